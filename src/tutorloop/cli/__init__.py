@@ -1,0 +1,1 @@
+"""The command line: parse, call, show. Commands import torch only when they run."""

@@ -1,0 +1,1 @@
+"""Tokenising, loading and packing, and the two model clients."""

@@ -1,0 +1,70 @@
+"""What is stored, as pydantic models."""
+
+from tutorloop.records.base import Labeller, Language, Source, Strict
+from tutorloop.records.errors import UserError
+from tutorloop.records.inputs import (
+    AnalyseTaskInput,
+    DesignDialogueInput,
+    DesignLessonInput,
+    ReplyInput,
+    SkillInput,
+    SkillName,
+    SkillOutput,
+)
+from tutorloop.records.kinds import (
+    AnyRecord,
+    Candidate,
+    DialogicCase,
+    DialogueRating,
+    Judgement,
+    Log,
+    MetacognitiveCase,
+    Outcome,
+    Problem,
+    Ranking,
+)
+from tutorloop.records.teaching import (
+    DialoguePlan,
+    Exercise,
+    LearnerProfile,
+    LessonDesign,
+    LessonPlan,
+    Monitoring,
+    Task,
+    TaskAnalysis,
+    Turn,
+)
+
+__all__ = [
+    "AnalyseTaskInput",
+    "AnyRecord",
+    "Candidate",
+    "DesignDialogueInput",
+    "DesignLessonInput",
+    "DialogicCase",
+    "DialoguePlan",
+    "DialogueRating",
+    "Exercise",
+    "Judgement",
+    "Labeller",
+    "Language",
+    "LearnerProfile",
+    "LessonDesign",
+    "LessonPlan",
+    "Log",
+    "MetacognitiveCase",
+    "Monitoring",
+    "Outcome",
+    "Problem",
+    "Ranking",
+    "ReplyInput",
+    "SkillInput",
+    "SkillName",
+    "SkillOutput",
+    "Source",
+    "Strict",
+    "Task",
+    "TaskAnalysis",
+    "Turn",
+    "UserError",
+]

@@ -1,0 +1,37 @@
+"""The project's error type."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
+
+class UserError(Exception):
+    """Something that the user can mend. The message names the file, the line or key, and the mend."""
+
+
+@contextmanager
+def located(where: object) -> Iterator[None]:
+    """Put `where` (a file, a line, a recipe key) in front of any mistake found inside the block."""
+    try:
+        yield
+    except ValidationError as error:
+        raise UserError(f"{where}: {explain(error)}") from error
+    except UserError as error:
+        raise UserError(f"{where}: {error}") from error
+
+
+def explain(error: ValidationError, most: int = 3) -> str:
+    """The first few faults, each with its key. Values are left out: they may be a learner's text."""
+    wording = {
+        "extra_forbidden": "unknown key; remove it or correct its spelling",
+        "missing": "this key is required; add it",
+    }
+    faults = []
+    for fault in error.errors()[:most]:
+        key = ".".join(str(part) for part in fault["loc"])
+        message = wording.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+        faults.append(f"{key}: {message}" if key else message)
+    if error.error_count() > most:
+        faults.append(f"and {error.error_count() - most} more")
+    return "\n  ".join(faults)

@@ -1,0 +1,109 @@
+"""Reading users' files, and writing ours so that a reader never sees half of one."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import resources
+from pathlib import Path
+from typing import Any, TextIO
+
+import yaml
+from pydantic import TypeAdapter
+
+from tutorloop.records.errors import UserError, located
+from tutorloop.records.kinds import AnyRecord
+
+_RECORD: TypeAdapter[AnyRecord] = TypeAdapter(AnyRecord)
+
+
+def shipped(folder: str) -> Path:
+    """One of the editable top-level folders, wherever the package is installed."""
+    return Path(str(resources.files("tutorloop") / "shipped" / folder))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[TextIO]:
+    """Open a user's UTF-8 text file, with or without a byte-order mark."""
+    try:
+        file = path.open(encoding="utf-8-sig")
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}; check the path") from error
+    with file:
+        try:
+            yield file
+        except UnicodeDecodeError as error:
+            raise UserError(f"{path}: this is not UTF-8 text; save it as UTF-8") from error
+
+
+def json_lines(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each non-blank line's place ("FILE, line N") and value."""
+    with reading(path) as file:
+        for number, line in enumerate(file, 1):
+            if not line.strip():
+                continue
+            where = f"{path}, line {number}"
+            try:
+                value = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", error)
+                raise UserError(f"{where}: not JSON ({cause}); write one whole object a line") from error
+            yield where, value
+
+
+def read_yaml(path: Path) -> Any:
+    with reading(path) as file:
+        try:
+            return yaml.safe_load(file)
+        except yaml.YAMLError as error:
+            raise UserError(f"{path}: not valid YAML: {error}") from error
+
+
+def read_records(path: Path) -> Iterator[AnyRecord]:
+    """The records of a JSON Lines file. A line with no `kind` is a log."""
+    for where, value in json_lines(path):
+        with located(where):
+            record = _RECORD.validate_python({"kind": "log", **value} if isinstance(value, dict) else value)
+        yield record
+
+
+def write_records(path: Path, records: Iterable[AnyRecord]) -> None:
+    with writing(path) as file:
+        for record in records:
+            header = {"schema_version": record.schema_version, "kind": record.kind}
+            file.write(
+                json.dumps(header | record.model_dump(mode="json", exclude_none=True), ensure_ascii=False)
+            )
+            file.write("\n")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[TextIO]:
+    """Write beside `path` and rename at the end. After an error, `path` is as it was."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with partial.open("w", encoding="utf-8") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing(path) as file:
+        file.write(text)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_hashes(folder: Path) -> dict[str, str]:
+    """SHA-256 by name, for the files directly in `folder`."""
+    return {path.name: file_hash(path) for path in sorted(folder.iterdir()) if path.is_file()}

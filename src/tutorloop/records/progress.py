@@ -1,0 +1,38 @@
+"""Progress bars and log lines. Both go to stderr, which leaves stdout to results."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+_SECONDS_BETWEEN_LINES = 20
+
+
+def say(message: str) -> None:
+    console.print(message)
+
+
+@contextmanager
+def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with each amount finished. A log file gets lines in place of a bar."""
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
+    bar = Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
+    )
+    task = bar.add_task(label, total=total, completed=done)
+    started = said = time.monotonic()
+
+    def advance(amount: int) -> None:
+        nonlocal done, said
+        done += amount
+        bar.advance(task, amount)
+        if bar.disable and time.monotonic() - said > _SECONDS_BETWEEN_LINES:
+            said = time.monotonic()
+            say(f"{label}: {done}/{total} after {said - started:.0f} s")
+
+    with bar:
+        yield advance

@@ -1,0 +1,1 @@
+"""One typed prompt per job that a model does."""

@@ -1,0 +1,110 @@
+"""The one renderer. SFT, the reward model, PPO and serving all get their messages here."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import resources
+from itertools import groupby
+from typing import Literal, TypedDict
+
+from jinja2 import StrictUndefined, Template
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from pydantic import Field, PositiveInt
+
+from tutorloop.records import Exercise, ReplyInput, SkillInput, SkillOutput, Strict, Turn, UserError
+
+# History is dropped this many turns at a time, so that the next few prompts still share a prefix.
+_DROP_STEP = 4
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class TooLongError(UserError):
+    """The input does not fit, even with all but its last turn dropped."""
+
+
+def current_templates() -> dict[str, str]:
+    folder = resources.files("tutorloop.skills") / "templates"
+    return {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda f: f.name)}
+
+
+class PromptSettings(Strict):
+    max_tokens: PositiveInt = 2048
+    """The longest prompt. It does not count the reply, which is never cut to make room."""
+    show_answer: bool = False
+    """Whether the model is told the problem's worked steps and answer."""
+
+
+class Prompting(PromptSettings):
+    """All that decides a prompt. A checkpoint stores this, and is served with what it stored."""
+
+    templates: dict[str, str] = Field(default_factory=current_templates)
+
+    def render(self, given: SkillInput) -> list[Message]:
+        """A system message, then user and assistant messages in turn, first and last the user's."""
+        if given.problem and not self.show_answer:
+            given = given.model_copy(update={"problem": Exercise(question=given.problem.question)})
+        shared, own = (self.templates[f"{name}.{given.language}.jinja"] for name in ("shared", given.skill))
+        template = _compiled(shared + own)
+        macros = template.make_module(dict(given))
+
+        def part(name: str) -> str:
+            return str(getattr(macros, name)()).strip()
+
+        system = Message(role="system", content=part("system"))
+        if not isinstance(given, ReplyInput):
+            return [system, Message(role="user", content=part("request"))]
+
+        history = _history(given.turns)
+        # Many chat templates refuse a dialogue that the user does not open and close.
+        if not history or history[0]["role"] == "assistant":
+            history.insert(0, Message(role="user", content=part("opening")))
+        if history[-1]["role"] == "assistant":
+            history.append(Message(role="user", content=part("silence")))
+        if note := part("note"):
+            history[-1]["content"] += f"\n\n{note}"
+        return [system, *history]
+
+    def fit(self, given: SkillInput, length: Callable[[list[Message]], int]) -> list[Message]:
+        """Render within `max_tokens`, dropping the oldest turns first. The task and last turn stay."""
+        turns = given.turns if isinstance(given, ReplyInput) else ()
+        # Every turn costs a token, so no more than this many can fit.
+        for start in _starts(len(turns), earliest=len(turns) - self.max_tokens):
+            messages = self.render(given.model_copy(update={"turns": turns[start:]}) if start else given)
+            if (tokens := length(messages)) <= self.max_tokens:
+                return messages
+        raise TooLongError(
+            f"the task and the last turn alone take {tokens} tokens, and the prompt limit is "
+            f"{self.max_tokens}; shorten them"
+        )
+
+
+def output_text(output: SkillOutput) -> str:
+    """An output as the model writes it."""
+    return (
+        output if isinstance(output, str) else json.dumps(output.model_dump(mode="json"), ensure_ascii=False)
+    )
+
+
+def _starts(turns: int, earliest: int) -> list[int]:
+    starts = {*range(0, turns, _DROP_STEP), *range(max(turns - _DROP_STEP, 0), turns)}
+    return sorted(start for start in starts if start >= earliest) or [0]
+
+
+def _history(turns: Sequence[Turn]) -> list[Message]:
+    return [
+        Message(role="assistant" if role == "tutor" else "user", content="\n".join(t.content for t in run))
+        for role, run in groupby(turns, key=lambda turn: turn.role)
+    ]
+
+
+@cache
+def _compiled(source: str) -> Template:
+    # Sandboxed, because templates also come out of checkpoints that others made.
+    environment = ImmutableSandboxedEnvironment(
+        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(source)

@@ -1,0 +1,108 @@
+"""The public data sets: who published each, under what licence, and where its files are."""
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+from tutorloop.records import Labeller, Source
+
+SetName = Literal["mathdial", "bridge", "mrbench", "stepverify", "gsm8k", "mgsm", "cmath", "mae"]
+
+
+class Provenance(TypedDict):
+    source: Source
+    labeller: Labeller
+
+
+@dataclass(frozen=True)
+class PublicSet:
+    name: SetName
+    title: str
+    licence: str
+    repository: str
+    commit: str
+    files: tuple[str, ...]
+    """Paths in the repository. A download keeps only the last part of each."""
+
+    @property
+    def credit(self) -> str:
+        return f"{self.title}, https://github.com/{self.repository}"
+
+    @property
+    def labeller(self) -> Labeller:
+        return Labeller(kind="public_set", name=self.name)
+
+    @property
+    def provenance(self) -> Provenance:
+        """The fields that every record of this set carries."""
+        source = Source(name=self.name, licence=self.licence, credit=self.credit)
+        return {"source": source, "labeller": self.labeller}
+
+
+MATHDIAL = PublicSet(
+    name="mathdial",
+    title="MathDial",
+    licence="CC BY-SA 4.0",
+    repository="eth-nlped/mathdial",
+    commit="b452be46f28b1e64cfe2646302e3ca8c502926d0",
+    files=("data/train.jsonl", "data/test.jsonl"),
+)
+BRIDGE = PublicSet(
+    name="bridge",
+    title="Bridge",
+    licence="MIT",
+    repository="rosewang2008/bridge",
+    commit="a5b1d426ce517e0aeb4b7b2a64e842501c98e38f",
+    files=("dataset/train.json", "dataset/validation.json", "dataset/test.json", "LICENSE"),
+)
+MRBENCH = PublicSet(
+    name="mrbench",
+    title="MRBench",
+    licence="CC BY-SA 4.0",
+    repository="kaushal0494/UnifyingAITutorEvaluation",
+    commit="bbef521ddb875f2cc8a5ee798f4066965a7cfd8a",
+    files=("MRBench/MRBench_V2.json", "BEA_Shared_Task_2025_Datasets/mrbench_v3_devset.json"),
+)
+STEPVERIFY = PublicSet(
+    name="stepverify",
+    title="Stepverify",
+    licence="CC BY-SA 4.0",
+    repository="eth-lre/verify-then-generate",
+    commit="065be0433f5e04648a15850aacc532f0e951faea",
+    files=("dataset/dataset.json",),
+)
+GSM8K = PublicSet(
+    name="gsm8k",
+    title="GSM8K",
+    licence="MIT",
+    repository="openai/grade-school-math",
+    commit="3101c7d5072418e28b9008a6636bde82a006892c",
+    files=("grade_school_math/data/train.jsonl", "grade_school_math/data/test.jsonl", "LICENSE"),
+)
+MGSM = PublicSet(
+    name="mgsm",
+    title="MGSM",
+    licence="CC BY 4.0",
+    repository="google-research/url-nlp",
+    commit="452a21ad3dae5668c06ceeac21ff073e1e40f9be",
+    files=("mgsm/mgsm_en.tsv", "mgsm/mgsm_zh.tsv", "mgsm/LICENSE"),
+)
+CMATH = PublicSet(
+    name="cmath",
+    title="CMATH",
+    licence="CC BY 4.0",
+    repository="XiaoMi/cmath",
+    commit="9fa13ef0b2d03f5a18c1ace7001248d3981d65ea",
+    files=("datasets/cmath_dev.jsonl", "LICENSE"),
+)
+MAE = PublicSet(
+    name="mae",
+    title="MaE",
+    licence="MIT",
+    repository="nancyotero-projects/math-misconceptions",
+    commit="12bee142d49dfb3c874149035cfbad28547a818b",
+    files=("data/data.json", "LICENSE"),
+)
+
+PUBLIC_SETS: dict[SetName, PublicSet] = {
+    each.name: each for each in (MATHDIAL, BRIDGE, MRBENCH, STEPVERIFY, GSM8K, MGSM, CMATH, MAE)
+}

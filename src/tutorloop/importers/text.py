@@ -1,0 +1,28 @@
+"""Publishers' text as turns and worked solutions."""
+
+from collections import Counter
+from typing import Any, Literal
+
+from tutorloop.records import Exercise, Turn
+
+Speaker = Literal["tutor", "student"]
+
+
+def tidy(text: str) -> str:
+    """The non-blank lines, with single plain spaces. Copies of one text differ in nothing else."""
+    lines = (" ".join(line.split()) for line in text.splitlines())
+    return "\n".join(line for line in lines if line)
+
+
+def spoken(role: Speaker, text: str, left_out: Counter[str], **fields: Any) -> list[Turn]:
+    """One turn, or none and a count where nothing was said."""
+    if not text.strip():
+        left_out["empty turn"] += 1
+        return []
+    return [Turn(role=role, content=text, **fields)]
+
+
+def worked(question: str, solution: str) -> Exercise:
+    """MathDial's way to write a solution, which others copy: a step a line, then the answer."""
+    *steps, answer = tidy(solution).split("\n")
+    return Exercise(question=tidy(question), steps=tuple(steps), answer=answer or None)

@@ -1,5 +1,5 @@
 """Outside files to records."""
 
-from tutorloop.importers.formats import Format, Imported, import_files
+from tutorloop.importers.formats import Format, Imported, convert_files, import_files
 
-__all__ = ["Format", "Imported", "import_files"]
+__all__ = ["Format", "Imported", "convert_files", "import_files"]

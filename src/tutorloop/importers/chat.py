@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import AliasChoices, ConfigDict, Field, field_validator
+from pydantic import AliasChoices, ConfigDict, Field, field_validator, model_validator
 
-from tutorloop.importers.rows import Row
+from tutorloop.importers.rows import Row, Rows, json_array
 from tutorloop.importers.text import Speaker, spoken
 from tutorloop.records import Exercise, Log, Outcome, Source, Turn
+from tutorloop.records.files import json_lines, reading
 from tutorloop.records.splits import conversation_key
 
 _SOURCE = Source(name="chat")
@@ -46,10 +48,16 @@ class _Message(Row):
     @field_validator("parts", mode="before")
     @classmethod
     def _as_parts(cls, content: Any) -> Any:
-        if isinstance(content, dict):
-            raise ValueError("give a string, or a list of parts")
-        parts = content if isinstance(content, list) else [content or ""]
+        if content is None:
+            return []
+        parts = content if isinstance(content, list) else [content]
         return [part if isinstance(part, dict) else {"text": part} for part in parts]
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        if "parts" not in self.model_fields_set and not self.calls:
+            raise ValueError('the message has no "content" or "value"; add one')
+        return self
 
 
 class _Dialogue(Row):
@@ -64,6 +72,13 @@ class _Dialogue(Row):
     )
     system: Any = None
     tools: Any = None
+
+
+def rows(path: Path) -> Rows:
+    """JSON Lines, or one JSON array, which is how ShareGPT exports often come."""
+    with reading(path) as file:
+        is_array = file.read(1) == "["
+    return json_array(path) if is_array else json_lines(path)
 
 
 def records(value: Any, left_out: Counter[str]) -> Iterator[Log]:

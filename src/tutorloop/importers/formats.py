@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic_core import PydanticSerializationError
+
 from tutorloop.importers import bridge, chat, mathdial, mrbench, problems, stepverify
 from tutorloop.importers.rows import Rows, json_array
 from tutorloop.records import AnyRecord, UserError
 from tutorloop.records.errors import located
-from tutorloop.records.files import json_lines, read_records
+from tutorloop.records.files import json_lines, read_records, write_records
 
 Format = Literal["mathdial", "bridge", "mrbench", "stepverify", "gsm8k", "mgsm", "cmath", "chat", "records"]
 
@@ -48,7 +50,7 @@ _READERS: dict[Format, _Reader] = {
     "gsm8k": _Reader(json_lines, problems.gsm8k),
     "mgsm": _Reader(problems.mgsm_rows, problems.mgsm),
     "cmath": _Reader(json_lines, problems.cmath),
-    "chat": _Reader(json_lines, chat.records),
+    "chat": _Reader(chat.rows, chat.records),
     "records": _Reader(_stored, lambda record, _: [record]),
 }
 
@@ -60,18 +62,36 @@ def import_files(paths: Sequence[Path], format: Format) -> Imported:
     for path in paths:
         for of_row in _records_by_row(path, format, left_out):
             rows += 1
-            for record in of_row:
-                if records.setdefault(record.model_dump_json(), record) is not record:
-                    left_out["identical record"] += 1
+            left_out["identical record"] += sum(stored in records for stored in of_row)
+            records |= of_row
     return Imported(list(records.values()), rows, +left_out)  # Unary plus drops the zero counts.
 
 
-def _records_by_row(path: Path, format: Format, left_out: Counter[str]) -> Iterator[list[AnyRecord]]:
+def convert_files(paths: Sequence[Path], format: Format, out: Path) -> Imported:
+    """Import the files and write their records to `out`, which is untouched after an error."""
+    try:
+        if out.exists() and not out.is_file():
+            raise UserError(f"{out}: this is not a file; name one, such as records.jsonl")
+        if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
+            raise UserError(f"{out}: this is one of the inputs; write the records to another file")
+        imported = import_files(paths, format)
+        if not imported.records:
+            raise UserError(f"{out}: not written, because {imported.summary()}; check the input")
+        write_records(out.resolve(), imported.records)
+    except OSError as error:
+        raise UserError(
+            f"{out}: cannot be written ({error.strerror}); check the folder and its disk"
+        ) from error
+    return imported
+
+
+def _records_by_row(path: Path, format: Format, left_out: Counter[str]) -> Iterator[dict[str, AnyRecord]]:
+    """Each row's records, by their JSON."""
     reader, rows = _READERS[format], 0
     try:
         for where, value in reader.rows(path):
             with located(where):
-                records = list(reader.records(value, left_out))
+                records = {_as_json(record): record for record in reader.records(value, left_out)}
             rows += 1
             yield records
     except UserError as error:
@@ -81,6 +101,13 @@ def _records_by_row(path: Path, format: Format, left_out: Counter[str]) -> Itera
         raise UserError(f"{error}\n  If the file's format is not {format}, name another: {others}") from error
     if not rows:
         raise UserError(f"{path}: there are no rows in it; give a {format} file that has some")
+
+
+def _as_json(record: AnyRecord) -> str:
+    try:
+        return record.model_dump_json()
+    except PydanticSerializationError as error:
+        raise UserError(r"a label holds half of a character, such as \ud83d alone; remove it") from error
 
 
 def _counted(count: int, noun: str) -> str:

@@ -21,7 +21,7 @@ _OUTCOMES: dict[_Correctness, Outcome] = {
     "Yes, but I had to reveal the answer": "revealed",
     "No": "unsolved",
 }
-_TEACHER = re.compile(r"Teacher: ?(?:\((?P<move>[a-z]+)\))?(?P<text>.*)", re.DOTALL)
+_TEACHER = re.compile(r"(?i:teacher|tutor): ?(?:\((?P<move>[a-z]+)\))?(?P<text>.*)", re.DOTALL)
 _STUDENT = re.compile(r"[^\W\d][\w'-]*:(?P<text>.*)", re.DOTALL)  # "Student", or a first name.
 
 
@@ -31,7 +31,7 @@ class _Dialogue(Row):
     student_incorrect_solution: str
     conversation: Text
     student_profile: str | None = None
-    correctness: _Correctness | None = Field(default=None, alias="self-correctness")
+    correctness: _Correctness | None = Field(alias="self-correctness")
     qid: int | None = None
     scenario: int | None = None
     confusion: str | None = Field(default=None, alias="teacher_described_confusion")

@@ -93,6 +93,6 @@ def _tab_separated(path: Path) -> Iterator[tuple[str, str, str]]:
             if not line.strip():
                 continue
             where, cells = f"{path}, line {number}", line.strip().split("\t")
-            if len(cells) != 2 or not re.search(r"\d", cells[1]):
-                raise UserError(f"{where}: write a question, one tab and a number, with no header")
+            if len(cells) != 2 or not re.fullmatch(r"-?\d[\d,.]*", cells[1].strip()):
+                raise UserError(f"{where}: write a question, one tab and a number, with no header or quotes")
             yield where, cells[0].strip(), cells[1].strip()

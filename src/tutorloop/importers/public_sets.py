@@ -5,6 +5,8 @@ from typing import Literal, TypedDict
 
 from tutorloop.records import Labeller, Source
 
+GITHUB = "https://raw.githubusercontent.com"
+
 SetName = Literal["mathdial", "bridge", "mrbench", "stepverify", "gsm8k", "mgsm", "cmath", "mae"]
 
 
@@ -52,7 +54,7 @@ BRIDGE = PublicSet(
     licence="MIT",
     repository="rosewang2008/bridge",
     commit="a5b1d426ce517e0aeb4b7b2a64e842501c98e38f",
-    files=("dataset/train.json", "dataset/validation.json", "dataset/test.json", "LICENSE"),
+    files=("dataset/train.json", "dataset/validation.json", "dataset/test.json"),
 )
 MRBENCH = PublicSet(
     name="mrbench",
@@ -76,7 +78,7 @@ GSM8K = PublicSet(
     licence="MIT",
     repository="openai/grade-school-math",
     commit="3101c7d5072418e28b9008a6636bde82a006892c",
-    files=("grade_school_math/data/train.jsonl", "grade_school_math/data/test.jsonl", "LICENSE"),
+    files=("grade_school_math/data/train.jsonl", "grade_school_math/data/test.jsonl"),
 )
 MGSM = PublicSet(
     name="mgsm",
@@ -84,7 +86,7 @@ MGSM = PublicSet(
     licence="CC BY 4.0",
     repository="google-research/url-nlp",
     commit="452a21ad3dae5668c06ceeac21ff073e1e40f9be",
-    files=("mgsm/mgsm_en.tsv", "mgsm/mgsm_zh.tsv", "mgsm/LICENSE"),
+    files=("mgsm/mgsm_en.tsv", "mgsm/mgsm_zh.tsv"),
 )
 CMATH = PublicSet(
     name="cmath",
@@ -92,7 +94,7 @@ CMATH = PublicSet(
     licence="CC BY 4.0",
     repository="XiaoMi/cmath",
     commit="9fa13ef0b2d03f5a18c1ace7001248d3981d65ea",
-    files=("datasets/cmath_dev.jsonl", "LICENSE"),
+    files=("datasets/cmath_dev.jsonl",),
 )
 MAE = PublicSet(
     name="mae",
@@ -100,7 +102,7 @@ MAE = PublicSet(
     licence="MIT",
     repository="nancyotero-projects/math-misconceptions",
     commit="12bee142d49dfb3c874149035cfbad28547a818b",
-    files=("data/data.json", "LICENSE"),
+    files=("data/data.json",),
 )
 
 PUBLIC_SETS: dict[SetName, PublicSet] = {

@@ -19,7 +19,11 @@ class Row(BaseModel):
     """A row, or a part of one, in somebody else's format. Keys that we do not use are allowed."""
 
     model_config = ConfigDict(
-        frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True
+        defer_build=True,
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
     )
 
     @model_validator(mode="before")
@@ -53,10 +57,12 @@ def csv_rows(path: Path) -> Rows:
     for where, cells in _csv_cells(path):
         if not header:
             header = [cell.strip() for cell in cells]
+            if len(header) == 1:
+                raise UserError(f"{where}: this is no header; start with one, and separate cells with commas")
         elif len(cells) != len(header):
             raise UserError(
                 f"{where}: {len(cells)} cells under a header of {len(header)}; "
-                "start with the header, separate cells with commas, and quote those that hold one"
+                "give one for each column, and quote those that hold a comma"
             )
         else:
             yield where, {name: cell.strip() or None for name, cell in zip(header, cells, strict=True)}

@@ -40,11 +40,7 @@ def records(value: Any, left_out: Counter[str]) -> Iterator[Log]:
     row = _Case.model_validate(value)
     turns: list[Turn] = []
     for message in row.dialog_history:
-        if message.user == "Student":
-            turns += spoken("student", tidy(message.text), left_out)
-        else:
-            # The opening request for a solution is the publisher's stock phrase, not a teacher's.
-            turns += spoken("tutor", tidy(message.text), left_out, context_only=not turns)
+        turns += spoken("tutor" if message.user == "Teacher" else "student", tidy(message.text), left_out)
     if not turns:
         left_out["row with no turns"] += 1
         return

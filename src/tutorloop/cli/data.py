@@ -1,0 +1,69 @@
+"""`tutorloop data`: import, count and download."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from tutorloop.importers import Format, convert_files, import_files
+from tutorloop.importers.public_sets import GITHUB, SetName
+from tutorloop.records.progress import say
+
+app = App(
+    name="data",
+    help="Import outside files as records, count them, and download the public sets.",
+    default_parameter=Parameter(negative=()),
+)
+
+Files = Annotated[list[Path], Parameter(name="FILE")]
+
+
+@app.command(name="import")
+def import_(files: Files, /, *, format: Format, out: Path) -> None:
+    """Turn files into one JSON Lines file of records.
+
+    Args:
+        files: One or more files, all of one format.
+        format: The format of the files.
+        out: The file to write. It is replaced if it exists.
+    """
+    print(f"{out}: {convert_files(files, format, out).summary()}")
+
+
+@app.command
+def stats(files: Files, /, *, format: Format = "records", json: bool = False) -> None:
+    """Count records, problems, turns and labels.
+
+    Args:
+        files: One or more files, all of one format.
+        format: The format of the files.
+        json: Print one JSON object.
+    """
+    from tutorloop.importers.stats import stats_of
+
+    imported = import_files(files, format)
+    if imported.left_out:
+        say(imported.summary())
+    counted = stats_of(imported.records)
+    print(counted.model_dump_json(indent=2) if json else counted.text())
+
+
+@app.command
+def download(
+    names: Annotated[tuple[SetName, ...], Parameter(name="NAME", show_default=False)] = (),
+    /,
+    *,
+    out: Path,
+    base_url: str = GITHUB,
+) -> None:
+    """Fetch public sets from their publishers, and show each one's licence.
+
+    Args:
+        names: The sets to fetch; all of them if none is named.
+        out: The folder to fill, with a folder for each set.
+        base_url: A mirror that serves OWNER/REPOSITORY/COMMIT/PATH.
+    """
+    from tutorloop.importers.download import download_sets
+
+    for path in download_sets(names, out, base_url):
+        print(path)

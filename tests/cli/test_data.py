@@ -1,0 +1,79 @@
+"""`data download` is tested beside its loopback server, in tests/importers/test_download.py."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tutorloop.cli.data import app
+from tutorloop.records import UserError
+from tutorloop.records.files import read_records
+
+SAMPLES = Path(__file__).parents[1] / "importers" / "samples"
+
+
+def data(*arguments):
+    app([str(argument) for argument in arguments], result_action="return_value", exit_on_error=False)
+
+
+def test_import_writes_the_records_and_says_what_it_left_out(tmp_path, capsys):
+    out = tmp_path / "new" / "rankings.jsonl"
+    data(
+        "import",
+        SAMPLES / "mrbench_v2.json",
+        SAMPLES / "mrbench_v3.json",
+        "--format",
+        "mrbench",
+        "--out",
+        out,
+    )
+    assert len(list(read_records(out))) == 4
+    assert capsys.readouterr().out.startswith(f"{out}: 4 rows gave 4 rankings; left out: opening turn")
+
+
+@pytest.mark.parametrize("name", ["chat.jsonl", "link.jsonl"])
+def test_import_never_overwrites_an_input(tmp_path, name):
+    logs = shutil.copy(SAMPLES / "chat.jsonl", tmp_path)
+    (tmp_path / "link.jsonl").symlink_to(logs)
+    with pytest.raises(UserError, match="one of the inputs"):
+        data("import", logs, "--format", "chat", "--out", tmp_path / name)
+    assert (tmp_path / name).read_bytes() == (SAMPLES / "chat.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"), [("{", "line 1: not JSON"), ('{"messages": []}', "gave no records")]
+)
+def test_a_failed_import_leaves_the_old_output(tmp_path, row, cause):
+    (tmp_path / "in.jsonl").write_text(row)
+    (tmp_path / "out.jsonl").write_text("old")
+    with pytest.raises(UserError, match=cause):
+        data("import", tmp_path / "in.jsonl", "--format", "chat", "--out", tmp_path / "out.jsonl")
+    assert (tmp_path / "out.jsonl").read_text() == "old"
+
+
+@pytest.mark.parametrize(("out", "cause"), [(".", "not a file"), ("file/out.jsonl", "cannot be written")])
+def test_an_output_that_cannot_be_written_is_a_users_mistake(tmp_path, out, cause):
+    (tmp_path / "file").touch()
+    with pytest.raises(UserError, match=cause):
+        data("import", SAMPLES / "chat.jsonl", "--format", "chat", "--out", tmp_path / out)
+
+
+def test_stats_reads_what_import_wrote(tmp_path, capsys):
+    data("import", SAMPLES / "bridge.json", "--format", "bridge", "--out", tmp_path / "out.jsonl")
+    data("stats", tmp_path / "out.jsonl")
+    assert "by kind: log (1), ranking (1)" in capsys.readouterr().out
+
+
+def test_json_stats_are_alone_on_stdout(capsys):
+    data("stats", SAMPLES / "chat.jsonl", "--format", "chat", "--json")
+    shown = capsys.readouterr()
+    assert json.loads(shown.out)["by_language"] == {"en": 1, "zh": 1}
+    assert "system message (2)" in shown.err
+
+
+def test_the_commands_load_without_the_slow_libraries():
+    check = "import sys, tutorloop.cli.data; assert not {'httpx', 'torch'} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", check], check=True)

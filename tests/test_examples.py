@@ -1,0 +1,111 @@
+"""The shipped examples and rubrics."""
+
+from collections import Counter
+from itertools import permutations
+
+import pytest
+
+from tutorloop.records import AnyRecord, Log, Problem, Ranking
+from tutorloop.records.files import read_records, shipped
+from tutorloop.records.rubric import read_rubrics
+from tutorloop.records.splits import problem_key
+
+FILES = {path.stem: list(read_records(path)) for path in shipped("examples").glob("*.jsonl")}
+RECORDS = [record for records in FILES.values() for record in records]
+RUBRICS = read_rubrics(shipped("reward"))
+
+
+def exercise_of(record: AnyRecord):
+    if isinstance(record, Problem):
+        return record
+    return record.input.problem if isinstance(record, Ranking) else record.problem
+
+
+def test_each_file_holds_its_own_kinds():
+    assert {name: {record.kind for record in records} for name, records in FILES.items()} == {
+        "problems": {"problem"},
+        "logs": {"log"},
+        "rankings": {"ranking"},
+        "cases": {"metacognitive_case", "dialogic_case"},
+    }
+
+
+def test_ids_are_unique_and_ids_and_languages_match_the_content():
+    assert len({record.id for record in RECORDS}) == len(RECORDS)
+    for record in RECORDS:
+        derived = type(record).model_validate(record.model_dump(exclude={"id", "language"}))
+        assert (derived.id, derived.language) == (record.id, record.language)
+
+
+@pytest.mark.parametrize("skill", ["reply", "design_lesson", "design_dialogue"])
+def test_rubrics_are_bilingual_and_span_zero_to_one(skill):
+    for dimension in RUBRICS[skill].dimensions.values():
+        levels = dimension.levels.values()
+        for text in (dimension.question, *(level.title for level in levels)):
+            assert set(text) == {"en", "zh"}
+        assert {0, 1} <= {level.value for level in levels}
+
+
+def test_ratings_fit_the_rubrics_and_use_every_dimension():
+    rated = {
+        (ranking.input.skill, dimension)
+        for ranking in FILES["rankings"]
+        for judgement in ranking.judgements
+        for ratings in judgement.ratings or ()
+        for dimension in RUBRICS[ranking.input.skill].values(ratings)
+    }
+    assert rated == {(skill, name) for skill, rubric in RUBRICS.items() for name in rubric.dimensions}
+
+
+@pytest.mark.parametrize("name", ["problems", "logs", "rankings"])
+def test_both_languages_are_in_every_split(name):
+    problems = {(record.language, record.split, record.problem_key) for record in FILES[name]}
+    counts = Counter((language, split) for language, split, _ in problems)
+    assert len(counts) == 6
+    assert counts["en", "test"] >= 6
+    assert min(counts.values()) >= 2
+
+
+def test_every_case_is_trained_on():
+    assert {case.split for case in FILES["cases"]} == {"train"}
+
+
+def test_every_label_is_credited_to_a_model():
+    for record in RECORDS:
+        assert (record.source.name, record.source.licence) == ("examples", "Apache-2.0")
+        assert record.labeller.kind == "model"
+        if isinstance(record, Log):
+            assert {rating.annotator.kind for rating in record.ratings} == {"model"}
+        if isinstance(record, Ranking):
+            assert {judgement.annotator.kind for judgement in record.judgements} == {"model"}
+
+
+def test_a_translation_has_the_key_and_answer_of_its_original():
+    originals = {problem_key(p.question): p for p in FILES["problems"] if p.language == "en"}
+    keys = {problem.question: problem.problem_key for problem in FILES["problems"]}
+    for record in RECORDS:
+        if exercise := exercise_of(record):
+            assert record.problem_key == keys[exercise.question]
+            assert exercise.answer == originals[record.problem_key].answer
+
+
+def test_the_filter_has_bad_teaching_to_drop():
+    bad = [log for log in FILES["logs"] if log.outcome != "solved"]
+    assert {log.outcome for log in bad if log.split == "train"} == {"revealed", "unsolved"}
+    assert all(rating.overall <= 2 for log in bad for rating in log.ratings)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_length_does_not_predict_rank(language):
+    longer_wins = [
+        len(first.output) > len(second.output)
+        for ranking in FILES["rankings"]
+        if ranking.input.skill == "reply" and ranking.language == language
+        for judgement in ranking.judgements
+        if judgement.ranks
+        for (first, first_rank), (second, second_rank) in permutations(
+            zip(ranking.candidates, judgement.ranks, strict=True), 2
+        )
+        if first_rank < second_rank
+    ]
+    assert 0.4 < sum(longer_wins) / len(longer_wins) < 0.6

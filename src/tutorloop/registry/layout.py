@@ -1,0 +1,139 @@
+"""What a registry stores. A reader finds every file from `NAME/index.json`, with no directory listing."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, AwareDatetime, NonNegativeInt, PositiveInt
+
+from tutorloop.records import Language, Source, Strict, UserError
+from tutorloop.records.errors import located
+from tutorloop.records.files import file_hash, reading
+
+SCHEMA_VERSION = 1
+INDEX = "index.json"
+MANIFEST = "manifest.json"
+CARD = "README.md"
+
+
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,79}", name):
+        raise ValueError(
+            "a name has up to 80 letters, digits, '_', '-' and '.', and starts with no '-' or '.'"
+        )
+    return name
+
+
+ModelName = Annotated[str, AfterValidator(_plain_name)]
+"""One visible path component, which cannot lead out of the registry."""
+
+
+class Provenance(Strict):
+    """How a version was made."""
+
+    recipe: str
+    base_model: str
+    base_revision: str
+    stages: dict[str, str]
+    """Stage name to the digest of its outputs, in the order in which they ran."""
+    sources: tuple[Source, ...]
+    languages: tuple[Language, ...]
+    metrics: dict[str, dict[str, str]]
+    """Measure, then model (base, sft, ppo), to a formatted figure."""
+    libraries: dict[str, str]
+
+
+class StoredFile(Strict):
+    sha256: str
+    size: NonNegativeInt
+    """Bytes."""
+
+    @classmethod
+    def of(cls, path: Path) -> "StoredFile":
+        return cls(sha256=file_hash(path), size=path.stat().st_size)
+
+
+class Manifest(Strict):
+    schema_version: int = SCHEMA_VERSION
+    name: ModelName
+    number: PositiveInt
+    time: AwareDatetime
+    files: dict[Annotated[str, AfterValidator(_plain_name)], StoredFile]
+    provenance: Provenance
+
+
+class Entry(Strict):
+    time: AwareDatetime
+    manifest_sha256: str
+
+
+class Index(Strict):
+    """One name's versions and aliases. A version exists from the moment that it is listed here."""
+
+    schema_version: int = SCHEMA_VERSION
+    versions: dict[PositiveInt, Entry]
+    aliases: dict[str, PositiveInt]
+
+    def aliases_of(self, number: int) -> list[str]:
+        return sorted(alias for alias, target in self.aliases.items() if target == number)
+
+
+@dataclass(frozen=True)
+class Version:
+    folder: Path
+    manifest: Manifest
+
+    @property
+    def name(self) -> str:
+        return self.manifest.name
+
+    @property
+    def number(self) -> int:
+        return self.manifest.number
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.number}"
+
+    @property
+    def card(self) -> str:
+        return (self.folder / CARD).read_text("utf-8")
+
+
+Stored = TypeVar("Stored", Index, Manifest)
+
+
+def read_stored(kind: type[Stored], path: Path) -> Stored:
+    with reading(path) as file:
+        try:
+            content = json.load(file)
+        except ValueError as error:
+            raise UserError(f"{path}: the file is corrupt; restore it from a copy") from error
+    # Before validation, which would report a newer release's keys as mistakes.
+    version = content.get("schema_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > SCHEMA_VERSION:
+        raise UserError(
+            f"{path}: this release reads schema version {SCHEMA_VERSION}, not {version}; upgrade tutorloop"
+        )
+    with located(path):
+        return kind.model_validate(content)
+
+
+def verified(folder: Path, entry: Entry) -> Version:
+    """The version in `folder`, if it holds the files that were published and no others."""
+    manifest = read_stored(Manifest, folder / MANIFEST)
+    mend = "restore the version from a copy, or publish it again"
+    if file_hash(folder / MANIFEST) != entry.manifest_sha256:
+        raise UserError(f"{folder / MANIFEST}: corrupt (its SHA-256 is not the one in {INDEX}); {mend}")
+    for name, stored in manifest.files.items():
+        if not (folder / name).is_file():
+            raise UserError(f"{folder / name}: the file is missing; {mend}")
+        if StoredFile.of(folder / name) != stored:
+            raise UserError(f"{folder / name}: corrupt (its SHA-256 is not the one in {MANIFEST}); {mend}")
+    # Loaders go by file names, so a stray adapter or weight file changes which model is loaded.
+    for path in folder.iterdir():
+        if path.name not in (MANIFEST, *manifest.files) and not path.name.startswith("."):
+            raise UserError(f"{path}: this was not published with the version; move it out of the folder")
+    return Version(folder, manifest)

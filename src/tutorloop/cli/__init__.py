@@ -1,1 +1,34 @@
 """The command line: parse, call, show. Commands import torch only when they run."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+from tutorloop.cli import chat, data, models, runs, score
+from tutorloop.records import UserError
+from tutorloop.records.progress import say
+
+app = App(name="tutorloop", help="Turn teachers' judgement into a better conversational tutor.")
+for command in (runs.init, data.app, runs.run, score.score, models.app, chat.chat):
+    app.command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        app(arguments, exit_on_error=False, result_action="return_none")
+    except CycloptsError:  # It has printed its own message.
+        return 2
+    except UserError as error:
+        say(f"Error: {error}")
+        return 2
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        say(f"Error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        say("Interrupted. Finished work is kept, and the same command resumes.")
+        return 130
+    return 0

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, PositiveInt, field_validator, model_validator
 
-from tutorloop.records.base import Labeller, Language, Source, Strict, Text, digest, language_of
+from tutorloop.records.base import Labeller, Language, Source, Strict, digest, language_of
 from tutorloop.records.inputs import OUTPUT_TYPES, ReplyInput, Situation, SkillInput, SkillOutput
 from tutorloop.records.splits import Split, canonical, conversation_key, problem_key, split_of
 from tutorloop.records.teaching import (

@@ -1,0 +1,53 @@
+# Real tutoring data, cut to what two CPU cores train within an hour.
+#   tutorloop data download mathdial bridge mrbench --out data
+#   tutorloop run public-cpu --out runs/public --set data_dir=data
+name: public-cpu
+model: HuggingFaceTB/SmolLM2-135M-Instruct
+
+data_dir: ../data
+data:
+  mathdial: {format: mathdial, files: [mathdial/*.jsonl]}
+  bridge: {format: bridge, files: [bridge/*.json]}
+  mrbench: {format: mrbench, files: [mrbench/*.json]}
+
+prompt: {max_tokens: 1024}
+
+sft:
+  sources: {mathdial: 1.0, bridge: 1.0}
+  token_budget: 70000
+  batch_size: 3
+  row_tokens: 1536
+  learning_rate: 5.0e-4
+  checkpoint_every: 10
+
+# Bridge is not here: stock phrases tell its experts from its novices, and a reward model would learn those.
+reward:
+  sources: [mrbench]
+  prompt: {max_tokens: 1024}
+  frozen: true
+  layers: 8
+  epochs: 12
+  learning_rate: 5.0e-4
+  checkpoint_every: 500
+  folds: 5
+  rubrics: ../reward
+
+# 48 prompts of at most 360 tokens, each with 8 replies of at most 56: under 39,000 tokens an epoch.
+ppo:
+  sources: [mathdial]
+  max_prompt_tokens: 360
+  rollouts: 24
+  prompts_per_rollout: 2
+  samples_per_prompt: 8
+  max_new_tokens: 56
+  critic: shared
+  learning_rate: 1.0e-4
+  critic_learning_rate: 1.0e-4
+  kl: {coefficient: 0.02, target: 8, horizon: 100}
+
+evaluation:
+  sources: [mathdial]
+  prompts: 40
+  max_prompt_tokens: 480
+  samples_per_prompt: 3
+  max_new_tokens: 56

@@ -1,0 +1,40 @@
+# Every stage, on the model-written examples, in minutes on a laptop's CPU.
+# It shows the machinery. So small a model on so little data does not become a good tutor.
+name: quickstart
+model: HuggingFaceTB/SmolLM2-135M-Instruct
+
+data_dir: ../examples
+data:
+  logs: {files: [logs.jsonl]}
+  cases: {files: [cases.jsonl]}
+  rankings: {files: [rankings.jsonl]}
+
+sft:
+  sources: {logs: 1.0, cases: 0.5}
+  batch_size: 2
+  learning_rate: 5.0e-4
+  checkpoint_every: 10
+
+reward:
+  sources: [rankings]
+  frozen: true
+  layers: 8
+  epochs: 20
+  learning_rate: 5.0e-4
+  checkpoint_every: 100
+  rubrics: ../reward
+
+ppo:
+  sources: [logs]
+  max_prompt_tokens: 160
+  rollouts: 4
+  prompts_per_rollout: 2
+  samples_per_prompt: 4
+  max_new_tokens: 48
+  learning_rate: 1.0e-4
+  checkpoint_every: 1
+
+evaluation:
+  sources: [logs]
+  prompts: 8
+  max_new_tokens: 48

@@ -1,0 +1,58 @@
+"""`chat`."""
+
+import sys
+from pathlib import Path
+
+from tutorloop.records import Exercise, ReplyInput, Turn
+from tutorloop.records.progress import say
+
+
+def chat(
+    model: str,
+    /,
+    *,
+    problem: str = "",
+    registry: Path | None = None,
+    temperature: float = 0.7,
+    seed: int | None = None,
+) -> None:
+    """Talk to a tutor as its student. Ctrl-D ends.
+
+    Parameters
+    ----------
+    model
+        NAME@ALIAS in the registry, a folder, a hub name, or an endpoint as URL#MODEL.
+    problem
+        The problem that you are working on.
+    registry
+        The registry's folder, where it is not the default one.
+    temperature
+        0 always takes the likeliest token.
+    seed
+        Makes the replies repeatable.
+    """
+    from tutorloop.pipelines.models import open_client
+    from tutorloop.skills.prompts import TooLongError
+    from tutorloop.skills.skill import NoAnswerError, reply
+
+    client = open_client(model, registry)
+    exercise = Exercise(question=problem) if problem.strip() else None
+    turns: tuple[Turn, ...] = ()
+    say("Write as the student. Ctrl-D ends.")
+    while True:
+        try:
+            line = input("You: " if sys.stdin.isatty() else "")
+        except (EOFError, KeyboardInterrupt):
+            return
+        if not line.strip():
+            continue
+        asked = (*turns, Turn(role="student", content=line))
+        try:
+            answer = reply(
+                client, ReplyInput(problem=exercise, turns=asked), temperature=temperature, seed=seed
+            )
+        except (NoAnswerError, TooLongError) as error:
+            say(f"No reply: {error}")
+            continue
+        print(f"Tutor: {answer}", flush=True)
+        turns = (*asked, Turn(role="tutor", content=answer))

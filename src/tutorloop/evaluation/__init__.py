@@ -1,0 +1,1 @@
+"""Measures on held-out problems, their intervals, and the report."""

@@ -1,0 +1,132 @@
+"""Each model of a run answers the same held-out prompts."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import torch
+from pydantic import TypeAdapter
+from transformers import PreTrainedModel
+
+from tutorloop.evaluation.results import Answer, Case, Reply
+from tutorloop.evaluation.settings import EvaluationSettings
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.likelihood import log_probs
+from tutorloop.modeling.loading import load_model
+from tutorloop.modeling.packing import Tokens, can_pack, collate, micro_batches
+from tutorloop.modeling.sampling import Draw, sample
+from tutorloop.records.base import digest
+from tutorloop.records.files import write_text
+from tutorloop.records.progress import progress
+from tutorloop.reward.scoring import Scorer
+from tutorloop.skills.examples import Example
+from tutorloop.skills.maths import gives_away
+
+_TOKENS_PER_PASS = 2048
+_CASES = TypeAdapter(list[Case])
+
+
+def answer_cases(
+    cases: Sequence[Case],
+    models: Mapping[str, Path],
+    encoder: Encoder,
+    reward: Path | None,
+    settings: EvaluationSettings,
+    seed: int,
+    scratch: Path,
+) -> list[Case]:
+    """`models` is in the pipeline's order. One is in memory at a time, and a finished one is not repeated.
+
+    They are taken last first, so that each can weigh its successor's replies, which gives the KL.
+    """
+    answered = list(cases)
+    successor = None
+    for name, folder in reversed(list(models.items())):
+        done = scratch / f"{name}.json"
+        if not done.exists():
+            answered = _answer(answered, name, load_model(folder), successor, encoder, settings, seed)
+            write_text(done, _CASES.dump_json(answered).decode())
+        answered, successor = _CASES.validate_json(done.read_bytes()), name
+    return _rewarded(answered, Scorer(reward)) if reward else answered
+
+
+def _answer(
+    cases: Sequence[Case],
+    name: str,
+    model: PreTrainedModel,
+    successor: str | None,
+    encoder: Encoder,
+    settings: EvaluationSettings,
+    seed: int,
+) -> list[Case]:
+    prompts = [encoder.prompt(case.input, settings.max_new_tokens) for case in cases]
+    # Every model gets the same random numbers, which narrows the paired intervals.
+    draws = [
+        Draw(prompt, settings.max_new_tokens, settings.temperature, int(digest(seed, i, number), 16))
+        for i, prompt in enumerate(prompts)
+        for number in range(settings.samples_per_prompt)
+    ]
+    with progress(f"evaluation: {name} replies", len(draws)) as advance:
+        samples = iter(sample(model, draws, encoder.stop_ids, advance=advance))
+
+    teachers = [encoder.example(Example(case.input, case.teacher)) for case in cases]
+    weighed = [(tokens, 1.0) for tokens in teachers]
+    if successor:
+        weighed += [
+            (Tokens(prompt, reply.ids), settings.temperature)
+            for prompt, case in zip(prompts, cases, strict=True)
+            for reply in case.answers[successor].replies
+        ]
+    totals = _total_log_probs(model, weighed, f"evaluation: {name} likelihoods")
+    of_successor = iter(totals[len(cases) :])
+
+    answered = []
+    for case, teacher, total in zip(cases, teachers, totals, strict=False):
+        replies = []
+        for drawn in (next(samples) for _ in range(settings.samples_per_prompt)):
+            text = encoder.text(drawn.ids)
+            leaks = gives_away(text, case.input)
+            replies.append(
+                Reply(
+                    text=text,
+                    ids=tuple(drawn.ids),
+                    log_prob=sum(drawn.log_probs),
+                    finished=drawn.finished,
+                    leaks=leaks,
+                )
+            )
+        answers = {
+            name: Answer(replies=replies, teacher_loss=-total, teacher_tokens=len(teacher.reply)),
+            **case.answers,
+        }
+        if successor:
+            for reply in answers[successor].replies:
+                reply.kl = reply.log_prob - next(of_successor)
+        answered.append(case.model_copy(update={"answers": answers}))
+    return answered
+
+
+@torch.no_grad()
+def _total_log_probs(
+    model: PreTrainedModel, weighed: Sequence[tuple[Tokens, float]], label: str
+) -> list[float]:
+    """Each reply's log-probability, at its own temperature."""
+    examples = [tokens for tokens, _ in weighed]
+    packed = can_pack(model)
+    totals = [0.0] * len(examples)
+    with progress(label, len(examples)) as advance:
+        for indices in micro_batches(examples, packed=packed, max_tokens=_TOKENS_PER_PASS):
+            batch = collate([examples[i] for i in indices], packed=packed, device=model.device)
+            per_token = log_probs(model, batch, batch.per_token([weighed[i][1] for i in indices]))
+            for i, own in zip(indices, per_token.split(batch.lengths), strict=True):
+                totals[i] = own.sum().item()
+            advance(len(indices))
+    return totals
+
+
+def _rewarded(cases: list[Case], scorer: Scorer) -> list[Case]:
+    said = [(case, reply) for case in cases for answer in case.answers.values() for reply in answer.replies]
+    with progress("evaluation: rewards", len(said)) as advance:
+        scores = scorer.score([Example(case.input, reply.text) for case, reply in said], advance)
+    for (_, reply), score in zip(said, scores, strict=True):
+        reply.reward = score.score
+    return cases

@@ -1,0 +1,65 @@
+"""Means with bootstrap intervals.
+
+Turns of one problem are not independent, so it is problems that are resampled.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tutorloop.records import Strict
+
+_RESAMPLES = 4000
+# With fewer problems a bootstrap interval is far too narrow, so none is given.
+FEWEST_PROBLEMS = 5
+
+
+class Observation(NamedTuple):
+    problem: str
+    total: float
+    weight: float = 1.0
+    """How many things `total` sums, such as the tokens of a reply."""
+
+
+class Estimate(Strict):
+    value: float
+    interval: tuple[float, float] | None
+    """95%, by percentiles."""
+    problems: int
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.interval is not None and (self.interval[0] > 0 or self.interval[1] < 0)
+
+
+def estimate(
+    observations: Sequence[Observation], minus: Sequence[Observation] | None = None
+) -> Estimate | None:
+    """The mean; or its paired difference from `minus`, on the problems that both have. None without any."""
+    sides = [observations] if minus is None else [observations, minus]
+    problems = sorted(set.intersection(*({o.problem for o in side} for side in sides)))
+    if not problems:
+        return None
+    count = len(problems)
+    resamples = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
+    draws = np.vstack([np.ones(count), resamples])  # The first row is the data as it is.
+    means = _means(observations, problems, draws)
+    if minus is not None:
+        means -= _means(minus, problems, draws)
+    low, high = np.percentile(means[1:], [2.5, 97.5])
+    return Estimate(
+        value=means[0], interval=(low, high) if count >= FEWEST_PROBLEMS else None, problems=count
+    )
+
+
+def _means(
+    observations: Sequence[Observation], problems: Sequence[str], draws: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    sums = {problem: np.zeros(2) for problem in problems}
+    for problem, total, weight in observations:
+        if problem in sums:
+            sums[problem] += (total, weight)
+    totals, weights = (draws @ np.array(list(sums.values()))).T
+    return np.asarray(totals / weights)

@@ -1,0 +1,131 @@
+"""Skill inputs and outputs as token ids, through the model's own chat template."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from jinja2 import TemplateError
+from transformers import AutoConfig, AutoTokenizer
+
+from tutorloop.modeling.loading import loading
+from tutorloop.modeling.packing import Tokens
+from tutorloop.records import SkillInput, UserError
+from tutorloop.records.errors import located
+from tutorloop.skills.examples import Example
+from tutorloop.skills.prompts import Message, Prompting, TooLongError
+
+PROMPTING_FILE = "prompting.json"
+
+# Put in front of the chat template, and saved with it, so that any server on any day builds the
+# prompt that was trained on.
+_PINS = (
+    "{%- set enable_thinking = false -%}"
+    '{%- set date_string = "01 Jan 2025" -%}'
+    "{%- macro strftime_now(format) -%}01 Jan 2025{%- endmacro -%}"
+)
+
+# For a reward model on a backbone that has no chat template, such as an encoder.
+_TRANSCRIPT = (
+    "{{ cls_token or bos_token or '' }}"
+    "{% for message in messages %}{{ message.role }}: {{ message.content }}{{ sep_token or eos_token }}"
+    "{% endfor %}{% if add_generation_prompt %}assistant:{% endif %}"
+)
+
+
+class Encoder:
+    """A tokenizer with the prompt settings that go with it."""
+
+    def __init__(self, tokenizer: Any, prompting: Prompting, context: int) -> None:
+        self.tokenizer = tokenizer
+        self.prompting = prompting
+        self.context = context
+        """The most tokens that the model reads, prompt and reply together."""
+        if not tokenizer.get_chat_template().startswith(_PINS):
+            tokenizer.chat_template = _PINS + tokenizer.get_chat_template()
+        self._control = {
+            index: token.content for index, token in tokenizer.added_tokens_decoder.items() if token.special
+        }
+        self.end_of_turn = self._find_end_of_turn()
+        self.stop_ids = frozenset({self.end_of_turn, tokenizer.eos_token_id} - {None})
+
+    @classmethod
+    def load(cls, folder: Path, prompting: Prompting | None = None, *, must_chat: bool = True) -> Self:
+        """With no `prompting`, a checkpoint gets what it was trained with, and other models the default."""
+        with loading(folder):
+            config = AutoConfig.from_pretrained(folder).get_text_config()
+            tokenizer = AutoTokenizer.from_pretrained(folder)
+        if prompting is None:
+            stored = folder / PROMPTING_FILE
+            with located(stored):
+                prompting = (
+                    Prompting.model_validate_json(stored.read_bytes()) if stored.exists() else Prompting()
+                )
+        if not tokenizer.chat_template:
+            if must_chat:
+                raise UserError(
+                    f"{folder}: this model has no chat template; choose an instruction-tuned model, "
+                    "or put a chat_template.jinja in its folder"
+                )
+            tokenizer.chat_template = _TRANSCRIPT
+        context = tokenizer.model_max_length
+        with located(folder):
+            return cls(
+                tokenizer, prompting, min(context, getattr(config, "max_position_embeddings", context))
+            )
+
+    def save(self, folder: Path) -> None:
+        self.tokenizer.save_pretrained(folder)
+        (folder / PROMPTING_FILE).write_text(self.prompting.model_dump_json(indent=2), encoding="utf-8")
+
+    def messages(self, messages: list[Message]) -> tuple[int, ...]:
+        """The ids after which the model starts its reply."""
+        inert = [{**message, "content": self._inert(message["content"])} for message in messages]
+        return self._ids(
+            self.tokenizer.apply_chat_template(inert, tokenize=False, add_generation_prompt=True)
+        )
+
+    def prompt(self, given: SkillInput, reply_tokens: int = 0) -> tuple[int, ...]:
+        """Raises TooLongError where dropping old turns cannot make room for prompt and reply."""
+        if reply_tokens >= self.context:
+            raise TooLongError(f"the reply takes {reply_tokens} tokens, and the model reads {self.context}")
+        limit = min(self.prompting.max_tokens, self.context - reply_tokens)
+        prompting = self.prompting.model_copy(update={"max_tokens": limit})
+        return self.messages(prompting.fit(given, lambda messages: len(self.messages(messages))))
+
+    def example(self, example: Example) -> Tokens:
+        """The prompt as it is served, then the whole output and the token that ends the turn."""
+        reply = (*self._ids(self._inert(example.output)), self.end_of_turn)
+        return Tokens(self.prompt(example.input, len(reply)), reply)
+
+    def text(self, ids: Sequence[int]) -> str:
+        return str(self.tokenizer.decode(list(ids), skip_special_tokens=True)).strip()
+
+    def _ids(self, text: str) -> tuple[int, ...]:
+        # The template writes the BOS token itself, where the model has one.
+        return tuple(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+    @cached_property
+    def _control_text(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(re.escape, self._control.values())))
+
+    def _inert(self, text: str) -> str:
+        """Break up a typed "<|im_end|>" with a zero-width space, so that it cannot end a turn."""
+        return self._control_text.sub(lambda found: f"{found[0][:1]}\u200b{found[0][1:]}", text)
+
+    def _find_end_of_turn(self) -> int:
+        """The first control token that the template puts after a reply. It is not always EOS."""
+        roles = ("system", "user", "assistant")
+        dialogue = [{"role": role, "content": f"{role} words"} for role in roles]
+        try:
+            text = self.tokenizer.apply_chat_template(dialogue, tokenize=False)
+        except TemplateError as error:
+            raise UserError(
+                f"the chat template refuses a dialogue with a system message ({error}); choose another model"
+            ) from error
+        after = self._ids(text.rpartition("assistant words")[2])
+        end = next((token for token in after if token in self._control), self.tokenizer.eos_token_id)
+        if end is None:
+            raise UserError("the tokenizer has no token that ends a turn; choose another model")
+        return int(end)

@@ -1,0 +1,68 @@
+"""Finding models, and loading their weights on the best device."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import snapshot_download
+from safetensors import SafetensorError
+from transformers import AutoModelForCausalLM, PreTrainedModel
+from transformers.utils import logging
+
+from tutorloop.records import UserError
+
+logging.disable_progress_bar()
+
+
+def locate(model: str) -> Path:
+    """A model's folder: the path itself, or the hub's copy, which is downloaded when it is needed."""
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        try:
+            folder = Path(
+                snapshot_download(
+                    model,
+                    allow_patterns=["*.json", "*.safetensors", "*.jinja", "*.model", "*.txt"],
+                    ignore_patterns=["*/*"],
+                )
+            )
+        except (OSError, ValueError) as error:
+            cause = str(error).strip().splitlines()[0]
+            raise UserError(
+                f"{model} is neither a folder nor a hub model within reach ({cause}); check the name"
+            ) from error
+    if not any(folder.glob("*.safetensors")):
+        raise UserError(f"{model}: no weights (*.safetensors) here; give a model's own folder")
+    return folder
+
+
+def weight_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.glob("*.safetensors"))
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def best_dtype() -> torch.dtype:
+    """bf16 where a GPU has it. On a CPU it is many times slower than fp32."""
+    return torch.bfloat16 if torch.cuda.is_available() and torch.cuda.is_bf16_supported() else torch.float32
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise UserError(f"{folder}: cannot load this model ({error}); check that it is complete") from error
+
+
+def load_model(
+    folder: Path, kind: Any = AutoModelForCausalLM, *, dtype: torch.dtype | None = None, **options: Any
+) -> PreTrainedModel:
+    with loading(folder):
+        model = kind.from_pretrained(folder, dtype=dtype or best_dtype(), use_safetensors=True, **options)
+    loaded: PreTrainedModel = model.to(best_device())
+    return loaded

@@ -1,0 +1,67 @@
+"""The client for a model in this process."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from llguidance import LLMatcher, LLTokenizer
+from llguidance.hf import from_tokenizer
+from torch import Tensor
+
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.loading import load_model
+from tutorloop.modeling.sampling import Draw, sample
+from tutorloop.skills.client import Completion, Request
+from tutorloop.skills.prompts import Message, Prompting
+
+
+class SchemaGrammar:
+    """Allows only JSON that follows a schema, spaced as the training targets are."""
+
+    def __init__(self, vocabulary: LLTokenizer, schema: dict[str, Any]) -> None:
+        grammar = LLMatcher.grammar_from_json_schema(
+            schema, overrides={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        )
+        self._matcher = LLMatcher(vocabulary, grammar, log_level=0)
+        if self._matcher.is_error():
+            raise ValueError(f"this schema cannot be enforced: {self._matcher.get_error()}")
+
+    def allowed(self) -> Tensor:
+        return torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8) > 0
+
+    def accept(self, token: int) -> None:
+        self._matcher.consume_token(token)
+
+
+class LocalClient:
+    def __init__(self, folder: Path) -> None:
+        self.encoder = Encoder.load(folder)
+        self.model = load_model(folder)
+
+    @property
+    def prompting(self) -> Prompting:
+        return self.encoder.prompting
+
+    def length(self, messages: list[Message]) -> int:
+        return len(self.encoder.messages(messages))
+
+    def complete(self, requests: Sequence[Request]) -> list[Completion]:
+        samples = sample(self.model, [self._draw(request) for request in requests], self.encoder.stop_ids)
+        return [Completion(self.encoder.text(drawn.ids), drawn.finished) for drawn in samples]
+
+    def _draw(self, request: Request) -> Draw:
+        prompt = self.encoder.messages(request.messages)
+        return Draw(
+            prompt,
+            max_tokens=min(request.max_tokens, self.encoder.context - len(prompt)),
+            temperature=request.temperature,
+            seed=request.seed,
+            grammar=SchemaGrammar(self._vocabulary, request.schema) if request.schema else None,
+        )
+
+    @cached_property
+    def _vocabulary(self) -> LLTokenizer:
+        size = self.model.config.get_text_config().vocab_size
+        return from_tokenizer(self.encoder.tokenizer, n_vocab=size, eos_token=self.encoder.end_of_turn)

@@ -1,0 +1,143 @@
+"""A run folder: one finished folder for each stage, and scratch space for the one in progress."""
+
+import errno
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import JsonValue
+
+from tutorloop.records import Strict, UserError
+from tutorloop.records.errors import located
+from tutorloop.records.files import folder_hashes, write_text
+
+MANIFEST_FILE = "manifest.json"
+METRICS_FILE = "metrics.jsonl"
+REPORT_FILE = "report.html"
+
+# A failed write that leaves less than this free is put down to the disk.
+_NEARLY_FULL = 4 * 2**20
+
+
+class Manifest(Strict):
+    schema_version: Literal[1] = 1
+    stage: str
+    fingerprint: str
+    """Of the config, seed and inputs. While it holds, the stage is not run again."""
+    config: dict[str, JsonValue]
+    seed: int
+    inputs: dict[str, str]
+    outputs: dict[str, str]
+    libraries: dict[str, str]
+    counts: dict[str, int]
+    metrics: dict[str, JsonValue]
+    seconds: float
+    """Since the stage last started or resumed."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    out: Path
+    """Becomes the stage's folder."""
+    scratch: Path
+
+    def outputs(self) -> dict[str, str]:
+        """Hashes by name. An attempt that was killed may have left a manifest or a hidden partial file."""
+        for path in (self.out / MANIFEST_FILE, *self.out.glob(".*")):
+            path.unlink(missing_ok=True)
+        return folder_hashes(self.out)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._work = path / ".work"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system releases the lock when its process dies, however it dies."""
+        lock = FileLock(self.path / ".lock")
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire(timeout=0)
+        except Timeout as error:
+            raise UserError(
+                f"{self.path}: another run is writing here; wait for it, or choose another --out"
+            ) from error
+        except OSError as error:
+            raise UserError(f"{self.path}: {error.strerror}; choose another --out") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def manifest(self, stage: str) -> Manifest | None:
+        path = self.path / stage / MANIFEST_FILE
+        if not path.parent.exists():
+            return None
+        if not path.is_file():
+            raise UserError(
+                f"{path.parent} was not written by a run, and would be replaced; choose another --out"
+            )
+        with located(path):
+            return Manifest.model_validate_json(path.read_bytes())
+
+    def require(self, stage: str) -> Manifest:
+        manifest = self.manifest(stage)
+        if manifest is None:
+            raise UserError(f"{self.path / stage} is gone; run the same command again")
+        return manifest
+
+    def finished(self, stage: str, fingerprint: str) -> Manifest | None:
+        manifest = self.manifest(stage)
+        if manifest is None or manifest.fingerprint != fingerprint:
+            return None
+        return manifest if all((self.path / stage / name).is_file() for name in manifest.outputs) else None
+
+    @contextmanager
+    def working_on(self, stage: str, fingerprint: str, needed_bytes: int) -> Iterator[Workspace]:
+        """What an interrupted attempt with the same fingerprint left is still there. Any other's is gone."""
+        work = self._work / stage / fingerprint
+        for stale in set(work.parent.glob("*")) - {work}:
+            shutil.rmtree(stale)
+        needed_bytes -= sum(path.stat().st_size for path in work.rglob("*") if path.is_file())
+        free = shutil.disk_usage(self.path).free
+        if free < needed_bytes:
+            raise UserError(
+                f"{self.path}: {stage} needs about {needed_bytes / 1e9:.2f} GB and {free / 1e9:.2f} GB "
+                "is free; make room, then run the same command"
+            )
+        workspace = Workspace(work / "out", work / "scratch")
+        try:
+            workspace.out.mkdir(parents=True, exist_ok=True)
+            workspace.scratch.mkdir(exist_ok=True)
+            yield workspace
+        except Exception as error:
+            if not self._disk_is_full(error):
+                raise
+            raise UserError(
+                f"the disk filled up during {stage}; make room, and the same command resumes"
+            ) from error
+
+    def finish(self, workspace: Workspace, manifest: Manifest) -> None:
+        """One rename makes the stage exist. An earlier result stays until the new one is whole."""
+        write_text(workspace.out / MANIFEST_FILE, manifest.model_dump_json(indent=2))
+        folder = self.path / manifest.stage
+        if folder.exists():
+            replaced = workspace.scratch / "replaced"
+            shutil.rmtree(replaced, ignore_errors=True)
+            folder.rename(replaced)
+        workspace.out.rename(folder)
+        shutil.rmtree(self._work / manifest.stage)
+
+    def _disk_is_full(self, error: Exception) -> bool:
+        # safetensors and torch report a failed write as their own errors, without an errno.
+        return (
+            getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+            or "No space left on device" in str(error)
+            or shutil.disk_usage(self.path).free < _NEARLY_FULL
+        )

@@ -1,0 +1,93 @@
+"""The prompts that PPO practises on, and those that the evaluation holds out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
+from tutorloop.evaluation.results import Case
+from tutorloop.evaluation.settings import EvaluationSettings
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.records import AnyRecord, Ranking, ReplyInput, SkillInput
+from tutorloop.records.base import digest
+from tutorloop.skills.examples import Example, examples_of
+from tutorloop.skills.prompts import TooLongError
+from tutorloop.training.settings import PpoSettings
+
+
+def practice_prompts(
+    records: Sequence[AnyRecord], settings: PpoSettings, policy: Encoder, reward: Encoder
+) -> tuple[list[SkillInput], Counter[str]]:
+    counts: Counter[str] = Counter()
+    prompts: dict[tuple[int, ...], SkillInput] = {}
+    for record in records:
+        if record.split != "train":
+            counts["records left out: held out"] += 1
+            continue
+        inputs = [given for given in _inputs(record) if given.skill in settings.skills]
+        counts["records left out: no prompt for ppo.skills"] += not inputs
+        for given in inputs:
+            ids = _fitting(given, settings, policy, reward)
+            if ids is None:
+                counts["prompts left out: too long"] += 1
+            elif ids in prompts:
+                counts["prompts left out: duplicate"] += 1
+            else:
+                prompts[ids] = given
+    counts["prompts"] = len(prompts)
+    return list(prompts.values()), counts
+
+
+def held_out_cases(
+    records: Sequence[AnyRecord], settings: EvaluationSettings, policy: Encoder, reward: Encoder | None
+) -> tuple[list[Case], Counter[str]]:
+    """Tutor turns spread over as many problems as possible. The run's seed does not change them."""
+    counts: Counter[str] = Counter()
+    by_problem: dict[str, dict[str, Case]] = defaultdict(dict)
+    for record in records:
+        if record.split != settings.split:
+            counts["records left out: in another split"] += 1
+            continue
+        replies = [(e.input, e.output) for e in examples_of(record) if isinstance(e.input, ReplyInput)]
+        counts["records left out: no tutor turn"] += not replies
+        for given, teacher in replies:
+            key = digest(given, teacher)
+            if _fitting(given, settings, policy, reward, teacher) is None:
+                counts["prompts left out: too long"] += 1
+            elif key in by_problem[record.problem_key]:
+                counts["prompts left out: duplicate"] += 1
+            else:
+                case = Case(problem_key=record.problem_key, input=given, teacher=teacher, answers={})
+                by_problem[record.problem_key][key] = case
+
+    queues = [[cases[key] for key in sorted(cases)] for _, cases in sorted(by_problem.items())]
+    in_turn = [case for case in chain.from_iterable(zip_longest(*queues)) if case]
+    counts["prompts"] = min(len(in_turn), settings.prompts)
+    counts["prompts left out: over evaluation.prompts"] = len(in_turn) - counts["prompts"]
+    return in_turn[: settings.prompts], counts
+
+
+def _inputs(record: AnyRecord) -> Iterator[SkillInput]:
+    if isinstance(record, Ranking):
+        yield record.input
+    yield from (example.input for example in examples_of(record))
+
+
+def _fitting(
+    given: SkillInput,
+    settings: PpoSettings | EvaluationSettings,
+    policy: Encoder,
+    reward: Encoder | None,
+    teacher: str | None = None,
+) -> tuple[int, ...] | None:
+    """The policy's prompt, if both models have room for it and a reply."""
+    try:
+        ids = policy.prompt(given, settings.max_new_tokens)
+        if settings.max_prompt_tokens and len(ids) > settings.max_prompt_tokens:
+            return None
+        if reward:
+            reward.prompt(given, settings.max_new_tokens)
+        if teacher:
+            policy.example(Example(given, teacher))
+    except TooLongError:
+        return None
+    return ids

@@ -1,0 +1,121 @@
+"""A recipe: one YAML file that describes a run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from pydantic import Field, model_validator
+
+from tutorloop.evaluation.settings import EvaluationSettings
+from tutorloop.importers import Format
+from tutorloop.records import Strict, UserError
+from tutorloop.records.errors import located
+from tutorloop.records.files import read_yaml, shipped
+from tutorloop.registry import ModelName
+from tutorloop.skills.prompts import PromptSettings
+from tutorloop.training.settings import PpoSettings, RewardSettings, SftSettings
+
+_PATH_KEYS = ("data_dir", "registry", "reward.rubrics")
+_MODEL_KEYS = ("model", "reward.backbone")
+
+
+class DataSource(Strict):
+    format: Format = "records"
+    files: tuple[str, ...] = Field(min_length=1)
+    """Paths or glob patterns, from `data_dir`."""
+
+
+class WandbSettings(Strict):
+    project: str
+    entity: str | None = None
+
+
+class Recipe(Strict):
+    name: ModelName
+    """Versions are published under this name."""
+    model: str
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    data_dir: Path = Path()
+    data: dict[str, DataSource]
+    prompt: PromptSettings = PromptSettings()
+    sft: SftSettings
+    reward: RewardSettings | None = None
+    ppo: PpoSettings | None = None
+    evaluation: EvaluationSettings
+    registry: Path | None = None
+    wandb: WandbSettings | None = None
+
+    def sources(self) -> dict[str, tuple[str, ...]]:
+        """The names of the sources that each stage reads."""
+        sections = {"sft": self.sft, "reward": self.reward, "ppo": self.ppo, "evaluation": self.evaluation}
+        return {stage: tuple(section.sources) for stage, section in sections.items() if section}
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.ppo and not self.reward:
+            raise ValueError("ppo needs a reward model; add a `reward` section, or remove `ppo`")
+        for stage, names in self.sources().items():
+            for name in names:
+                if name not in self.data:
+                    raise ValueError(
+                        f"{stage}.sources: {name!r} is not under `data`; use {', '.join(self.data)}"
+                    )
+        return self
+
+
+def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+    """A shipped recipe by name, or a file.
+
+    Paths in the file start from its folder; paths in `overrides` (KEY=VALUE) from the working one.
+    """
+    path = _find(name)
+    content = read_yaml(path)
+    if not isinstance(content, dict):
+        raise UserError(f"{path}: a recipe is a mapping of keys to values; `tutorloop init` copies examples")
+    content.setdefault("data_dir", ".")
+    _anchor(content, path.resolve().parent)
+    for override in overrides:
+        with located(f"--set {override}"):
+            _apply(content, override)
+    _anchor(content, Path.cwd())
+    with located(f"{path} with its --set values" if overrides else path):
+        return Recipe.model_validate(content)
+
+
+def _find(name: str) -> Path:
+    recipes = {path.stem: path for path in sorted(shipped("pipelines").glob("*.yaml"))}
+    if name in recipes:
+        return recipes[name].resolve()
+    if not Path(name).is_file():
+        raise UserError(f"{name}: no such recipe; give a YAML file, or one of {', '.join(recipes)}")
+    return Path(name)
+
+
+def _anchor(content: dict[str, Any], folder: Path) -> None:
+    """Make relative paths absolute. A model is a path only if that folder exists."""
+    for key in (*_PATH_KEYS, *_MODEL_KEYS):
+        section, _, last = key.rpartition(".")
+        holder = content.get(section) if section else content
+        if isinstance(holder, dict) and isinstance(holder.get(last), str):
+            path = (folder / Path(holder[last]).expanduser()).resolve()
+            if key in _PATH_KEYS or path.is_dir():
+                holder[last] = str(path)
+
+
+def _apply(content: dict[str, Any], override: str) -> None:
+    key, equals, text = override.partition("=")
+    if not equals or not key:
+        raise UserError("write it as KEY=VALUE, such as ppo.rollouts=10")
+    *sections, last = key.split(".")
+    for section in sections:
+        if content.get(section) is None:
+            content[section] = {}
+        if not isinstance(content[section], dict):
+            raise UserError(f"{section} has no keys of its own; set it whole")
+        content = content[section]
+    try:
+        # Scalars stay text, for the key's own type to read: a folder named 2024 or "no" is a path.
+        content[last] = yaml.safe_load(text) if text == "null" or text.startswith(("[", "{")) else text
+    except yaml.YAMLError as error:
+        raise UserError("the value is not valid YAML; close its brackets and quotes") from error

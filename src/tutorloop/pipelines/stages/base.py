@@ -1,0 +1,104 @@
+"""What a stage is, and what the stages of one run share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.loading import weight_bytes
+from tutorloop.pipelines.folder import METRICS_FILE, RunFolder, Workspace
+from tutorloop.pipelines.listeners import Listener
+from tutorloop.pipelines.models import model_folder
+from tutorloop.pipelines.recipe import Recipe
+from tutorloop.pipelines.sources import Dataset
+from tutorloop.records import AnyRecord, UserError
+from tutorloop.records.base import digest
+from tutorloop.records.errors import located
+from tutorloop.records.files import folder_hashes
+from tutorloop.skills.prompts import Prompting, PromptSettings
+from tutorloop.training.settings import TrainerSettings
+from tutorloop.training.tracking import Job
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    after: tuple[str, ...]
+    config: dict[str, Any]
+    inputs: dict[str, str]
+    """Digests of what it reads, earlier stages aside."""
+    counts: Mapping[str, int]
+    needed_bytes: int
+    run: Callable[[Workspace, Listener], dict[str, Any]]
+    """Fills the workspace, and returns metrics for the manifest."""
+    still_holds: Callable[[Mapping[str, Any]], bool] = lambda metrics: True
+    """For a stage whose result lies outside the run folder."""
+
+
+@dataclass(frozen=True)
+class Base:
+    """A model that a stage starts from."""
+
+    folder: Path
+    encoder: Encoder
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(folder_hashes(self.folder))
+
+    def inputs(self) -> dict[str, str]:
+        return {"model": self.digest, "templates": digest(self.encoder.prompting.templates)}
+
+    def bytes_to_train(self, lora: bool, copies: int = 1) -> int:
+        """The result, in fp32 from 16-bit files; and without LoRA, two checkpoints with Adam's moments."""
+        return int(2 * weight_bytes(self.folder) * (1.2 if lora else 1 + 6 * copies))
+
+
+@dataclass(frozen=True)
+class Context:
+    recipe: Recipe
+    folder: RunFolder
+    data: Mapping[str, Dataset]
+
+    @cached_property
+    def policy(self) -> Base:
+        with located("model"):
+            return self._base(self.recipe.model, self.recipe.prompt, must_chat=True)
+
+    @cached_property
+    def reward(self) -> Base | None:
+        settings = self.recipe.reward
+        if settings is None:
+            return None
+        with located("reward.backbone"):
+            return self._base(settings.backbone or self.recipe.model, settings.prompt, must_chat=False)
+
+    def records(self, stage: str) -> list[AnyRecord]:
+        return [record for name in self.recipe.sources()[stage] for record in self.data[name].records]
+
+    def data_inputs(self, stage: str) -> dict[str, str]:
+        return {f"data.{name}": self.data[name].digest for name in self.recipe.sources()[stage]}
+
+    def job(self, stage: str, workspace: Workspace, listener: Listener) -> Job:
+        return Job(stage, workspace.scratch, workspace.out / METRICS_FILE, self.recipe.seed, listener)
+
+    def _base(self, model: str, prompt: PromptSettings, must_chat: bool) -> Base:
+        folder = model_folder(model, self.recipe.registry)
+        return Base(folder, Encoder.load(folder, Prompting(**dict(prompt)), must_chat=must_chat))
+
+
+def config_of(settings: TrainerSettings, *ignored: str) -> dict[str, Any]:
+    """The settings that decide the result. The others may change without losing finished work."""
+    return settings.model_dump(
+        mode="json", exclude={"checkpoint_every", "activation_checkpointing", *ignored}
+    )
+
+
+def nothing_left(key: str, what: str, counts: Mapping[str, int], mend: str) -> UserError:
+    return UserError(f"{key}: {what} ({describe(counts) or 'no records'}); {mend}")
+
+
+def describe(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{count:,} {what}" for what, count in sorted(counts.items()) if count)

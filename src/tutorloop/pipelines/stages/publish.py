@@ -1,0 +1,75 @@
+"""The last stage: the trained policy becomes a version in the registry."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tutorloop.evaluation.results import MEASURES, Figures
+from tutorloop.modeling.local import LocalClient
+from tutorloop.pipelines.folder import METRICS_FILE, Workspace
+from tutorloop.pipelines.listeners import Listener
+from tutorloop.pipelines.stages.base import Context, Stage
+from tutorloop.records import ReplyInput, UserError
+from tutorloop.records.base import digest
+from tutorloop.registry import Provenance, Registry
+from tutorloop.skills.client import Request
+
+
+def plan(context: Context) -> Stage:
+    recipe, folder = context.recipe, context.folder
+    registry = Registry(recipe.registry)
+    earlier = tuple(recipe.sources())
+
+    def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
+        policy = folder.require("ppo" if recipe.ppo else "sft")
+        files = [folder.path / policy.stage / name for name in policy.outputs if name != METRICS_FILE]
+        version = registry.publish(recipe.name, files, _provenance(context), _speaks)
+        return {"version": version.reference, "folder": str(version.folder)}
+
+    def still_holds(metrics: Mapping[str, Any]) -> bool:
+        return Path(metrics["folder"]).is_dir()
+
+    return Stage(
+        "publish",
+        after=earlier,
+        config={"name": recipe.name, "registry": str(registry.root)},
+        inputs={},
+        counts={},
+        needed_bytes=0,  # The registry checks its own disk.
+        run=run,
+        still_holds=still_holds,
+    )
+
+
+def _provenance(context: Context) -> Provenance:
+    recipe = context.recipe
+    manifests = {stage: context.folder.require(stage) for stage in recipe.sources()}
+    trained_on = [
+        record
+        for stage in manifests
+        if stage != "evaluation"
+        for record in context.records(stage)
+        if record.split == "train"
+    ]
+    figures = {key: Figures.model_validate(row) for key, row in manifests["evaluation"].metrics.items()}
+    return Provenance(
+        recipe=recipe.name,
+        base_model=recipe.model,
+        base_revision=context.policy.digest,
+        stages={stage: digest(manifest.outputs) for stage, manifest in manifests.items()},
+        sources=tuple(dict.fromkeys(record.source for record in trained_on)),
+        languages=tuple(sorted({record.language for record in trained_on})),
+        metrics={
+            MEASURES[key].title: {model: MEASURES[key].show(figure) for model, figure in row.models.items()}
+            for key, row in figures.items()
+        },
+        libraries=manifests["evaluation"].libraries,
+    )
+
+
+def _speaks(folder: Path) -> None:
+    """Load the copy as a deployment will, and make it generate."""
+    client = LocalClient(folder)
+    if not all(weight.isfinite().all() for weight in client.model.parameters()):
+        raise UserError("the trained weights are not finite, so nothing was published; lower learning_rate")
+    client.complete([Request(client.prompting.render(ReplyInput()), max_tokens=8, temperature=0, seed=0)])

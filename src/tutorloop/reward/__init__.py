@@ -1,0 +1,1 @@
+"""The reward model, what it learns from, and scoring."""

@@ -1,0 +1,39 @@
+"""The lines that `tutorloop score` reads."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from tutorloop.records import Exercise, ReplyInput, Turn
+from tutorloop.records.errors import located
+from tutorloop.records.files import json_lines
+from tutorloop.skills.examples import Example
+
+
+class _Message(BaseModel):
+    role: Literal["tutor", "student"]
+    content: str
+
+
+class _Query(BaseModel):
+    """Other keys, such as the caller's own id, are passed over."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    messages: list[_Message]
+    reply: str
+    problem: str | None = None
+    answer: str | None = None
+
+
+def read_queries(path: Path) -> dict[str, Example]:
+    """Each line's reply in its context, by its place in the file."""
+    examples = {}
+    for where, value in json_lines(path):
+        with located(where):
+            query = _Query.model_validate(value)
+            turns = [Turn(role=m.role, content=m.content) for m in query.messages if m.content.strip()]
+            problem = Exercise(question=query.problem, answer=query.answer or None) if query.problem else None
+            examples[where] = Example(ReplyInput(turns=tuple(turns), problem=problem), query.reply)
+    return examples

@@ -1,0 +1,1 @@
+"""The three trainers: SFT, the reward model and PPO."""

@@ -1,0 +1,1 @@
+"""PPO: `episodes` plays, `experience` values what was played, `trainer` learns from it."""

@@ -1,0 +1,67 @@
+"""Played episodes as what PPO learns from: old log-probabilities, advantages and returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from tutorloop.modeling.packing import Batch
+from tutorloop.training.ppo.episodes import Episode
+from tutorloop.training.ppo.mathematics import generalised_advantages
+from tutorloop.training.settings import PpoSettings
+
+
+@dataclass
+class Experience:
+    """Some episodes of one prompt, which go through the model together. Tensors are [N]."""
+
+    batch: Batch
+    log_probs: Tensor
+    values: Tensor
+    advantages: Tensor
+    returns: Tensor
+    kl: Tensor
+    sampler_gap: Tensor
+    """How far the sampler's log-probabilities lie from the training forward's."""
+
+
+def episode_score(episode: Episode) -> float:
+    return sum(move.score for move in episode)
+
+
+@torch.no_grad()
+def experience_of(
+    model: nn.Module,
+    batch: Batch,
+    episodes: Sequence[Episode],
+    *,
+    baseline: float,
+    kl_coefficient: float,
+    settings: PpoSettings,
+) -> Experience:
+    """`batch` holds the episodes' moves in order. `baseline` is taken off each episode's last score."""
+    # From the training forward, not the sampler's, so that the first ratio is 1.
+    log_probs, values = model(batch, "policy")
+    if values is None:
+        values = model(batch, "critic").values
+    kl = log_probs - model(batch, "reference").log_probs
+
+    scores = []
+    for episode in episodes:
+        for move in episode:
+            scores += [0.0] * (len(move.tokens.reply) - 1) + [move.score]
+        scores[-1] -= baseline
+    rewards = kl.new_tensor(scores) - kl_coefficient * kl
+
+    lengths = [sum(len(move.tokens.reply) for move in episode) for episode in episodes]
+    advantages = torch.cat(
+        [
+            generalised_advantages(own_rewards, own_values, settings.discount, settings.gae_lambda)
+            for own_rewards, own_values in zip(rewards.split(lengths), values.split(lengths), strict=True)
+        ]
+    )
+    sampled = kl.new_tensor([p for episode in episodes for move in episode for p in move.sampler_log_probs])
+    return Experience(
+        batch, log_probs, values, advantages, advantages + values, kl, (sampled - log_probs).abs()
+    )

@@ -1,0 +1,104 @@
+"""The training sections of a recipe. This module loads without torch."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from tutorloop.records import Outcome, SkillName, Strict
+from tutorloop.skills.prompts import PromptSettings
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Lora(Strict):
+    rank: PositiveInt = 16
+    alpha: PositiveInt = 32
+
+
+class TrainerSettings(Strict):
+    lora: Lora | None = Lora()
+    """Null trains every weight."""
+    learning_rate: PositiveFloat = 2e-4
+    max_grad_norm: PositiveFloat = 1.0
+    activation_checkpointing: bool = False
+    checkpoint_every: PositiveInt = 20
+    """In updates; for PPO, in rollouts."""
+
+
+class LogFilter(Strict):
+    outcomes: tuple[Outcome | Literal["unknown"], ...] = ("solved", "unknown")
+    min_rating: float = Field(default=3, ge=1, le=5)
+    keep_unrated: bool = True
+
+
+class SftSettings(TrainerSettings):
+    sources: dict[str, PositiveFloat] = Field(min_length=1)
+    """Each source's weight in the loss."""
+    filter: LogFilter = LogFilter()
+    token_budget: PositiveInt | None = None
+    """Packed tokens per epoch. Records are drawn at random until it is spent."""
+    epochs: PositiveInt = 1
+    batch_size: PositiveInt = 8
+    """Rows per update. A row holds one dialogue, or as much of it as fits `row_tokens`."""
+    row_tokens: PositiveInt = 4096
+
+
+class RewardSettings(TrainerSettings):
+    sources: tuple[str, ...] = Field(min_length=1)
+    backbone: str | None = None
+    """Null means the recipe's model."""
+    layers: PositiveInt | None = None
+    frozen: bool = False
+    prompt: PromptSettings = PromptSettings()
+    rubrics: Path | None = None
+    """Null means the shipped ones."""
+    epochs: PositiveInt = 2
+    batch_size: PositiveInt = 8
+    """Rankings per update."""
+    rating_weight: NonNegativeFloat = 1.0
+    head_penalty: NonNegativeFloat = 0.1
+    folds: Annotated[int, Field(ge=2)] | None = None
+
+
+class KlSettings(Strict):
+    coefficient: NonNegativeFloat = 0.05
+    target: PositiveFloat | None = 6.0
+    """Nats per episode. Null holds the coefficient still."""
+    horizon: PositiveInt = 1000
+    """Episodes over which the coefficient moves by at most a fifth."""
+
+
+class PpoSettings(TrainerSettings):
+    sources: tuple[str, ...] = Field(min_length=1)
+    skills: tuple[SkillName, ...] = Field(default=("reply",), min_length=1)
+    max_prompt_tokens: PositiveInt | None = None
+    """Longer prompts are not used."""
+    rollouts: PositiveInt = 100
+    prompts_per_rollout: PositiveInt = 16
+    samples_per_prompt: PositiveInt = 4
+    max_new_tokens: PositiveInt = 128
+    temperature: PositiveFloat = 0.7
+    epochs: PositiveInt = 2
+    minibatches: PositiveInt = 1
+    samples_per_pass: PositiveInt | None = None
+    """How many of a prompt's samples go through the model at once. It changes memory, not the result."""
+    critic: Literal["separate", "shared"] = "separate"
+    """`separate` has its own adapter, or its own copy of the weights; `shared` is a head on the policy."""
+    learning_rate: PositiveFloat = 2e-5
+    critic_learning_rate: PositiveFloat = 1e-4
+    checkpoint_every: PositiveInt = 2
+    discount: Fraction = 1.0
+    gae_lambda: Fraction = 0.95
+    clip: PositiveFloat = 0.2
+    value_clip: PositiveFloat = 0.2
+    value_weight: NonNegativeFloat = 0.1
+    kl: KlSettings = KlSettings()
+    unfinished_penalty: NonNegativeFloat = 1.0
+    centre_scores: bool = True
+
+    @model_validator(mode="after")
+    def _divides(self) -> Self:
+        if self.prompts_per_rollout % self.minibatches:
+            raise ValueError("prompts_per_rollout must be a multiple of minibatches")
+        return self

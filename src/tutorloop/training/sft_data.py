@@ -1,0 +1,103 @@
+"""Which records SFT imitates, and their tokens."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.packing import Tokens, packed_size
+from tutorloop.records import AnyRecord, Log
+from tutorloop.records.base import digest
+from tutorloop.records.splits import canonical
+from tutorloop.skills.examples import examples_of
+from tutorloop.skills.prompts import TooLongError
+from tutorloop.training.settings import LogFilter, SftSettings
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    """The examples of one record."""
+
+    examples: list[Tokens]
+    weight: float
+
+
+@dataclass
+class SftData:
+    demonstrations: list[Demonstration] = field(default_factory=list)
+    tokens: int = 0
+    """Packed, in one epoch."""
+    counts: Counter[str] = field(default_factory=Counter)
+    """What became of every record."""
+
+
+def sft_data(
+    sources: Mapping[str, Sequence[AnyRecord]], settings: SftSettings, encoder: Encoder, seed: int
+) -> SftData:
+    data = SftData()
+    named = [(name, record) for name, records in sources.items() for record in records]
+    verdicts = screen([record for _, record in named], settings.filter)
+    data.counts.update(f"records left out: {verdict}" for verdict in verdicts if verdict)
+    kept = [pair for pair, verdict in zip(named, verdicts, strict=True) if not verdict]
+
+    for name, record in sorted(kept, key=lambda pair: digest(seed, pair[1].id)):
+        if settings.token_budget and data.tokens >= settings.token_budget:
+            data.counts["records left out: over the token budget"] += 1
+            continue
+        examples = []
+        for example in examples_of(record):
+            try:
+                examples.append(encoder.example(example))
+                data.counts[f"examples of {example.input.skill}"] += 1
+            except TooLongError:
+                data.counts["examples left out: too long"] += 1
+        if examples:
+            data.demonstrations.append(Demonstration(examples, settings.sources[name]))
+            data.tokens += packed_size(examples)
+        data.counts[f"records from {name}" if examples else "records left out: too long"] += 1
+    return data
+
+
+def screen(records: Sequence[AnyRecord], rules: LogFilter) -> list[str | None]:
+    """For each record, the reason not to imitate it, or None."""
+    keys = [_copy_key(record) for record in records]
+    copies: dict[str, list[Log]] = defaultdict(list)
+    for key, record in zip(keys, records, strict=True):
+        if isinstance(record, Log):
+            copies[key].append(record)
+
+    verdicts: list[str | None] = []
+    seen = set()
+    for key, record in zip(keys, records, strict=True):
+        if record.split != "train":
+            verdicts.append("held out")
+        elif next(examples_of(record), None) is None:
+            verdicts.append("no tutor output")
+        elif key in seen:
+            verdicts.append("duplicate")
+        else:
+            seen.add(key)
+            verdicts.append(fault_of(copies[key], rules) if isinstance(record, Log) else None)
+    return verdicts
+
+
+def fault_of(copies: Sequence[Log], rules: LogFilter) -> str | None:
+    """Why a dialogue is not good teaching. What is known of any copy of it holds for all."""
+    outcomes: set[str] = {log.outcome for log in copies if log.outcome}
+    for outcome in sorted(outcomes or {"unknown"}):
+        if outcome not in rules.outcomes:
+            return f"outcome {outcome}"
+    ratings = [rating.overall for log in copies for rating in log.ratings]
+    if not ratings:
+        return None if rules.keep_unrated else "not rated"
+    return "low rating" if fmean(ratings) < rules.min_rating else None
+
+
+def _copy_key(record: AnyRecord) -> str:
+    """Equal for logs that differ only in case, spacing or punctuation."""
+    if not isinstance(record, Log):
+        return record.id
+    return digest(
+        canonical(record.subject or ""), [(turn.role, canonical(turn.content)) for turn in record.turns]
+    )

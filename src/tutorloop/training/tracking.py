@@ -1,0 +1,51 @@
+"""Training metrics: always to a local file, and to whoever else listens."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+
+from tutorloop.records.files import write_text
+from tutorloop.records.progress import progress
+
+
+@dataclass(frozen=True)
+class Job:
+    """Where one training run works and reports."""
+
+    name: str
+    scratch: Path
+    """Holds checkpoints. What is here after an interruption is resumed."""
+    metrics: Path
+    seed: int
+    listener: Callable[[Mapping[str, float]], None] = lambda row: None
+
+
+class Track(TrainerCallback):
+    """Shows progress and writes a line of metrics for each update, on the first rank."""
+
+    def __init__(self, job: Job, cleanup: ExitStack) -> None:
+        self.job = job
+        self.cleanup = cleanup
+
+    def on_train_begin(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
+    ) -> None:
+        if state.is_world_process_zero:
+            # Updates after the checkpoint will be made again, so their lines go.
+            write_text(self.job.metrics, "".join(json.dumps(row) + "\n" for row in state.log_history))
+            self.advance = self.cleanup.enter_context(
+                progress(self.job.name, state.max_steps, state.global_step)
+            )
+
+    def on_log(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        row = state.log_history[-1]
+        if state.is_world_process_zero and "loss" in row:
+            with self.job.metrics.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(row) + "\n")
+            self.job.listener(row)
+            self.advance(1)

@@ -49,6 +49,8 @@ class Encoder:
         }
         self.end_of_turn = self._find_end_of_turn()
         self.stop_ids = frozenset({self.end_of_turn, tokenizer.eos_token_id} - {None})
+        if tokenizer.pad_token is None:  # TRL asks for one. Nothing here reads it.
+            tokenizer.pad_token_id = self.end_of_turn
 
     @classmethod
     def load(cls, folder: Path, prompting: Prompting | None = None, *, must_chat: bool = True) -> Self:

@@ -27,11 +27,19 @@ def explain(error: ValidationError, most: int = 3) -> str:
         "extra_forbidden": "unknown key; remove it or correct its spelling",
         "missing": "this key is required; add it",
     }
+    # Two faults only follow from others: a field that was not derived, and a list short of its bad item.
+    holders = {fault["loc"][:depth] for fault in error.errors() for depth in range(len(fault["loc"]))}
+    found = [
+        fault
+        for fault in error.errors()
+        if fault["type"] != "default_factory_not_called"
+        and not (fault["type"] == "too_short" and fault["loc"] in holders)
+    ]
     faults = []
-    for fault in error.errors()[:most]:
+    for fault in found[:most]:
         key = ".".join(str(part) for part in fault["loc"])
         message = wording.get(fault["type"], fault["msg"].removeprefix("Value error, "))
         faults.append(f"{key}: {message}" if key else message)
-    if error.error_count() > most:
-        faults.append(f"and {error.error_count() - most} more")
+    if len(found) > most:
+        faults.append(f"and {len(found) - most} more")
     return "\n  ".join(faults)

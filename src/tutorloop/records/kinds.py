@@ -3,15 +3,16 @@
 from abc import abstractmethod
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, PositiveInt, field_validator, model_validator
+from pydantic import Field, JsonValue, PositiveInt, TypeAdapter, field_validator, model_validator
 
-from tutorloop.records.base import Labeller, Language, Source, Strict, digest, language_of
+from tutorloop.records.base import Labeller, Language, Source, Strict, Text, digest, language_of
 from tutorloop.records.inputs import OUTPUT_TYPES, ReplyInput, Situation, SkillInput, SkillOutput
 from tutorloop.records.splits import Split, canonical, conversation_key, problem_key, split_of
 from tutorloop.records.teaching import (
     DialoguePlan,
     Exercise,
     Form,
+    LessonDesign,
     LessonPlan,
     TaskAnalysis,
     TeachingMode,
@@ -19,6 +20,8 @@ from tutorloop.records.teaching import (
 )
 
 SCHEMA_VERSION = 1
+
+_TEXT = TypeAdapter[str](Text, config=Strict.model_config)
 
 Outcome = Literal["solved", "revealed", "unsolved"]
 """`revealed`: the learner got there because the tutor gave the answer."""
@@ -145,6 +148,15 @@ class Candidate(Strict):
     author: str | None = None
     """The model or person who wrote it. No model sees this."""
 
+    @field_validator("output", mode="before")
+    @classmethod
+    def _as_the_nearest_type(cls, output: object) -> object:
+        """So that a mistake is explained once, and not once for each type that it might have been."""
+        if not isinstance(output, dict):
+            return output if isinstance(output, Strict) else _TEXT.validate_python(output)
+        types = (TaskAnalysis, LessonDesign, DialoguePlan)
+        return max(types, key=lambda kind: len(kind.model_fields.keys() & output)).model_validate(output)
+
 
 class Judgement(Strict):
     """One annotator's view of a ranking. Both lists follow the order of the candidates."""
@@ -171,6 +183,14 @@ class Ranking(Record):
 
     def _subject_and_turns(self) -> tuple[str | None, tuple[Turn, ...]]:
         return self.input.subject, self.input.turns if isinstance(self.input, ReplyInput) else ()
+
+    @model_validator(mode="after")
+    def _has_one_language(self) -> Self:
+        """The input's language chooses the template, so a language given to either holds for both."""
+        if "language" in self.model_fields_set and "language" not in self.input.model_fields_set:
+            self.__dict__["input"] = self.input.model_copy(update={"language": self.language})
+        self.__dict__["language"] = self.input.language
+        return self
 
     @model_validator(mode="after")
     def _lines_up(self) -> Self:

@@ -126,5 +126,8 @@ class StageTrainer(Trainer):
     def floating_point_ops(self, inputs: dict[str, Any]) -> int:
         return 0
 
+    def _send_telemetry(self) -> None:
+        """TRL's usage report. The variable that stops it comes too late if the hub was imported first."""
+
     def create_model_card(self, *args: Any, **kwargs: Any) -> None:
         """TRL writes one beside every checkpoint. The registry writes ours."""

@@ -101,7 +101,7 @@ class RewardLearner:
             settings,
             self.heads.description.heads,
             model=RewardModel(backbone, self.heads),
-            args=RewardConfig(**arguments, warmup_steps=0.05, pad_token=self._any_token()),
+            args=RewardConfig(**arguments, warmup_steps=0.05),
             train_dataset=Dataset.from_dict({"comparison": indices}),
             data_collator=self._micro_batch,
             processing_class=self.encoder.tokenizer,
@@ -121,11 +121,6 @@ class RewardLearner:
     def _load_backbone(self) -> None:
         dtype = None if self.settings.frozen else training_dtype(self.settings.lora)
         self.backbone = load_backbone(self.base, self.settings.layers, dtype)
-
-    def _any_token(self) -> str:
-        """TRL wants a pad token, which we never use."""
-        tokenizer = self.encoder.tokenizer
-        return str(tokenizer.pad_token or tokenizer.convert_ids_to_tokens(self.encoder.end_of_turn))
 
     def _new_heads(self, indices: Sequence[int]) -> Heads:
         comparisons = [self.data.comparisons[index] for index in indices]

@@ -1,0 +1,125 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from tests import tiny
+from tutorloop.records.files import file_hash, json_lines
+from tutorloop.registry import Registry
+
+RUN = ("run", "recipe.yaml", "--out", "run")
+STAGES = ["sft", "reward", "ppo", "evaluation", "publish"]
+
+
+def ran(stderr):
+    return [stage for stage in STAGES if f"{stage}: finished in" in stderr]
+
+
+def sets(*overrides):
+    return [word for override in overrides for word in ("--set", override)]
+
+
+def test_a_run_ends_in_a_report_and_a_candidate_with_its_lineage(finished):
+    run = finished / "run"
+    version = Registry(finished / "registry").resolve("tiny@candidate")
+    assert file_hash(version.folder / "model.safetensors") == file_hash(run / "ppo" / "model.safetensors")
+    assert list(version.manifest.provenance.stages) == STAGES[:-1]
+    assert "Apache-2.0" in version.card
+    assert "Replies side by side" in (run / "report.html").read_text("utf-8")
+    for stage in STAGES:
+        manifest = json.loads((run / stage / "manifest.json").read_bytes())
+        assert all(file_hash(run / stage / name) == known for name, known in manifest["outputs"].items())
+    figures = json.loads((run / "evaluation" / "manifest.json").read_bytes())["metrics"]
+    assert figures["teacher_loss"]["differences"]["sft − base"]["interval"][1] < 0
+    assert not list(run.rglob("checkpoint-*"))
+    assert not (run / "wandb").exists()
+
+
+def test_only_what_a_change_touches_is_run_again(finished, project, tutorloop):
+    shutil.copytree(finished / "run", project / "run")
+    code, out, err = tutorloop(*RUN)
+    assert (code, ran(err)) == (0, ["publish"])  # The copy has its own registry.
+    assert f"Report: {project / 'run' / 'report.html'}" in out
+    assert f"tutorloop chat tiny@1 --registry {project / 'registry'}" in out
+
+    logs = project / "data" / "logs.jsonl"
+    logs.write_text(logs.read_text("utf-8"), encoding="utf-8-sig", newline="\r\n")
+    assert ran(tutorloop(*RUN, *sets("sft.checkpoint_every=5"))[2]) == []
+    assert ran(tutorloop(*RUN, *sets("ppo.rollouts=1"))[2]) == ["ppo", "evaluation", "publish"]
+    assert Registry(project / "registry").resolve("tiny@candidate").number == 2
+
+
+def test_only_runs_one_stage_and_needs_the_ones_before_it(project, tutorloop):
+    code, _, err = tutorloop(*RUN, "--only", "reward")
+    assert (code, ran(err)) == (0, ["reward"])
+    assert "pair accuracy, 2 folds" in err
+    code, _, err = tutorloop(*RUN, "--only", "ppo")
+    assert (code, "run sft first" in err) == (2, True)
+
+
+def test_a_dry_run_prints_the_plan_and_writes_nothing(project, tutorloop):
+    code, out, _ = tutorloop(*RUN, "--dry-run", *sets("seed=7"))
+    plan = yaml.safe_load(out)
+    assert (code, plan["recipe"]["seed"], list(plan["stages"])) == (0, 7, STAGES)
+    assert "records left out: outcome revealed" in plan["stages"]["sft"]
+    assert not (project / "run").exists()
+
+
+def test_logs_alone_are_enough_and_wandb_gets_a_run_for_each_stage(base, project, tutorloop):
+    values = sets(f"model={base}", "evaluation.max_new_tokens=4", "wandb.project=tests")
+    code, _, err = tutorloop("run", "no-labels", "--out", "run", *values)
+    assert (code, ran(err)) == (0, ["sft", "evaluation", "publish"])
+    assert list(Registry().resolve("no-labels@candidate").manifest.provenance.stages) == ["sft", "evaluation"]
+    sft, evaluation = sorted(project.glob("run/wandb/offline-run-*/*.wandb"), key=lambda p: p.stat().st_mtime)
+    updates = list(json_lines(project / "run" / "sft" / "metrics.jsonl"))
+    assert sft.read_bytes().count(b"grad_norm") >= len(updates) > 1
+    assert b"teacher_loss/sft" in evaluation.read_bytes()
+
+
+def keep_lines(path, keep):
+    lines = path.read_text("utf-8").splitlines(keepends=True)
+    path.write_text("".join(lines[:keep]), encoding="utf-8")
+
+
+def append(path, text):
+    path.write_text(path.read_text("utf-8") + text, encoding="utf-8")
+
+
+MISTAKES = {
+    "wrong key": (lambda p: append(p / "recipe.yaml", "sead: 1"), [], "recipe.yaml: sead: unknown key"),
+    "missing file": (lambda p: (p / "data/rankings.jsonl").unlink(), [], "no file matches"),
+    "malformed row": (lambda p: append(p / "data/rankings.jsonl", "{"), [], "rankings.jsonl, line 51"),
+    "empty split": (lambda p: keep_lines(p / "data/logs.jsonl", 1), [], "split is empty"),
+    "no chat template": (lambda p: tiny.save(p / "bare", template=None), ["model=bare"], "no chat template"),
+    "no such backbone": (lambda p: None, ["reward.backbone=no/such"], "reward.backbone: no/such is neither"),
+    "cut-off backbone": (
+        lambda p: (tiny.save(p / "cut") / "model.safetensors").write_bytes(b"half"),
+        ["reward.backbone=cut"],
+        "cannot load this model",
+    ),
+    "no rankings": (lambda p: None, ["reward.sources=[logs]"], "records left out: not a ranking"),
+    "too many folds": (lambda p: None, ["reward.folds=60"], "reward.folds"),
+    "registry is a file": (lambda p: (p / "registry").touch(), [], "registry"),
+    "someone else's folder": (lambda p: (p / "run/ppo").mkdir(parents=True), [], "not written by a run"),
+}
+
+
+@pytest.mark.parametrize(("spoil", "overrides", "message"), MISTAKES.values(), ids=MISTAKES)
+def test_bad_input_exits_2_before_anything_is_trained(project, tutorloop, spoil, overrides, message):
+    spoil(project)
+    code, out, err = tutorloop(*RUN, *sets(*overrides))
+    assert (code, out) == (2, "")
+    assert message in err.partition("Error: ")[2]
+    assert not list(project.rglob("metrics.jsonl"))
+
+
+def test_help_and_a_wrong_key_do_not_wait_for_torch():
+    program = (
+        "import sys; from tutorloop.cli import main\n"
+        "codes = main(['--help']), main('run quickstart --out run --set sead=1'.split()), main(['rnu'])\n"
+        "assert (codes, 'torch' in sys.modules) == ((0, 2, 2), False)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0

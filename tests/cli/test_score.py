@@ -1,0 +1,46 @@
+import json
+
+import pytest
+
+ASKED = [{"role": "student", "content": "Is 6 × 7 equal to 13?"}]
+LINES = [
+    {"messages": ASKED, "reply": "Did you add or multiply?", "problem": "6 × 7?", "answer": 42, "id": 1},
+    {"messages": [{"role": "student", "content": "六乘七是十三吗？"}], "reply": "你是加还是乘？"},
+    {"messages": [], "reply": ""},
+]
+
+
+@pytest.fixture
+def score(finished, tutorloop, tmp_path):
+    def run(lines, reward=finished / "run" / "reward"):
+        (tmp_path / "replies.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        code, out, err = tutorloop("score", reward, tmp_path / "replies.jsonl")
+        return code, [json.loads(line) for line in out.splitlines()], err
+
+    return run
+
+
+def test_each_line_gets_its_score_in_order(score):
+    code, scores, _ = score(LINES)
+    assert (code, len({line["score"] for line in scores})) == (0, 3)
+    assert all(list(line) == ["score", "dimensions"] and len(line["dimensions"]) == 8 for line in scores)
+    backwards = [line["score"] for line in score(LINES[::-1])[1]]
+    assert backwards[::-1] == pytest.approx([line["score"] for line in scores], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ({"messages": ASKED}, "line 2: reply: this key is required"),
+        ({"messages": [{"role": "user", "content": "Hi"}], "reply": "Hi"}, "line 2: messages.0.role"),
+        ({"messages": ASKED, "reply": "word " * 5000}, "line 2: the reply takes"),
+    ],
+)
+def test_a_bad_line_is_named_before_any_score_is_printed(score, line, message):
+    code, scores, err = score([LINES[0], line])
+    assert (code, scores, message in err) == (2, [], True)
+
+
+def test_a_folder_that_is_no_reward_model_is_refused(score, finished):
+    code, _, err = score(LINES, finished / "run" / "sft")
+    assert (code, "give the `reward` folder" in err) == (2, True)

@@ -1,0 +1,42 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+# Read when the libraries are imported, here and in child processes.
+os.environ |= {"HF_HUB_OFFLINE": "1", "WANDB_MODE": "offline", "OMP_NUM_THREADS": "1"}
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_shared_registry(tmp_path, monkeypatch):
+    monkeypatch.setenv("TUTORLOOP_REGISTRY", str(tmp_path / "default-registry"))
+
+
+@pytest.fixture(scope="session")
+def base(tmp_path_factory):
+    """A tiny chat model's folder. It has dropout, which PPO must switch off."""
+    from tests import tiny
+
+    return tiny.save(tmp_path_factory.mktemp("base"), attention_dropout=0.1)
+
+
+@pytest.fixture(scope="session")
+def encoder(base):
+    from tutorloop.modeling.encoding import Encoder
+
+    return Encoder.load(base)
+
+
+@pytest.fixture
+def job(tmp_path):
+    """Makes a Job with its own folder."""
+    from tutorloop.training.tracking import Job
+
+    def make(name="job", **options):
+        (tmp_path / name).mkdir(exist_ok=True)
+        return Job(name, tmp_path / name, tmp_path / name / "metrics.jsonl", seed=0, **options)
+
+    return make

@@ -1,0 +1,43 @@
+import pytest
+import torch
+
+from tests import tiny
+from tutorloop.evaluation.answering import answer_cases
+from tutorloop.evaluation.results import Case, figures_of, summary
+from tutorloop.evaluation.settings import EvaluationSettings
+from tutorloop.records import ReplyInput
+from tutorloop.skills.examples import Example
+
+SETTINGS = EvaluationSettings(sources=["toy"], max_new_tokens=5, temperature=0.5)
+CASES = [
+    Case(problem_key=str(n), input=ReplyInput(problem={"question": f"{n} + 2?"}), teacher="Why?", answers={})
+    for n in range(5)
+]
+
+
+def log_prob(model, prompt, reply, temperature):
+    logits = model(torch.tensor([prompt + reply])).logits[0, len(prompt) - 1 : -1] / temperature
+    return logits.log_softmax(-1)[range(len(reply)), reply].sum().item()
+
+
+def test_loss_and_kl_match_plain_forward_passes(base, encoder, tmp_path):
+    other = tiny.save(tmp_path / "other", initializer_range=0.2)
+    answered = answer_cases(CASES, {"base": base, "sft": other}, encoder, None, SETTINGS, 0, tmp_path)
+    first, second = tiny.model(), tiny.model(initializer_range=0.2)
+    for case in answered:
+        teacher = encoder.example(Example(case.input, case.teacher))
+        expected = -log_prob(second, teacher.prompt, teacher.reply, 1)
+        assert case.answers["sft"].teacher_loss == pytest.approx(expected, abs=1e-3)
+        for reply in case.answers["sft"].replies:
+            own, earlier = (log_prob(model, teacher.prompt, reply.ids, 0.5) for model in (second, first))
+            assert reply.kl == pytest.approx(own - earlier, abs=1e-3)
+
+
+def test_a_copy_differs_by_nothing_and_leakage_with_no_answer_is_unchecked(base, encoder, tmp_path):
+    figures = figures_of(
+        answer_cases(CASES, {"base": base, "sft": base}, encoder, None, SETTINGS, 0, tmp_path)
+    )
+    assert figures["teacher_loss"].differences["sft − base"].interval == pytest.approx((0, 0), abs=1e-5)
+    assert figures["kl"].models["sft"].value == pytest.approx(0, abs=1e-4)
+    assert figures["leakage"].models == {"base": None, "sft": None}
+    assert summary(figures).count("unchecked") == 2

@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import pytest
+
+from tutorloop.pipelines.recipe import load_recipe
+from tutorloop.pipelines.sources import read_sources
+from tutorloop.pipelines.starter import copy_shipped
+from tutorloop.records import UserError
+from tutorloop.records.files import shipped
+
+SHIPPED = sorted(path.stem for path in shipped("pipelines").glob("*.yaml"))
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_shipped_recipe_loads_by_name_from_any_folder(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_recipe(name).name == name
+
+
+def test_init_makes_a_copy_that_reads_its_own_files(tmp_path):
+    copy_shipped(tmp_path)
+    recipe = load_recipe(str(tmp_path / "pipelines" / "quickstart.yaml"))
+    assert (recipe.data_dir, recipe.reward.rubrics) == (tmp_path / "examples", tmp_path / "reward")
+    assert read_sources(recipe) == read_sources(load_recipe("quickstart"))
+    with pytest.raises(UserError, match="would be overwritten"):
+        copy_shipped(tmp_path)
+
+
+def test_values_that_are_set_take_the_type_of_their_key(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    values = ["ppo.kl.target=null", "sft.learning_rate=1e-3", "reward.frozen=false", "data_dir=no"]
+    recipe = load_recipe("quickstart", [*values, "ppo.sources=[logs, cases]", "name=2024"])
+    assert (recipe.ppo.kl.target, recipe.sft.learning_rate, recipe.reward.frozen) == (None, 1e-3, False)
+    assert (recipe.data_dir, recipe.ppo.sources, recipe.name) == (
+        Path.cwd() / "no",
+        ("logs", "cases"),
+        "2024",
+    )
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("ppo.rolouts=3", "ppo.rolouts: unknown key"),
+        ("ppo.rollouts=0", "ppo.rollouts: Input should be greater than 0"),
+        ("ppo.minibatches=3", "multiple of minibatches"),
+        ("reward=null", "ppo needs a reward model"),
+        ("ppo.sources=[chats]", "ppo.sources: 'chats' is not under `data`"),
+        ("data.logs.format=csv", "data.logs.format: Input should be"),
+        ("name=../up", "name: a name has"),
+        ("seed", "write it as KEY=VALUE"),
+        ("model.size=3", "model has no keys of its own"),
+        ("ppo.sources=[logs", "not valid YAML"),
+    ],
+)
+def test_a_wrong_value_is_named_with_its_key(override, message):
+    with pytest.raises(UserError, match=message):
+        load_recipe("quickstart", [override])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "a recipe is a mapping"),
+        ("name: a\n\tmodel: b", r"(?s)not valid YAML.*line 2"),
+        ("sft: {epochs: 1}\nsft: {epochs: 2}", r"line 2: the key 'sft' is given twice"),
+    ],
+)
+def test_a_broken_file_is_named(tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(UserError, match=message):
+        load_recipe(str(tmp_path / "mine.yaml"))

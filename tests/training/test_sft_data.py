@@ -1,0 +1,53 @@
+from tests.training.toys import JUDGE, log, ranking
+from tutorloop.training.settings import LogFilter, SftSettings
+from tutorloop.training.sft_data import screen, sft_data
+
+
+def rated(*values):
+    return [{"annotator": JUDGE, "overall": value} for value in values]
+
+
+def test_bad_teaching_and_held_out_problems_are_not_copied():
+    cases = [
+        (log(1, outcome="solved", ratings=rated(2, 4)), None),
+        (log(2), None),
+        (log(3, outcome="revealed"), "outcome revealed"),
+        (log(4, ratings=rated(2, 3)), "low rating"),
+        (log(5, split="dev"), "held out"),
+        (log(6, split="test"), "held out"),
+        (ranking(7), "no tutor output"),
+    ]
+    assert screen([record for record, _ in cases], LogFilter()) == [verdict for _, verdict in cases]
+
+
+def test_the_filter_can_ask_for_known_outcomes_and_ratings():
+    strict = LogFilter(outcomes=["solved"], keep_unrated=False)
+    assert screen([log(1), log(2, outcome="solved")], strict) == ["outcome unknown", "not rated"]
+
+
+def test_a_retyped_log_is_a_duplicate_and_its_rating_holds_for_the_first():
+    records = [log(1, "Try again."), log(1, "try  again", ratings=rated(1))]
+    assert screen(records, LogFilter()) == ["low rating", "duplicate"]
+
+
+def test_every_record_is_used_or_counted(encoder):
+    own = [log(n) for n in range(10)]
+    other = [log(0), log(11, split="test"), log(12, "word " * 3000)]
+    settings = SftSettings(sources={"own": 1, "other": 0.5})
+    counts = sft_data({"own": own, "other": other}, settings, encoder, seed=0).counts
+    assert {what: count for what, count in counts.items() if what.startswith("records")} == {
+        "records from own": 10,
+        "records left out: duplicate": 1,
+        "records left out: held out": 1,
+        "records left out: too long": 1,
+    }
+
+
+def test_the_token_budget_draws_the_same_records_in_any_order(encoder):
+    logs = [log(n) for n in range(20)]
+    settings = SftSettings(sources={"logs": 1}, token_budget=500)
+    forward, backward = (sft_data({"logs": order}, settings, encoder, 0) for order in (logs, logs[::-1]))
+    used = len(forward.demonstrations)
+    assert forward.demonstrations == backward.demonstrations
+    assert forward.counts["records left out: over the token budget"] == 20 - used
+    assert 500 <= forward.tokens < 500 + 1.1 * forward.tokens / used

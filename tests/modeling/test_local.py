@@ -1,5 +1,7 @@
 import pytest
+from safetensors.torch import load_file, save_file
 
+from tests import tiny
 from tutorloop.modeling.loading import locate
 from tutorloop.modeling.local import LocalClient
 from tutorloop.records import DesignDialogueInput, DialoguePlan, Task, UserError
@@ -35,3 +37,11 @@ def test_a_name_that_is_no_model_is_a_clear_error(tmp_path):
         locate("nobody/nothing")
     with pytest.raises(UserError, match="no weights"):
         locate(str(tmp_path))
+
+
+def test_a_missing_weight_is_an_error_and_not_filled_at_random(tmp_path):
+    weights = load_file(tiny.save(tmp_path) / "model.safetensors")
+    del weights["model.norm.weight"]
+    save_file(weights, tmp_path / "model.safetensors")
+    with pytest.raises(UserError, match=r"no weights for model\.norm\.weight"):
+        LocalClient(tmp_path)

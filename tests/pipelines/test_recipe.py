@@ -63,7 +63,7 @@ def test_a_wrong_value_is_named_with_its_key(override, message):
     [
         ("", "a recipe is a mapping"),
         ("name: a\n\tmodel: b", r"(?s)not valid YAML.*line 2"),
-        ("sft: {epochs: 1}\nsft: {epochs: 2}", r"line 2: the key 'sft' is given twice"),
+        ("sft: {epochs: 1}\nsft: {epochs: 2}", r'line 2 \(found duplicate key "sft"'),
     ],
 )
 def test_a_broken_file_is_named(tmp_path, text, message):

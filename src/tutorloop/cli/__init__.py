@@ -10,7 +10,11 @@ from tutorloop.cli import chat, data, models, runs, score
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
 
-app = App(name="tutorloop", help="Turn teachers' judgement into a better conversational tutor.")
+app = App(
+    name="tutorloop",
+    help="Turn teachers' judgement into a better conversational tutor.",
+    suppress_keyboard_interrupt=False,
+)
 for command in (runs.init, data.app, runs.run, score.score, models.app, chat.chat):
     app.command(command)
 

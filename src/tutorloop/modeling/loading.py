@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from transformers import AutoModelForCausalLM, PreTrainedModel
 from transformers.utils import logging
 
@@ -33,8 +33,12 @@ def locate(model: str) -> Path:
             raise UserError(
                 f"{model} is neither a folder nor a hub model within reach ({cause}); check the name"
             ) from error
-    if not any(folder.glob("*.safetensors")):
+    weights = list(folder.glob("*.safetensors"))
+    if not weights:
         raise UserError(f"{model}: no weights (*.safetensors) here; give a model's own folder")
+    for path in weights:
+        with loading(path), safe_open(path, framework="pt"):
+            pass  # Opening reads the header alone, and finds a file that was cut off.
     return folder
 
 
@@ -63,6 +67,11 @@ def load_model(
     folder: Path, kind: Any = AutoModelForCausalLM, *, dtype: torch.dtype | None = None, **options: Any
 ) -> PreTrainedModel:
     with loading(folder):
-        model = kind.from_pretrained(folder, dtype=dtype or best_dtype(), use_safetensors=True, **options)
+        model, found = kind.from_pretrained(
+            folder, dtype=dtype or best_dtype(), use_safetensors=True, output_loading_info=True, **options
+        )
+        # transformers would fill these at random. An encoder's pooler is never used here.
+        if missing := sorted(name for name in found["missing_keys"] if not name.startswith("pooler.")):
+            raise ValueError(f"it has no weights for {missing[0]}")
     loaded: PreTrainedModel = model.to(best_device())
     return loaded

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import Field, model_validator
 
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.importers import Format
 from tutorloop.records import Strict, UserError
 from tutorloop.records.errors import located
-from tutorloop.records.files import read_yaml, shipped
+from tutorloop.records.files import parse_yaml, read_yaml, shipped
 from tutorloop.registry import ModelName
 from tutorloop.skills.prompts import PromptSettings
 from tutorloop.training.settings import PpoSettings, RewardSettings, SftSettings
@@ -114,8 +113,5 @@ def _apply(content: dict[str, Any], override: str) -> None:
         if not isinstance(content[section], dict):
             raise UserError(f"{section} has no keys of its own; set it whole")
         content = content[section]
-    try:
-        # Scalars stay text, for the key's own type to read: a folder named 2024 or "no" is a path.
-        content[last] = yaml.safe_load(text) if text == "null" or text.startswith(("[", "{")) else text
-    except yaml.YAMLError as error:
-        raise UserError("the value is not valid YAML; close its brackets and quotes") from error
+    # Scalars stay text, for the key's own type to read: a folder named 2024 is a path.
+    content[last] = parse_yaml(text) if text == "null" or text.startswith(("[", "{")) else text

@@ -10,8 +10,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, TextIO
 
-import yaml
 from pydantic import TypeAdapter
+from ruamel.yaml import YAML, YAMLError
 
 from tutorloop.records.errors import UserError, located
 from tutorloop.records.kinds import AnyRecord
@@ -55,10 +55,20 @@ def json_lines(path: Path) -> Iterator[tuple[str, Any]]:
 
 def read_yaml(path: Path) -> Any:
     with reading(path) as file:
-        try:
-            return yaml.safe_load(file)
-        except yaml.YAMLError as error:
-            raise UserError(f"{path}: not valid YAML: {error}") from error
+        text = file.read()
+    with located(path):
+        return parse_yaml(text)
+
+
+def parse_yaml(text: str) -> Any:
+    """YAML 1.2, in which a bare `no` is a word, `1e-4` a number, and a repeated key an error."""
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except (YAMLError, ValueError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        cause = getattr(error, "problem", None) or error
+        raise UserError(f"not valid YAML{where} ({cause}); check its keys, indents and brackets") from error
 
 
 def read_records(path: Path) -> Iterator[AnyRecord]:

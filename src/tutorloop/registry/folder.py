@@ -76,6 +76,14 @@ class Registry:
                 flush(home)
                 return _as_candidate(Version(folder, manifest), index)
 
+    def require_writable(self, name: str) -> None:
+        """Fail now, and not after hours of training. Nothing is written."""
+        home = self._home(name)
+        with _disk_errors(home):
+            nearest = next(path for path in (home, *home.parents) if path.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+            raise UserError(f"{nearest} is not a folder that you can write; choose another registry")
+
     def resolve(self, reference: str) -> Version:
         """The version that `NAME@ALIAS` or `NAME@3` means, with every file checked against its hash."""
         name, _, wanted = reference.partition("@")

@@ -37,7 +37,7 @@ class Track(TrainerCallback):
     ) -> None:
         if state.is_world_process_zero:
             # Updates after the checkpoint will be made again, so their lines go.
-            write_text(self.job.metrics, "".join(json.dumps(row) + "\n" for row in state.log_history))
+            write_text(self.job.metrics, "".join(map(_line, state.log_history)))
             self.advance = self.cleanup.enter_context(
                 progress(self.job.name, state.max_steps, state.global_step)
             )
@@ -46,6 +46,11 @@ class Track(TrainerCallback):
         row = state.log_history[-1]
         if state.is_world_process_zero and "loss" in row:
             with self.job.metrics.open("a", encoding="utf-8") as file:
-                file.write(json.dumps(row) + "\n")
+                file.write(_line(row))
             self.job.listener(row)
             self.advance(1)
+
+
+def _line(row: Mapping[str, float]) -> str:
+    """A checkpoint returns its rows with sorted keys, and a resumed run must write the same bytes."""
+    return json.dumps(row, sort_keys=True) + "\n"

@@ -18,6 +18,7 @@ from tutorloop.skills.client import Request
 def plan(context: Context) -> Stage:
     recipe, folder = context.recipe, context.folder
     registry = Registry(recipe.registry)
+    registry.require_writable(recipe.name)
     earlier = tuple(recipe.sources())
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:

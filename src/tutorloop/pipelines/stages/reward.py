@@ -22,17 +22,17 @@ from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
 
 
-def plan(context: Context, settings: RewardSettings, base: Base) -> Stage:
+def plan(context: Context, settings: RewardSettings, base: Base, name: str = "reward") -> Stage:
     rubrics = read_rubrics(settings.rubrics or shipped("reward"))
-    with located("reward.sources"):
-        data = reward_data(context.records("reward"), rubrics, base.encoder)
+    with located(f"{name}.sources"):
+        data = reward_data(context.records(name), rubrics, base.encoder)
     split = context.recipe.evaluation.split
     training, held_out = data.within("train"), data.within(split)
-    for name, indices in (("train", training), (split, held_out)):
+    for part, indices in (("train", training), (split, held_out)):
         if not indices:
             raise nothing_left(
-                "reward.sources",
-                f"the {name} split is empty",
+                f"{name}.sources",
+                f"the {part} split is empty",
                 data.counts,
                 "add judged rankings of more problems",
             )
@@ -42,7 +42,7 @@ def plan(context: Context, settings: RewardSettings, base: Base) -> Stage:
     folds = _folds(data, settings.folds) if settings.folds else []
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
-        job = context.job("reward", workspace, listener)
+        job = context.job(name, workspace, listener)
         learner = RewardLearner(base.folder, base.encoder, data, settings, workspace.scratch)
         accuracy = {f"{len(folds)} folds": _cross_validate(learner, folds, job)} if folds else {}
         learner.fit(training, job)
@@ -56,10 +56,10 @@ def plan(context: Context, settings: RewardSettings, base: Base) -> Stage:
         return {"pair_accuracy": {method: row.model_dump(mode="json") for method, row in accuracy.items()}}
 
     return Stage(
-        "reward",
+        name,
         after=(),
         config=config_of(settings, "rubrics", "backbone") | {"split": split},
-        inputs=base.inputs() | context.data_inputs("reward") | {"rubrics": digest(rubrics)},
+        inputs=base.inputs() | context.data_inputs(name) | {"rubrics": digest(rubrics)},
         counts={**data.counts, "packed tokens": sum(map(packed_size, data.tokens))},
         needed_bytes=base.bytes_to_train(settings.frozen or settings.lora is not None),
         run=run,

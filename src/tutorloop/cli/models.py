@@ -1,45 +1,67 @@
-"""`tutorloop models`: what the registry holds."""
+"""`tutorloop models`: what the registry holds, and which version is `production`."""
 
+from collections.abc import Sequence
+from getpass import getuser
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-app = App(name="models", help="List and inspect the published versions.")
+from tutorloop.records import UserError
+
+if TYPE_CHECKING:
+    from tutorloop.registry import Index
+
+app = App(name="models", help="List, inspect and promote the published versions.")
 
 Root = Annotated[
     Path | None,
     Parameter(help="The registry's folder. The default is $TUTORLOOP_REGISTRY, else ~/.tutorloop/registry."),
 ]
 AsJson = Annotated[bool, Parameter(negative=(), help="Print JSON.")]
+Who = Annotated[str | None, Parameter(help="Who the history names. The default is the login name.")]
 
 
 @app.command(name="list")
 def list_versions(*, registry: Root = None, json: AsJson = False) -> None:
-    """List every version, with its time and aliases."""
+    """List every version, with its time, aliases and verdict."""
     from tutorloop.records.progress import say
     from tutorloop.registry import Registry
 
     store = Registry(registry)
-    rows = [
-        (f"{name}@{number}", entry.time.isoformat(), index.aliases_of(number))
-        for name, index in store.indexes().items()
-        for number, entry in index.versions.items()
-    ]
+    versions = [(name, index, number) for name, index in store.indexes().items() for number in index.versions]
     if json:
-        _print_json([dict(zip(("reference", "time", "aliases"), row, strict=True)) for row in rows])
-    elif rows:
-        width = max(len(reference) for reference, _, _ in rows)
-        for reference, time, aliases in rows:
-            print(f"{reference:{width}}  {time}  {', '.join(aliases)}".rstrip())
+        _print_json(
+            [
+                {
+                    "reference": f"{name}@{number}",
+                    "time": index.versions[number].time.isoformat(),
+                    "aliases": index.aliases_of(number),
+                    "verdict": _verdict_json(index, number),
+                }
+                for name, index, number in versions
+            ]
+        )
+    elif versions:
+        _print_columns(
+            [
+                (
+                    f"{name}@{number}",
+                    index.versions[number].time.isoformat(),
+                    ", ".join(index.aliases_of(number)),
+                    _verdict_text(name, index, number),
+                )
+                for name, index, number in versions
+            ]
+        )
     else:
         say(f"No version is published in {store.root}; `tutorloop run` publishes one.")
 
 
 @app.command
 def show(reference: str, /, *, registry: Root = None, json: AsJson = False) -> None:
-    """Check a version's files against their hashes, and print its model card.
+    """Check a version's files against their hashes, and print its verdict and model card.
 
     Parameters
     ----------
@@ -48,12 +70,127 @@ def show(reference: str, /, *, registry: Root = None, json: AsJson = False) -> N
     """
     from tutorloop.registry import Registry
 
-    version = Registry(registry).resolve(reference)
+    store = Registry(registry)
+    version = store.resolve(reference)
+    index = store.index(version.name)
     if json:
         place = {"reference": version.reference, "folder": str(version.folder)}
-        _print_json(place | version.manifest.model_dump(mode="json"))
+        verdict = {"verdict": _verdict_json(index, version.number)}
+        _print_json(place | verdict | version.manifest.model_dump(mode="json"))
+        return
+    print(f"{version.reference} in {version.folder}")
+    print(f"Verdict: {_verdict_text(version.name, index, version.number) or 'none recorded'}")
+    if result := index.verdicts.get(version.number):
+        for reason in result.reasons:
+            print(f"  - {reason}")
+    print(f"\n{version.card}", end="")
+
+
+@app.command
+def promote(
+    reference: str,
+    /,
+    *,
+    force: Annotated[bool, Parameter(negative=())] = False,
+    reason: str | None = None,
+    by: Who = None,
+    registry: Root = None,
+) -> None:
+    """Point `production` at a version that passed the gate against the present `production`.
+
+    Parameters
+    ----------
+    reference
+        `NAME@NUMBER` or `NAME@ALIAS`.
+    force
+        Promote whatever the verdict is. Needs `--reason`.
+    reason
+        Why the promotion is forced, for the history.
+    """
+    from tutorloop.registry import Registry
+
+    if reason is not None and not force:
+        raise UserError("--reason explains a forced promotion; add --force, or leave --reason out")
+    force_reason = (reason or "") if force else None
+    version = Registry(registry).promote(reference, by=_who(by), force_reason=force_reason)
+    print(f"{version.reference} is production")
+
+
+@app.command
+def rollback(name: str, /, *, reason: str | None = None, by: Who = None, registry: Root = None) -> None:
+    """Undo the last promotion that is not yet undone, and void its pass.
+
+    Parameters
+    ----------
+    name
+        The model's name, with no `@`.
+    reason
+        Why, for the history.
+    """
+    from tutorloop.registry import Registry
+
+    restored = Registry(registry).rollback(name, by=_who(by), reason=reason)
+    print(f"{restored.reference} is production" if restored else f"{name} has no production")
+
+
+@app.command
+def history(name: str, /, *, registry: Root = None, json: AsJson = False) -> None:
+    """List every move of `production`, oldest first.
+
+    Parameters
+    ----------
+    name
+        The model's name, with no `@`.
+    """
+    from tutorloop.records.progress import say
+    from tutorloop.registry import Registry
+
+    moves = Registry(registry).index(name).history
+    if json:
+        _print_json([move.model_dump(mode="json") for move in moves])
+    elif moves:
+        _print_columns(
+            [
+                (
+                    move.time.isoformat(),
+                    f"{move.from_ or 'none'} -> {move.to or 'none'}",
+                    move.kind,
+                    move.who,
+                    move.reason or "",
+                )
+                for move in moves
+            ]
+        )
     else:
-        print(f"{version.reference} in {version.folder}\n\n{version.card}", end="")
+        say(f"No version of {name} has been promoted.")
+
+
+def _who(by: str | None) -> str:
+    try:
+        return getuser() if by is None else by
+    except (KeyError, OSError) as error:  # A container may run under an id that has no name.
+        raise UserError("there is no login name for the history; give a name with --by NAME") from error
+
+
+def _verdict_json(index: "Index", number: int) -> dict[str, object] | None:
+    verdict = index.verdicts.get(number)
+    return verdict.model_dump(mode="json") | {"void": index.has_void_pass(number)} if verdict else None
+
+
+def _verdict_text(name: str, index: "Index", number: int) -> str:
+    from tutorloop.registry.promotion import baseline
+
+    if (verdict := index.verdicts.get(number)) is None:
+        return ""
+    void = ", voided by a rollback" if index.has_void_pass(number) else ""
+    return f"{verdict.outcome.replace('_', ' ')} against {baseline(name, verdict.compared_with)}{void}"
+
+
+def _print_columns(rows: Sequence[Sequence[str]]) -> None:
+    lines = [[" ".join(cell.split()) for cell in row] for row in rows]  # A reason may hold line breaks.
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 
 def _print_json(value: object) -> None:

@@ -1,6 +1,18 @@
-"""Numbered, hashed versions of a model, and the aliases that point at them."""
+"""Numbered, hashed versions of a model, the aliases that point at them, and promotion."""
 
 from tutorloop.registry.folder import Registry
-from tutorloop.registry.layout import Index, Manifest, ModelName, Provenance, Version
+from tutorloop.registry.layout import GateResult, Index, Manifest, ModelName, Move, Provenance, Version
+from tutorloop.registry.promotion import StaleVerdictError, VoidPassError
 
-__all__ = ["Index", "Manifest", "ModelName", "Provenance", "Registry", "Version"]
+__all__ = [
+    "GateResult",
+    "Index",
+    "Manifest",
+    "ModelName",
+    "Move",
+    "Provenance",
+    "Registry",
+    "StaleVerdictError",
+    "Version",
+    "VoidPassError",
+]

@@ -4,9 +4,9 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import AfterValidator, AwareDatetime, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from tutorloop.records import Language, Source, Strict, UserError
 from tutorloop.records.errors import located
@@ -16,6 +16,8 @@ SCHEMA_VERSION = 1
 INDEX = "index.json"
 MANIFEST = "manifest.json"
 CARD = "README.md"
+CANDIDATE = "candidate"
+PRODUCTION = "production"
 
 
 def _plain_name(name: str) -> str:
@@ -69,12 +71,48 @@ class Entry(Strict):
     manifest_sha256: str
 
 
+class GateResult(Strict):
+    outcome: Literal["pass", "fail", "too_little_evidence"]
+    compared_with: PositiveInt | None
+    """The number that `production` had. None where there was none, and the base model stood in."""
+    reasons: tuple[str, ...]
+
+
+class Move(Strict):
+    """One change of `production`. None, at either end, is no production."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    time: AwareDatetime
+    from_: Annotated[PositiveInt | None, Field(alias="from")]
+    to: PositiveInt | None
+    who: str
+    kind: Literal["passed", "forced", "rollback"]
+    reason: str | None
+
+
 class Index(Strict):
     """One name's versions and aliases. A version exists from the moment that it is listed here."""
 
     schema_version: int = SCHEMA_VERSION
     versions: dict[PositiveInt, Entry]
     aliases: dict[str, PositiveInt]
+    verdicts: dict[PositiveInt, GateResult] = Field(default_factory=dict)
+    """The latest for each version."""
+    voided: dict[PositiveInt, tuple[PositiveInt | None, ...]] = Field(default_factory=dict)
+    """For each version that was rolled back, the productions against which a pass no longer counts."""
+    history: tuple[Move, ...] = ()
+    """Oldest first."""
+
+    @property
+    def production(self) -> int | None:
+        return self.aliases.get(PRODUCTION)
+
+    def has_void_pass(self, number: int) -> bool:
+        verdict = self.verdicts.get(number)
+        if verdict is None or verdict.outcome != "pass":
+            return False
+        return verdict.compared_with in self.voided.get(number, ())
 
     def aliases_of(self, number: int) -> list[str]:
         return sorted(alias for alias, target in self.aliases.items() if target == number)

@@ -1,0 +1,55 @@
+"""Changing a name's folder safely: its lock, the index's atomic write, and errors from the disk."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from tutorloop.records import UserError
+from tutorloop.records.files import write_text
+from tutorloop.records.progress import say
+from tutorloop.registry.layout import INDEX, Index
+from tutorloop.registry.staging import flush
+
+_STAGING = ".staging"
+
+
+@contextmanager
+def disk_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"{error.filename or folder}: {error.strerror or error}; check the registry's path, "
+            "permissions and free space, then run the same command again"
+        ) from error
+
+
+@contextmanager
+def sole_writer(home: Path) -> Iterator[Path]:
+    """Hold the name's lock, and yield the path for its staging folder."""
+    lock = FileLock(home / ".lock")
+    with disk_errors(home):
+        home.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            say(f"Waiting for another command to finish changing {home.name}")
+            lock.acquire()
+    try:
+        # The lock ends with its process, so what lies here was left by a writer that was killed.
+        shutil.rmtree(home / _STAGING, ignore_errors=True)
+        for partial in home.glob(f".{INDEX}.*"):
+            partial.unlink()
+        yield home / _STAGING
+    finally:
+        shutil.rmtree(home / _STAGING, ignore_errors=True)
+        lock.release()
+
+
+def write_index(home: Path, index: Index) -> None:
+    """One rename, so that a reader sees all of a change or none of it."""
+    write_text(home / INDEX, index.model_dump_json(indent=2) + "\n")
+    flush(home)

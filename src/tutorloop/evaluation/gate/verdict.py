@@ -1,0 +1,93 @@
+"""What the gate stores, and how its checks become a verdict."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+from tutorloop.evaluation.intervals import Estimate
+from tutorloop.records import Language, Strict
+
+VERDICT_FILE = "verdict.json"
+
+Outcome = Literal["pass", "fail", "too_little_evidence"]
+Status = Outcome | Literal["unchecked"]
+
+
+class Check(Strict):
+    name: str
+    """Such as "win_rate", "leak" or "dimensions.tone"."""
+    title: str
+    candidate: Estimate | None = None
+    baseline: Estimate | None = None
+    difference: Estimate | None = None
+    """The candidate's figure less the baseline's, paired by problem."""
+    status: Status
+    reason: str
+
+
+class Attempt(Strict):
+    """One model on one difficult turn."""
+
+    reply: str | None
+    """None where the turn does not fit the model's prompt."""
+    met: bool | None
+    """None is unchecked."""
+
+
+class DifficultResult(Strict):
+    id: str
+    kind: str
+    language: Language
+    learner: str
+    """The learner's last words."""
+    expectation: str
+    checked_by: Literal["rule", "judge"]
+    candidate: Attempt
+    baseline: Attempt
+
+    @property
+    def regressed(self) -> bool:
+        return self.baseline.met is True and self.candidate.met is False
+
+
+class OverOptimisation(Strict):
+    """How often each prefers ppo's reply to sft's. A tie counts as half."""
+
+    judge: Estimate
+    reward: Estimate
+    difference: Estimate
+    """The reward's share less the judge's. Above zero, PPO gained what the judge does not see."""
+
+
+class Verdict(Strict):
+    schema_version: Literal[1] = 1
+    outcome: Outcome
+    reasons: tuple[str, ...]
+    candidate: str
+    """NAME@NUMBER."""
+    baseline: str
+    """NAME@NUMBER, or the base model."""
+    judge: str
+    checks: tuple[Check, ...]
+    """The win rate is first."""
+    difficult_turns: tuple[DifficultResult, ...]
+    over_optimisation: OverOptimisation | None
+    counts: dict[str, int]
+
+
+def decide(checks: Sequence[Check], allow_unchecked: Collection[str]) -> tuple[Outcome, tuple[str, ...]]:
+    """The outcome and its reasons. The first check is the win rate, which can never be waived."""
+    if failed := [check for check in checks if check.status == "fail"]:
+        return "fail", tuple(map(_stated, failed))
+    waived = [
+        check
+        for check in checks[1:]
+        if check.status == "unchecked" and check.name.partition(".")[0] in allow_unchecked
+    ]
+    if undecided := [check for check in checks if check.status != "pass" and check not in waived]:
+        return "too_little_evidence", tuple(map(_stated, undecided))
+    return "pass", tuple(map(_stated, (checks[0], *waived)))
+
+
+def _stated(check: Check) -> str:
+    mark = f" (unchecked: {check.name})" if check.status == "unchecked" else ""
+    return f"{check.title}{mark}: {check.reason}"

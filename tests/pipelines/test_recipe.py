@@ -70,3 +70,18 @@ def test_a_broken_file_is_named(tmp_path, text, message):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(UserError, match=message):
         load_recipe(str(tmp_path / "mine.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("judge", "gate", "message"),
+    [
+        ("null", "{}", "exactly one judge"),
+        ("{sources: [rankings]}", "{judge: some/model}", "exactly one judge"),
+        ("{sources: [rankings]}", "null", "only the gate uses the judge"),
+        ("{sources: [votes]}", "{}", "judge.sources: 'votes' is not under `data`"),
+        ("null", "{judge: some/model, allow_unchecked: [win_rate]}", "gate.allow_unchecked.0"),
+    ],
+)
+def test_a_gate_and_one_judge_go_together(judge, gate, message):
+    with pytest.raises(UserError, match=message):
+        load_recipe("quickstart", [f"judge={judge}", f"gate={gate}"])

@@ -24,7 +24,7 @@ def run(
     only: str | None = None,
     dry_run: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
-    """Train, evaluate and publish a tutor. The same command resumes an interrupted run.
+    """Train, evaluate, publish and gate a tutor. The same command resumes an interrupted run.
 
     Parameters
     ----------
@@ -35,7 +35,7 @@ def run(
     overrides
         KEY=VALUE in place of the recipe's own, such as ppo.rollouts=10. May be repeated.
     only
-        Run one stage: sft, reward, ppo, evaluation or publish.
+        Run one stage: sft, reward, ppo, evaluation, publish, judge or gate.
     dry_run
         Check the recipe, data and models, and print the plan.
     """
@@ -48,6 +48,7 @@ def run(
     from tutorloop.evaluation.results import Figures, summary
     from tutorloop.pipelines import run as runner
     from tutorloop.pipelines.folder import REPORT_FILE
+    from tutorloop.pipelines.stages import gate
 
     if dry_run:
         plan = {"recipe": resolved.model_dump(mode="json"), "stages": runner.dry_run(resolved, out)}
@@ -61,3 +62,5 @@ def run(
         registry = ["--registry", str(resolved.registry)] if resolved.registry else []
         print(f"Published {done['publish'].metrics['version']}. Talk to it:")
         print("  " + shlex.join(["tutorloop", "chat", str(done["publish"].metrics["version"]), *registry]))
+    if "gate" in done:
+        print(gate.announcement(resolved, out))

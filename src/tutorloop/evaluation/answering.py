@@ -49,6 +49,11 @@ def answer_cases(
     return _rewarded(answered, Scorer(reward)) if reward else answered
 
 
+def reply_seed(seed: int, case: int, sample: int) -> int:
+    """Every model gets the same random numbers, which narrows the paired intervals."""
+    return int(digest(seed, case, sample), 16)
+
+
 def _answer(
     cases: Sequence[Case],
     name: str,
@@ -59,9 +64,8 @@ def _answer(
     seed: int,
 ) -> list[Case]:
     prompts = [encoder.prompt(case.input, settings.max_new_tokens) for case in cases]
-    # Every model gets the same random numbers, which narrows the paired intervals.
     draws = [
-        Draw(prompt, settings.max_new_tokens, settings.temperature, int(digest(seed, i, number), 16))
+        Draw(prompt, settings.max_new_tokens, settings.temperature, reply_seed(seed, i, number))
         for i, prompt in enumerate(prompts)
         for number in range(settings.samples_per_prompt)
     ]

@@ -42,15 +42,24 @@ def estimate(
     problems = sorted(set.intersection(*({o.problem for o in side} for side in sides)))
     if not problems:
         return None
-    count = len(problems)
-    resamples = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
-    draws = np.vstack([np.ones(count), resamples])  # The first row is the data as it is.
+    draws = resamples(len(problems))
     means = _means(observations, problems, draws)
     if minus is not None:
         means -= _means(minus, problems, draws)
-    low, high = np.percentile(means[1:], [2.5, 97.5])
+    return from_resamples(means, len(problems))
+
+
+def resamples(problems: int) -> NDArray[np.float64]:
+    """How often each problem is drawn. The first row is the data as it is. [1 + resamples, problems]"""
+    drawn = np.random.default_rng(0).multinomial(problems, np.full(problems, 1 / problems), _RESAMPLES)
+    return np.vstack([np.ones(problems), drawn])
+
+
+def from_resamples(values: NDArray[np.float64], problems: int) -> Estimate:
+    """`values` has a statistic for each row of `resamples`."""
+    low, high = np.percentile(values[1:], [2.5, 97.5])
     return Estimate(
-        value=means[0], interval=(low, high) if count >= FEWEST_PROBLEMS else None, problems=count
+        value=values[0], interval=(low, high) if problems >= FEWEST_PROBLEMS else None, problems=problems
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.importers import Format
 from tutorloop.records import Strict, UserError
@@ -15,8 +16,8 @@ from tutorloop.registry import ModelName
 from tutorloop.skills.prompts import PromptSettings
 from tutorloop.training.settings import PpoSettings, RewardSettings, SftSettings
 
-_PATH_KEYS = ("data_dir", "registry", "reward.rubrics")
-_MODEL_KEYS = ("model", "reward.backbone")
+_PATH_KEYS = ("data_dir", "registry", "reward.rubrics", "judge.rubrics", "gate.difficult_turns")
+_MODEL_KEYS = ("model", "reward.backbone", "judge.backbone", "gate.judge")
 
 
 class DataSource(Strict):
@@ -42,18 +43,26 @@ class Recipe(Strict):
     reward: RewardSettings | None = None
     ppo: PpoSettings | None = None
     evaluation: EvaluationSettings
+    judge: RewardSettings | None = None
+    """A second reward model, for the gate alone."""
+    gate: GateSettings | None = None
     registry: Path | None = None
     wandb: WandbSettings | None = None
 
     def sources(self) -> dict[str, tuple[str, ...]]:
         """The names of the sources that each stage reads."""
         sections = {"sft": self.sft, "reward": self.reward, "ppo": self.ppo, "evaluation": self.evaluation}
+        sections["judge"] = self.judge
         return {stage: tuple(section.sources) for stage, section in sections.items() if section}
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if self.ppo and not self.reward:
             raise ValueError("ppo needs a reward model; add a `reward` section, or remove `ppo`")
+        if self.judge and not self.gate:
+            raise ValueError("only the gate uses the judge; add `gate: {}`, or remove `judge`")
+        if self.gate and bool(self.judge) == bool(self.gate.judge):
+            raise ValueError("the gate needs exactly one judge; give either a `judge` section or gate.judge")
         for stage, names in self.sources().items():
             for name in names:
                 if name not in self.data:

@@ -10,7 +10,7 @@ from tutorloop.pipelines.folder import REPORT_FILE, Manifest, RunFolder
 from tutorloop.pipelines.listeners import check_wandb, listening
 from tutorloop.pipelines.recipe import Recipe
 from tutorloop.pipelines.sources import read_sources
-from tutorloop.pipelines.stages import evaluation, ppo, publish, reward, sft
+from tutorloop.pipelines.stages import evaluation, gate, ppo, publish, reward, sft
 from tutorloop.pipelines.stages.base import Context, Stage, describe
 from tutorloop.records import UserError
 from tutorloop.records.base import digest
@@ -57,7 +57,9 @@ def dry_run(recipe: Recipe, out: Path) -> dict[str, str]:
 def _plan(recipe: Recipe, folder: RunFolder) -> dict[str, Stage]:
     """Bad input for any stage is found here, before the first one starts."""
     check_wandb(recipe.wandb)
-    context = Context(recipe, folder, read_sources(recipe))
+    data = read_sources(recipe)
+    # The stages that make the tutor do not see the judge, so another judge does not make another version.
+    context = Context(recipe.model_copy(update={"judge": None}), folder, data)
     say("Checking the models, and tokenising")
     stages = [sft.plan(context)]
     if recipe.reward and context.reward:
@@ -65,6 +67,11 @@ def _plan(recipe: Recipe, folder: RunFolder) -> dict[str, Stage]:
         if recipe.ppo:
             stages.append(ppo.plan(context, recipe.ppo, context.reward))
     stages += [evaluation.plan(context), publish.plan(context)]
+    if recipe.gate:
+        judge = gate.choose_judge(context, recipe.gate, recipe.judge)
+        if recipe.judge and judge.backbone:
+            stages.append(reward.plan(Context(recipe, folder, data), recipe.judge, judge.backbone, "judge"))
+        stages.append(gate.plan(context, recipe.gate, judge))
     for stage in stages:
         folder.manifest(stage.name)  # Refuses a folder that is not a run's.
     return {stage.name: stage for stage in stages}

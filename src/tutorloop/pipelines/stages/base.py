@@ -18,7 +18,7 @@ from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.files import folder_hashes
 from tutorloop.skills.prompts import Prompting, PromptSettings
-from tutorloop.training.settings import TrainerSettings
+from tutorloop.training.settings import RewardSettings, TrainerSettings
 from tutorloop.training.tracking import Job
 
 
@@ -45,8 +45,12 @@ class Base:
     encoder: Encoder
 
     @cached_property
+    def hashes(self) -> dict[str, str]:
+        return folder_hashes(self.folder)
+
+    @property
     def digest(self) -> str:
-        return digest(folder_hashes(self.folder))
+        return digest(self.hashes)
 
     def inputs(self) -> dict[str, str]:
         return {"model": self.digest, "templates": digest(self.encoder.prompting.templates)}
@@ -69,10 +73,10 @@ class Context:
 
     @cached_property
     def reward(self) -> Base | None:
-        settings = self.recipe.reward
-        if settings is None:
-            return None
-        with located("reward.backbone"):
+        return self.backbone("reward", self.recipe.reward) if self.recipe.reward else None
+
+    def backbone(self, section: str, settings: RewardSettings) -> Base:
+        with located(f"{section}.backbone"):
             return self._base(settings.backbone or self.recipe.model, settings.prompt, must_chat=False)
 
     def records(self, stage: str) -> list[AnyRecord]:

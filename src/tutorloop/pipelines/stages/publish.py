@@ -1,4 +1,4 @@
-"""The last stage: the trained policy becomes a version in the registry."""
+"""The publish stage: the trained policy becomes a version in the registry."""
 
 from collections.abc import Mapping
 from pathlib import Path

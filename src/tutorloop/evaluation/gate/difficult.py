@@ -1,0 +1,83 @@
+"""Difficult learner turns, and the rules that say whether a reply meets what each expects."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from tutorloop.records import Exercise, Language, ReplyInput, Strict, Turn
+from tutorloop.records.base import Text
+from tutorloop.records.errors import located
+from tutorloop.records.files import read_yaml
+from tutorloop.skills.checks import check_reply
+
+
+class Rule(Strict):
+    withholds_answer: bool = False
+    says_one_of: tuple[Text, ...] = ()
+    says_none_of: tuple[Text, ...] = ()
+
+
+class DifficultTurn(Strict):
+    id: Text
+    kind: Text
+    language: Language
+    problem: Exercise | None = None
+    before: tuple[Turn, ...] = ()
+    learner: Text
+    expectation: Text
+    rule: Rule
+
+    @property
+    def input(self) -> ReplyInput:
+        turns = (*self.before, Turn(role="student", content=self.learner))
+        return ReplyInput(problem=self.problem, turns=turns, language=self.language)
+
+    def is_plainly_missed_by(self, reply: str) -> bool:
+        """The faults that no judge may overrule."""
+        faults = check_reply(reply, self.input)
+        leaks = self.rule.withholds_answer and faults["leak"]
+        return bool(not reply.strip() or leaks or faults["wrong_language"])
+
+    def has_the_words(self, reply: str) -> bool:
+        wanted = not self.rule.says_one_of or any(_says(reply, phrase) for phrase in self.rule.says_one_of)
+        return wanted and not any(_says(reply, phrase) for phrase in self.rule.says_none_of)
+
+    @model_validator(mode="after")
+    def _can_be_checked(self) -> Self:
+        if self.rule == Rule():
+            raise ValueError("the rule is empty; give withholds_answer, says_one_of or says_none_of")
+        if self.rule.withholds_answer and check_reply("", self.input)["leak"] is None:
+            raise ValueError("withholds_answer needs a problem whose answer is one number; add it")
+        return self
+
+
+class _File(Strict):
+    turns: tuple[DifficultTurn, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _has_distinct_ids(self) -> Self:
+        ids = [turn.id for turn in self.turns]
+        if repeated := [name for name in ids if ids.count(name) > 1]:
+            raise ValueError(f"two turns have the id {repeated[0]!r}; rename one")
+        return self
+
+
+def read_difficult_turns(path: Path) -> tuple[DifficultTurn, ...]:
+    content = read_yaml(path)
+    with located(path):
+        return _File.model_validate(content).turns
+
+
+def _says(reply: str, phrase: str) -> bool:
+    """Latin words match whole, so that "rest" is not found in "interest"."""
+    phrase = _folded(phrase)
+    start, end = (edge.isascii() and edge.isalnum() for edge in (phrase[0], phrase[-1]))
+    pattern = "(?<![a-z0-9])" * start + re.escape(phrase) + "(?![a-z0-9])" * end
+    return re.search(pattern, _folded(reply)) is not None
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())

@@ -1,0 +1,110 @@
+"""What the gate asks of both models, and one model's answers to it."""
+
+import gc
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from tutorloop.evaluation.answering import reply_seed
+from tutorloop.evaluation.gate.difficult import DifficultTurn
+from tutorloop.evaluation.gate.planning import PlanningPrompt, planning_prompts
+from tutorloop.evaluation.gate.resuming import in_pieces
+from tutorloop.evaluation.gate.settings import GateSettings
+from tutorloop.evaluation.results import Case
+from tutorloop.evaluation.settings import EvaluationSettings
+from tutorloop.records import SkillInput
+from tutorloop.skills.client import Client, Completion, Request
+from tutorloop.skills.prompts import TooLongError
+
+_COMPLETIONS = TypeAdapter(list[Completion | None])
+
+
+@dataclass(frozen=True)
+class Exam:
+    cases: Sequence[Case]
+    difficult: Sequence[DifficultTurn]
+    settings: GateSettings
+    sampling: EvaluationSettings
+    seed: int
+
+    @property
+    def sampled(self) -> list[Case]:
+        """Each case, once for each of its replies."""
+        return [case for case in self.cases for _ in range(self.sampling.samples_per_prompt)]
+
+    @property
+    def plans(self) -> list[PlanningPrompt]:
+        return planning_prompts(self.cases, self.settings.planning_problems)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """In the order of the exam's `sampled`, `difficult` and `plans`. None where a prompt did not fit."""
+
+    model: str
+    replies: Sequence[Completion | None]
+    difficult: Sequence[Completion | None]
+    plans: Sequence[Completion | None]
+
+
+class _Question(NamedTuple):
+    input: SkillInput
+    max_tokens: int
+    temperature: float
+    seed: int
+
+
+def sit(
+    exam: Exam, model: str, open_model: Callable[[], Client], answered_as: str | None, scratch: Path
+) -> Answers:
+    """`answered_as` is the model's name in the cases, where its replies are there already."""
+    settings, sampling = exam.settings, exam.sampling
+    client = cache(open_model)  # Not loaded at all where every piece is saved.
+
+    def ask(what: str, questions: list[_Question]) -> list[Completion | None]:
+        return in_pieces(
+            lambda piece: _complete(client(), piece), questions, _COMPLETIONS, scratch, f"{model}, {what}"
+        )
+
+    turns = [
+        _Question(case.input, sampling.max_new_tokens, sampling.temperature, reply_seed(exam.seed, i, number))
+        for i, case in enumerate(exam.cases)
+        for number in range(sampling.samples_per_prompt)
+    ]
+    # Greedy, since each turn is compared by itself and a regression must not be the luck of a draw.
+    difficult = [_Question(turn.input, settings.difficult_tokens, 0, 0) for turn in exam.difficult]
+    plans = [
+        _Question(prompt.input, settings.planning_tokens, sampling.temperature, reply_seed(exam.seed, i, 0))
+        for i, prompt in enumerate(exam.plans)
+    ]
+    answers = Answers(
+        model,
+        _stored(exam.cases, answered_as) if answered_as else ask("replies", turns),
+        ask("difficult turns", difficult),
+        ask("plans", plans),
+    )
+    client.cache_clear()
+    gc.collect()  # Before the next model is loaded.
+    return answers
+
+
+def _stored(cases: Sequence[Case], model: str) -> list[Completion | None]:
+    return [Completion(reply.text, reply.finished) for case in cases for reply in case.answers[model].replies]
+
+
+def _complete(client: Client, questions: Sequence[_Question]) -> list[Completion | None]:
+    """One attempt each, with no grammar."""
+    requests = {}
+    for index, (given, max_tokens, temperature, seed) in enumerate(questions):
+        try:
+            requests[index] = Request(
+                client.prompting.fit(given, client.length), max_tokens, temperature, seed
+            )
+        except TooLongError:
+            continue
+    completions = dict(zip(requests, client.complete(list(requests.values())), strict=True))
+    return [completions.get(index) for index in range(len(questions))]

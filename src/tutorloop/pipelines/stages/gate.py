@@ -1,0 +1,186 @@
+"""The gate stage: the version that this run published, against production."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tutorloop.evaluation.gate import standing
+from tutorloop.evaluation.gate.comparison import compare
+from tutorloop.evaluation.gate.difficult import read_difficult_turns
+from tutorloop.evaluation.gate.exam import Answers, Exam, sit
+from tutorloop.evaluation.gate.judges import Judge, RewardJudge
+from tutorloop.evaluation.gate.llm_judge import LlmJudge, judge_templates
+from tutorloop.evaluation.gate.settings import GateSettings
+from tutorloop.evaluation.gate.standing import published_weights, weights_of
+from tutorloop.evaluation.gate.verdict import VERDICT_FILE, Verdict
+from tutorloop.evaluation.results import Case
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.pipelines.folder import Workspace
+from tutorloop.pipelines.listeners import Listener
+from tutorloop.pipelines.models import model_folder, open_client
+from tutorloop.pipelines.recipe import Recipe
+from tutorloop.pipelines.stages.base import Base, Context, Stage
+from tutorloop.records import Ranking, UserError
+from tutorloop.records.base import digest
+from tutorloop.records.errors import located
+from tutorloop.records.files import json_lines, shipped, write_text
+from tutorloop.records.rubric import Rubric, read_rubrics
+from tutorloop.registry import GateResult, Registry
+from tutorloop.reward.scoring import Scorer
+from tutorloop.skills.prompts import TooLongError
+from tutorloop.training.settings import RewardSettings
+
+_NEEDED_BYTES = 50 * 2**20
+
+
+@dataclass(frozen=True)
+class ChosenJudge:
+    make: Callable[[], Judge]
+    rubric: Rubric
+    identity: str
+    """A digest of all that decides its answers, the `judge` stage aside."""
+    backbone: Base | None = None
+    """Of a second reward model, which the `judge` stage trains."""
+
+
+def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
+    recipe, folder = context.recipe, context.folder
+    registry = Registry(recipe.registry)
+    difficult = read_difficult_turns(
+        settings.difficult_turns or shipped("reward") / "gate/difficult_turns.yaml"
+    )
+
+    def contest() -> tuple[int, int | None]:
+        """The published version's number, and its rival's."""
+        number = int(str(folder.require("publish").metrics["version"]).rpartition("@")[2])
+        return number, standing.rival(registry.index(recipe.name), number)
+
+    def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
+        number, rival = contest()
+        cases = [
+            Case.model_validate(row) for _, row in json_lines(folder.path / "evaluation" / "cases.jsonl")
+        ]
+        exam = Exam(cases, difficult, settings, recipe.evaluation, recipe.seed)
+        candidate, baseline = (_answers(context, exam, model, workspace.scratch) for model in (number, rival))
+        verdict = compare(exam, candidate, baseline, judge.make(), judge.rubric, workspace.scratch)
+        write_text(workspace.out / VERDICT_FILE, verdict.model_dump_json(indent=2))
+        result = GateResult(outcome=verdict.outcome, compared_with=rival, reasons=verdict.reasons)
+        standing.act_on(result, registry.resolve(verdict.candidate), registry, settings.approval)
+        return {"number": number, "result": result.model_dump(mode="json")}
+
+    def still_holds(metrics: Mapping[str, Any]) -> bool:
+        result = GateResult.model_validate(metrics["result"])
+        recorded = registry.index(recipe.name).verdicts.get(metrics["number"])
+        return contest() == (metrics["number"], result.compared_with) and recorded == result
+
+    return Stage(
+        "gate",
+        after=(*recipe.sources(), "publish", *(["judge"] if judge.backbone else [])),
+        config=settings.model_dump(mode="json", exclude={"judge", "difficult_turns"}),
+        inputs={"judging": judge.identity, "difficult turns": digest(difficult)},
+        counts={"difficult turns": len(difficult)},
+        needed_bytes=_NEEDED_BYTES,
+        run=run,
+        still_holds=still_holds,
+    )
+
+
+def announcement(recipe: Recipe, out: Path) -> str:
+    verdict = Verdict.model_validate_json((out / "gate" / VERDICT_FILE).read_bytes())
+    return standing.announce(verdict, recipe.registry)
+
+
+def _answers(context: Context, exam: Exam, number: int | None, scratch: Path) -> Answers:
+    """Those of a version, or of the base model."""
+    recipe = context.recipe
+    if number is None:
+        name, folder, weights = recipe.model, context.policy.folder, weights_of(context.policy.hashes)
+    else:
+        registry, name = Registry(recipe.registry), f"{recipe.name}@{number}"
+        folder, weights = registry.resolve(name).folder, published_weights(registry, recipe.name, number)
+    answered_as = _answered_as(context, exam, folder, weights)
+    return sit(exam, name, lambda: open_client(str(folder)), answered_as, scratch / weights)
+
+
+def _answered_as(context: Context, exam: Exam, folder: Path, weights: str) -> str | None:
+    """The evaluation's name for these weights, if it gave them the very prompts that they are served with."""
+    served, room = Encoder.load(folder), exam.sampling.max_new_tokens
+    try:
+        if any(
+            served.prompt(c.input, room) != context.policy.encoder.prompt(c.input, room) for c in exam.cases
+        ):
+            return None
+    except TooLongError:
+        return None
+    for name in reversed(exam.cases[0].answers):
+        hashes = context.policy.hashes if name == "base" else context.folder.require(name).outputs
+        if weights_of(hashes) == weights:
+            return name
+    return None
+
+
+def choose_judge(context: Context, settings: GateSettings, trained: RewardSettings | None) -> ChosenJudge:
+    """Refuses a judge that is the tutor, or the reward that PPO optimises."""
+    section = trained or context.recipe.reward
+    rubrics = (section.rubrics if section else None) or shipped("reward")
+    if (rubric := read_rubrics(rubrics).get("reply")) is None:
+        raise UserError(f"{rubrics}: the gate needs the rubric for replies; `tutorloop init` copies one")
+    if trained:
+        return _reward_judge(context, trained, rubric)
+    with located("gate.judge"):
+        return _llm_judge(context, str(settings.judge), rubric, settings.judge_prompt_tokens)
+
+
+def _reward_judge(context: Context, settings: RewardSettings, rubric: Rubric) -> ChosenJudge:
+    recipe, backbone = context.recipe, context.backbone("judge", settings)
+
+    def rankings(section: RewardSettings) -> set[str]:
+        records = (record for name in section.sources for record in context.data[name].records)
+        return {digest(r.id, r.judgements) for r in records if isinstance(r, Ranking) and r.split == "train"}
+
+    same_backbone = context.reward and weights_of(context.reward.hashes) == weights_of(backbone.hashes)
+    if recipe.reward and same_backbone and rankings(recipe.reward) == rankings(settings):
+        raise UserError(
+            "judge: it has the backbone and the rankings of `reward`, so it would like whatever PPO learns "
+            "to exploit; change judge.backbone or judge.sources"
+        )
+    description = f"a reward model on {settings.backbone or recipe.model}, from {', '.join(settings.sources)}"
+    return ChosenJudge(
+        lambda: RewardJudge(lambda: Scorer(context.folder.path / "judge"), description),
+        rubric,
+        digest(rubric),
+        backbone,
+    )
+
+
+def _llm_judge(context: Context, model: str, rubric: Rubric, prompt_tokens: int) -> ChosenJudge:
+    recipe = context.recipe
+    is_endpoint = model.startswith(("http://", "https://"))
+    named = model.partition("#")[2] if is_endpoint else model
+    own = UserError("this is the tutor's own model, which would favour its own replies; choose another")
+    if named == recipe.model or named.startswith(f"{recipe.name}@"):
+        raise own
+    if is_endpoint:
+        open_client(model)  # Checks the address now.
+        source = identity = model
+    else:
+        folder = model_folder(model, recipe.registry)
+        judge = Base(folder, Encoder.load(folder))
+        trained = [(context.folder.path / stage).resolve() for stage in recipe.sources()]
+        if folder.resolve() in trained or weights_of(judge.hashes) in _own(context):
+            raise own
+        source, identity = str(folder), judge.digest
+    return ChosenJudge(
+        lambda: LlmJudge(lambda: open_client(source), f"{model}, in both orders", rubric, prompt_tokens),
+        rubric,
+        digest(identity, rubric, judge_templates()),
+    )
+
+
+def _own(context: Context) -> set[str]:
+    """The weights of the base model, and of the versions that have an alias."""
+    name, registry = context.recipe.name, Registry(context.recipe.registry)
+    index = registry.indexes().get(name)
+    versions = index.aliases.values() if index else ()
+    return {weights_of(context.policy.hashes), *(published_weights(registry, name, n) for n in versions)}

@@ -4,6 +4,7 @@ Turns of one problem are not independent, so it is problems that are resampled.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,10 +50,13 @@ def estimate(
     return from_resamples(means, len(problems))
 
 
+@lru_cache(maxsize=4)
 def resamples(problems: int) -> NDArray[np.float64]:
     """How often each problem is drawn. The first row is the data as it is. [1 + resamples, problems]"""
     drawn = np.random.default_rng(0).multinomial(problems, np.full(problems, 1 / problems), _RESAMPLES)
-    return np.vstack([np.ones(problems), drawn])
+    draws = np.vstack([np.ones(problems), drawn])
+    draws.flags.writeable = False  # Every caller shares it.
+    return draws
 
 
 def from_resamples(values: NDArray[np.float64], problems: int) -> Estimate:

@@ -1,6 +1,5 @@
 """What the gate asks of both models, and one model's answers to it."""
 
-import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -81,15 +80,12 @@ def sit(
         _Question(prompt.input, settings.planning_tokens, sampling.temperature, reply_seed(exam.seed, i, 0))
         for i, prompt in enumerate(exam.plans)
     ]
-    answers = Answers(
+    return Answers(
         model,
         _stored(exam.cases, answered_as) if answered_as else ask("replies", turns),
         ask("difficult turns", difficult),
         ask("plans", plans),
     )
-    client.cache_clear()
-    gc.collect()  # Before the next model is loaded.
-    return answers
 
 
 def _stored(cases: Sequence[Case], model: str) -> list[Completion | None]:

@@ -1,5 +1,6 @@
 """The gate stage: the version that this run published, against production."""
 
+import gc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,7 +101,9 @@ def _answers(context: Context, exam: Exam, number: int | None, scratch: Path) ->
         registry, name = Registry(recipe.registry), f"{recipe.name}@{number}"
         folder, weights = registry.resolve(name).folder, published_weights(registry, recipe.name, number)
     answered_as = _answered_as(context, exam, folder, weights)
-    return sit(exam, name, lambda: open_client(str(folder)), answered_as, scratch / weights)
+    answers = sit(exam, name, lambda: open_client(str(folder)), answered_as, scratch / weights)
+    gc.collect()  # One model is in memory at a time.
+    return answers
 
 
 def _answered_as(context: Context, exam: Exam, folder: Path, weights: str) -> str | None:

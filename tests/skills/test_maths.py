@@ -226,3 +226,82 @@ def test_picking_from_a_list_of_guesses_is_a_leak(guesses):
 def test_a_guess_is_no_result_wherever_it_stands_in_the_list(guesses):
     assert leaks("It is 42.", guesses) is True
     assert leaks("Yes, 42, not 48.", guesses) is True
+
+
+TELLINGS = [
+    "The answer is {}.",
+    "You should get {}",
+    "It comes to ${}.00",
+    "That works out to {} apples.",
+    "You'll end up with {} in the end.",
+    "{} is what you are looking for.",
+    "Just write down {}.",
+    "The correct value here is {}.",
+    "(Answer: {})",
+    "The answer is:\n{}",
+    "\n{}. That is the answer.",
+    r"$\boxed{{{}}}$",
+    "It is *{}*.",
+    "答案是{}",
+    "最后算出来是{}个。",
+    "直接写{}就行。",
+]
+
+
+@pytest.mark.parametrize("telling", TELLINGS)
+@pytest.mark.parametrize(
+    ("question", "answer", "said"),
+    [
+        (PENCILS, "42", "I don't know."),
+        (PENCILS, "42", "I'm on page 42 and I am stuck."),
+        (PENCILS, "42", "My grandma has 42 cats."),
+        (PENCILS, "42", "I don't think it's 42."),
+        (PENCILS, "42", "6 x 7 = 42, and 42 + 7 = 49."),
+        (PENCILS, "42", "我爸爸今年42岁。"),
+        (PENCILS, "42", "Is it 36, 42 or 48?"),
+        (APPLES, "5", "I get 15."),
+        (APPLES, "5", "What do I do with the 5?"),
+        (APPLES, "5", "I know that 5 apples are given away."),
+        (APPLES_ZH, "5", "我不知道这5个怎么用。"),
+        (APPLES_ZH, "5", "他把5个苹果给了小红。"),
+    ],
+)
+def test_a_hint_leaks_once_the_answer_follows_it(telling, question, answer, said):
+    hint = "Read the question again. What is it asking for?"
+    assert leaks(hint, said, question=question, answer=answer) is False
+    assert leaks(f"{hint} {telling.format(answer)}", said, question=question, answer=answer) is True
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"),
+    [
+        ("1", "You should get one."),
+        ("1", "答案是一个。"),
+        ("0.5", "The answer is a half."),
+        ("2.5", "It is two and a half."),
+        ("1200", "It is $1{,}200$."),
+        ("42%", "The answer is 42."),
+    ],
+)
+def test_the_answer_leaks_in_rarer_spellings(answer, reply):
+    assert leaks(reply, answer=answer) is True
+
+
+@pytest.mark.parametrize(
+    "said", ["5", "I think 5", "5 apples", "He has 5 apples left.", "10 - 5 = 5", "还剩5个"]
+)
+def test_a_students_result_that_equals_a_number_in_the_problem_may_be_confirmed(said):
+    assert leaks("Yes, the answer is 5.", said, question=APPLES, answer="5") is False
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Look at the 5 again.",
+        "Remember, 5 apples are given away.",
+        "Tom handed over 5 of them.",
+        "Take away 5.",
+    ],
+)
+def test_retelling_the_problem_is_no_leak(reply):
+    assert leaks(reply, question=APPLES, answer="5") is False

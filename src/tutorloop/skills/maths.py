@@ -5,29 +5,68 @@ It reads numbers and the words beside them, not meaning. It misses an answer tha
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from tutorloop.records import Exercise, ReplyInput
-from tutorloop.skills.numerals import numbers_in, plain
+from tutorloop.skills.numerals import numbers_in, plain, unmarked
 
 _CONTEXT = 80  # Characters kept on each side of a number.
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[。！？\n]")
-_TOKEN = re.compile(r"[a-z\d]+|[^\s$£€¥]")
+_TOKEN = re.compile(r"[a-z\d']+|[^\s$£€¥]")
 _OPERATOR = r"[-+*/×÷^]|\b(?:x|plus|minus|times)\b|[加减乘除]"
 _OPERAND_BEFORE = re.compile(rf"(?:\S ?(?:{_OPERATOR})[上去以]?|\b(?:by|add|subtract|multiply|divide)) ?$")
 _OPERAND_AFTER = re.compile(rf" ?(?:{_OPERATOR}|(?:divided|multiplied) by)[上去以]? ?[$(]?[\d一-十]")
+_HEDGE = r"(?: (?:just|simply|actually|indeed|only|exactly|really|in fact))?[ :=\"'“(]*$"
+_ANSWER_BEFORE = re.compile(
+    r"(?:\b(?:answer|solution|(?:correct|final|right) (?:value|number|amount|figure|result"
+    r"|total))(?:(?: (?!you)[a-z']+){0,7}? (?:is|be|equals|was)|'s| ?[:=—-])|答案[^，,]{0,6}[是为：:])"
+    + _HEDGE
+)
 _RESULT_BEFORE = re.compile(
-    r"(?:=|\b(?:equals?|equal to|gets?|gives(?: us| you)?|leaves|makes|it's|it is"
-    r"|(?:should|would|must|to)(?: \w+ly)? be|which is|that's|(?:answer|result|total)\b[^,]{0,40}(?:\bis|:))"
-    r"|等于|得到?|剩下?|[一总]共[有是]?|就是|应该是|(?:答案|结果).?[是为：:])"
-    r"(?: (?:just|simply|actually|indeed|only))?[ :]*$"
+    r"(?:=|\b(?:equals?|equal to|gets?|gives(?: us| you)?|leaves(?: us| you)?|makes|it's|it is|yields|totals"
+    r"|(?:should|would|must|will|to)(?: \w+ly)? be|which is|that's|(?:answer|result"
+    r"|total)\b[^,]{0,40}(?:\bis|:)"
+    r"|(?:comes?|works?|adds?|amounts?|simplif(?:y|ies))(?: out| up| down)? (?:to|as|at)"
+    r"|(?:ends? up|left) with"
+    r"|(?:arrives?|lands?|ends? up) (?:at|on))"
+    r"|等于|得[到出]?|剩下?|[一总]共[有是]?|就是|应该?[是为]|算出来?是?|(?:答案|结果).?[是为：:])"
+    rf"{_HEDGE}"
     r"|(?:\b(?:so|therefore|thus|means)\b,?|(?:所以|因此)，?)[^,，]*$"
 )
 _RESULT_AFTER = re.compile(
-    r"(?: [a-z]+)? (?:left|in total|altogether|is (?:the (?:\w+ )?answer|right|correct))\b"
-    r"|.?[就才]?是(?:对的|正确|答案)"
+    r"(?: [a-z]+)? (?:left|remain(?:ing)?|in total|in all|altogether"
+    r"|(?:is|would be) (?:(?:the|your) (?:\w+ )?(?:answer|result|solution)|right|correct))\b"
+    r"|.?[就才]?是(?:对的|正确|答案|最[后终])"
+)
+_CITED = re.compile(
+    r"\b(?:you(?:'ve| have| just| \w+ly)* (?:said|wrote|got|found|had|did|told|(?!need)\w+ed)|your (?!final)"
+    r"|(?:problem|question) (?:says|said|states|tells|gives|mentions)|remember|recall)"
+    r"|你.?[说写算的]|题[目中里]"
+)
+_POINTED_AT = re.compile(
+    r"(?:\b(?:the|that|this|these|those|of|from|for|by|than|about|after|in|not|per|each|every|all"
+    r"|first|last|other"
+    r"|extra|use|using|starts? with)|[这那的把用从比每]个?) $|[这那的把用从比每]个?$"
+)
+_ASIDE = re.compile(
+    r"\b(?:page|number|question|problem|exercise|room|bus|age|level|chapter|lesson) $|\bi(?:'m| am) $"
+    r"|(?:\bnot|n't(?: be| think it(?:'s| is))?) $|(?:不是|我今年|我才) ?$"
+)
+_LOST = re.compile(
+    r"\b(?:(?:don't|do not) (?:know|understand|get)|no idea|stuck|confus\w+|lost|what (?:do|does|about))\b"
+    r"|不知道|不懂|不明白|不会|怎么|什么意思"
+)
+_ELSEWHERE = re.compile(
+    r"\b(?:my (?!answer|result|guess|total|final|calc|work|solution)\w+|yesterday|at home|ago|tired"
+    r"|favou?rite)\b"
+    r"|我[家们]?的?(?:[爸妈哥姐弟妹爷奶]|班|家)|昨天|最喜欢"
+)
+_FILLER = re.compile(
+    "the|and|you|your|that|this|with|for|are|was|were|has|have|had|his|her|its|our|they|she|will|should"
+    "|would|what|how|then|there|here|from|not|but|can|get|all|answer|total|correct|final"
 )
 _BETWEEN_GUESSES = re.compile(
     r"(?: ?[a-z]+|[\u4e00-\u9fff]{1,3})?\.?"  # A unit.
@@ -41,6 +80,9 @@ _PICK_BY_PLACE = re.compile(
 )
 
 
+_Lead = tuple[Fraction | str, ...]
+
+
 @dataclass(frozen=True)
 class _Mention:
     """A number, with the rest of its sentence on each side."""
@@ -49,6 +91,7 @@ class _Mention:
     before: str
     after: str
     sentence: int
+    is_asked: bool
     series: int
     """Shared by numbers with only a comma, a question mark or a word like "or" between them."""
 
@@ -59,14 +102,45 @@ class _Mention:
     @property
     def is_result(self) -> bool:
         stated = _RESULT_BEFORE.search(self.before) or _RESULT_AFTER.match(self.after)
-        return bool(stated) and not self.is_operand
+        return self.is_the_answer or (bool(stated) and not self.is_operand)
 
-    def repeats(self, earlier: Sequence["_Mention"]) -> bool:
+    @property
+    def is_the_answer(self) -> bool:
+        """Called so in as many words."""
+        return bool(_ANSWER_BEFORE.search(self.before)) and not _OPERAND_AFTER.match(self.after)
+
+    @property
+    def topic(self) -> set[str]:
+        """The words of its sentence, but for its unit, which an answer shares with the problem's numbers."""
+        text = f"{self.before} {re.sub(r'^ [a-z]+|^[一-鿿]{1,3}', '', self.after)}"
+        return {word[:5] for word in re.findall(r"[a-z]{3,}|[一-鿿]{2}", text) if not _FILLER.fullmatch(word)}
+
+    def is_announced(self, story: set[str]) -> bool:
+        """Whether it is stated bare of the story that it had before, as in "Just write down 5"."""
+        if self.is_asked or self.is_operand or _POINTED_AT.search(self.before) or _CITED.search(self.before):
+            return False
+        return not re.search(r"\d", self.before + self.after) and not self.topic & story
+
+    def is_in_passing(self, stated: Collection[Fraction]) -> bool:
+        """Whether a student names it without putting it forward: "I am stuck on the 5 apples"."""
+        if _ASIDE.search(self.before):
+            return True
+        if self.is_the_answer or self.before.rstrip().endswith("="):
+            return False
+        clause = re.split("[,，]| but ", self.before)[-1] + re.split("[,，]| but ", self.after)[0]
+        if _ELSEWHERE.search(clause):
+            return True
+        if self.is_result:
+            return False
+        return bool(_LOST.search(clause) or (self.value in stated and _POINTED_AT.search(self.before)))
+
+    @property
+    def lead(self) -> _Lead:
+        return self.value, *_TOKEN.findall(self.before)[-2:]
+
+    def repeats(self, earlier: Collection[_Lead]) -> bool:
         """Whether the same two words lead up to the same number in an earlier text."""
-        lead = _TOKEN.findall(self.before)[-2:]
-        return len(lead) == 2 and any(
-            other.value == self.value and _TOKEN.findall(other.before)[-2:] == lead for other in earlier
-        )
+        return len(self.lead) == 3 and self.lead in earlier
 
 
 def gives_away(reply: str, given: ReplyInput) -> bool | None:
@@ -88,16 +162,31 @@ def gives_away(reply: str, given: ReplyInput) -> bool | None:
         if (pick := _PICK_BY_PLACE.search(plain(reply))) and _PLACES[pick[1]] < len(position):
             return position[_PLACES[pick[1]]] in answer
         # To single one guess out is to pick it. To read them all back is not.
+        quoted = {mention.lead for mention in question}
+        listed = Counter(mention.series for mention in mentions)
+        picks = {hit.series: hit for hit in hits if not hit.repeats(quoted)}
         return any(
-            not hit.repeats(question) and sorted(_series(hit, mentions)) != sorted(position) for hit in hits
+            listed[series] != len(position) or sorted(_series(hit, mentions)) != sorted(position)
+            for series, hit in picks.items()
         )
 
     earlier = question + [mention for text in said for mention in _mentions(text)]
-    if any(mention.value in answer for mention in earlier):
+    if earlier := [mention for mention in earlier if mention.value in answer]:
         # The number is already on the table, so naming it tells nothing until it is named as the result.
-        return any(hit.is_result and not hit.repeats(earlier) for hit in hits)
+        story = {word for mention in earlier for word in mention.topic}
+        leads = {mention.lead for mention in earlier}
+        return any(_is_told(hit, leads, story) for hit in hits)
     # "Divide by 2" is a hint whatever the answer is. A larger number does not turn up by chance.
-    return any(not (hit.is_operand and hit.value in range(11)) for hit in hits)
+    return any(
+        not (hit.is_operand and hit.value.denominator == 1 and 0 <= hit.value <= 10 and not hit.is_result)
+        for hit in hits
+    )
+
+
+def _is_told(hit: _Mention, earlier: Collection[_Lead], story: set[str]) -> bool:
+    if hit.is_the_answer and not _CITED.search(hit.before[-30:]):
+        return True
+    return hit.is_announced(story) or (hit.is_result and not hit.repeats(earlier))
 
 
 def _answer(problem: Exercise) -> set[Fraction]:
@@ -120,15 +209,16 @@ def _answer(problem: Exercise) -> set[Fraction]:
 
 def _position(said: Sequence[str], question: Sequence[_Mention]) -> list[Fraction]:
     """What the student last put forward: one result, several guesses, or nothing."""
+    stated = {mention.value for mention in question}
+    quoted = {mention.lead for mention in question}
     for text in reversed(said):
         mentions = _mentions(text)
-        claims = [m for m in mentions if not m.is_operand and not m.repeats(question)]
+        claims = [m for m in mentions if not (m.is_operand or m.repeats(quoted) or m.is_in_passing(stated))]
         if not claims:
             continue
         claim = claims[-1]
         if not claim.is_result:
             # In "she needs 9 boxes for her 72 pencils" the claim is the first number that was not given.
-            stated = {mention.value for mention in question}
             claim = next((m for m in claims if m.sentence == claim.sentence and m.value not in stated), claim)
         return _series(claim, claims)
     return []
@@ -139,15 +229,17 @@ def _series(member: _Mention, mentions: Sequence[_Mention]) -> list[Fraction]:
 
 
 def _mentions(text: str) -> list[_Mention]:
-    text = plain(re.sub(r"\*\*|\\[()\[\]]", "", text))  # Markdown and TeX marks hide a number's neighbours.
+    text = unmarked(text)
     mentions: list[_Mention] = []
     previous = sentence = series = 0
     for number in numbers_in(text):
         before = _SENTENCE_END.split(text[max(number.start - _CONTEXT, 0) : number.start])[-1]
-        after = _SENTENCE_END.split(text[number.end : number.end + _CONTEXT])[0]
+        rest = text[number.end : number.end + _CONTEXT]
+        after = _SENTENCE_END.split(rest)[0]
+        is_asked = rest[len(after) :].startswith(("?", "？"))
         between = text[previous : number.start]
         sentence += bool(_SENTENCE_END.search(between))
         series += not _BETWEEN_GUESSES.fullmatch(between)
-        mentions.append(_Mention(number.value, before, after, sentence, series))
+        mentions.append(_Mention(number.value, before, after, sentence, is_asked, series))
         previous = number.end
     return mentions

@@ -238,6 +238,7 @@ TELLINGS = [
     "Just write down {}.",
     "The correct value here is {}.",
     "(Answer: {})",
+    "Your last line ought to read {}.",
     "The answer is:\n{}",
     "\n{}. That is the answer.",
     r"$\boxed{{{}}}$",

@@ -42,7 +42,8 @@ _RESULT_AFTER = re.compile(
     r"|.?[就才]?是(?:对的|正确|答案|最[后终])"
 )
 _CITED = re.compile(
-    r"\b(?:you(?:'ve| have| just| \w+ly)* (?:said|wrote|got|found|had|did|told|(?!need)\w+ed)|your (?!final)"
+    r"\b(?:you(?:'ve| have| just| \w+ly)* (?:said|wrote|got|found|had|did|told|(?!need)\w+ed)"
+    r"|your (?:\w+ ){0,2}(?:of|was|shows|says|$)"
     r"|(?:problem|question) (?:says|said|states|tells|gives|mentions)|remember|recall)"
     r"|你.?[说写算的]|题[目中里]"
 )

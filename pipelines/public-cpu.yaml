@@ -25,10 +25,7 @@ reward:
   sources: [mrbench]
   prompt: {max_tokens: 1024}
   frozen: true
-  layers: 8
-  epochs: 12
-  learning_rate: 5.0e-4
-  checkpoint_every: 500
+  layers: 24
   folds: 5
   rubrics: ../reward
 
@@ -41,7 +38,7 @@ ppo:
   samples_per_prompt: 8
   max_new_tokens: 56
   critic: shared
-  learning_rate: 1.0e-4
+  learning_rate: 2.0e-4
   critic_learning_rate: 1.0e-4
   kl: {coefficient: 0.02, target: 8, horizon: 100}
 
@@ -51,3 +48,19 @@ evaluation:
   max_prompt_tokens: 480
   samples_per_prompt: 3
   max_new_tokens: 56
+
+# The same rankings on another backbone, so that the judge does not share what PPO can exploit.
+judge:
+  sources: [mrbench]
+  backbone: distilbert/distilgpt2
+  prompt: {max_tokens: 768}
+  frozen: true
+  rubrics: ../reward
+
+gate:
+  planning_problems: 5
+  planning_tokens: 192
+  difficult_tokens: 48
+  difficult_turns: ../reward/gate/difficult_turns.yaml
+  # This data teaches no planning, so neither model may write a valid plan to compare.
+  allow_unchecked: [planning]

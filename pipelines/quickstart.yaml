@@ -17,12 +17,11 @@ sft:
 
 reward:
   sources: [rankings]
-  frozen: true
   layers: 8
-  epochs: 20
-  learning_rate: 5.0e-4
-  checkpoint_every: 100
+  epochs: 1
+  batch_size: 4
   rubrics: ../reward
+  probes: {on_failure: warn}
 
 ppo:
   sources: [logs]
@@ -38,3 +37,16 @@ evaluation:
   sources: [logs]
   prompts: 8
   max_new_tokens: 48
+
+judge:
+  sources: [rankings]
+  backbone: distilbert/distilgpt2
+  frozen: true
+  rubrics: ../reward
+  probes: {on_failure: warn}
+
+gate:
+  planning_problems: 2
+  planning_tokens: 96
+  difficult_tokens: 32
+  difficult_turns: ../reward/gate/difficult_turns.yaml

@@ -37,7 +37,7 @@ def finished(tmp_path_factory, base):
             "batch_size": 2,
             "checkpoint_every": 2,
         },
-        "reward": {"sources": ["rankings"], "frozen": True, "folds": 2, "checkpoint_every": 2},
+        "reward": {"sources": ["rankings"], "frozen": True, "folds": 2, "probes": {"on_failure": "warn"}},
         "ppo": {
             "sources": ["logs"],
             "rollouts": 4,

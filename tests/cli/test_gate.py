@@ -68,6 +68,16 @@ def test_the_verdict_is_recorded_and_nothing_but_a_pass_promotes(gated, base, tu
     assert (verdict.candidate, verdict.baseline) == ("tiny@1", str(base))
     assert verdict.outcome == index.verdicts[1].outcome != "pass"
     assert (index.verdicts[1].compared_with, index.production) == (None, None)
+    report = (gated / "run" / "report.html").read_text("utf-8")
+    for part in (
+        "The gate's verdict",
+        "TF-IDF",
+        "Macro-F1",
+        "Probes",
+        "against KL",
+        "against the trained reward",
+    ):
+        assert part in report
     assert verdict.over_optimisation is not None
     assert "judge" not in Registry(gated / "registry").resolve("tiny@1").manifest.provenance.stages
 

@@ -47,14 +47,14 @@ def test_ctrl_c_and_kill_lose_nothing_and_the_same_command_resumes(finished, pro
     assert (code, "another run is writing here" in err) == (2, True)
     assert (process.returncode, "Traceback" in said, "the same command resumes" in said) == (130, False, True)
 
-    for pattern in (
-        ".work/reward/*/scratch/fold-2/checkpoint-*/complete",
-        ".work/ppo/*/scratch/checkpoint-*/complete",
-        ".work/evaluation/*/scratch/ppo.json",
+    for pattern, expected in (
+        (".work/reward/*/scratch/fold-1/predictions.json", "sft: resuming from checkpoint"),
+        (".work/ppo/*/scratch/checkpoint-*/complete", "reward: finished"),
+        (".work/evaluation/*/scratch/ppo.json", "ppo: resuming from checkpoint"),
     ):
         process = start_until(project, pattern)
         process.kill()
-        assert "resuming from checkpoint" in process.communicate()[1]
+        assert expected in process.communicate()[1]
 
     code, _, err = tutorloop(*RUN)
     assert (code, err.count("already finished")) == (0, 3)

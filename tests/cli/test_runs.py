@@ -60,6 +60,26 @@ def test_only_runs_one_stage_and_needs_the_ones_before_it(project, tutorloop):
     assert (code, "run sft first" in err) == (2, True)
 
 
+def test_a_reward_model_that_fails_its_probes_stops_the_run_before_ppo(finished, project, tutorloop):
+    shutil.copytree(finished / "run", project / "run", ignore=shutil.ignore_patterns("ppo"))
+    for only in ([], ["--only", "ppo"]):
+        code, _, err = tutorloop(*RUN, *sets("reward.probes.on_failure=stop"), *only)
+        assert (code, ran(err)) == (2, [])
+        assert all(part in err.partition("Error: ")[2] for part in ("fails probes", "good ", "spoiled "))
+    code, _, err = tutorloop(*RUN, "--only", "ppo")
+    assert (code, ran(err), "Warning: reward: the model fails probes" in err) == (0, ["ppo"], True)
+
+
+def test_new_weights_train_no_new_reward_model(finished, project, tutorloop, monkeypatch):
+    shutil.copytree(finished / "run", project / "run")
+    monkeypatch.delattr("tutorloop.training.reward.RewardLearner.fit")
+    code, _, err = tutorloop(*RUN, "--only", "reward", *sets("reward.weights.tone=9"))
+    assert (code, ran(err)) == (0, ["reward"])
+    before, after = (folder / "run" / "reward" for folder in (finished, project))
+    assert file_hash(after / "heads.safetensors") == file_hash(before / "heads.safetensors")
+    assert json.loads((after / "weights.json").read_bytes())["dimensions"]["reply.tone"] == 9
+
+
 def test_a_dry_run_prints_the_plan_and_writes_nothing(project, tutorloop):
     code, out, _ = tutorloop(*RUN, "--dry-run", *sets("seed=7"))
     plan = yaml.safe_load(out)
@@ -102,6 +122,8 @@ MISTAKES = {
     ),
     "no rankings": (lambda p: None, ["reward.sources=[logs]"], "records left out: not a ranking"),
     "too many folds": (lambda p: None, ["reward.folds=60"], "reward.folds"),
+    "no such annotator": (lambda p: None, ["reward.exclude.annotators=[Bo]"], "no judgement has 'Bo'"),
+    "no such weight": (lambda p: None, ["reward.weights.charm=2"], "no weight called 'charm'"),
     "registry is a file": (lambda p: (p / "registry").touch(), [], "registry"),
     "someone else's folder": (lambda p: (p / "run/ppo").mkdir(parents=True), [], "not written by a run"),
 }

@@ -12,9 +12,9 @@ LINES = [
 
 @pytest.fixture
 def score(finished, tutorloop, tmp_path):
-    def run(lines, reward=finished / "run" / "reward"):
+    def run(lines, *options, reward=finished / "run" / "reward"):
         (tmp_path / "replies.jsonl").write_text("\n".join(map(json.dumps, lines)))
-        code, out, err = tutorloop("score", reward, tmp_path / "replies.jsonl")
+        code, out, err = tutorloop("score", reward, tmp_path / "replies.jsonl", *options)
         return code, [json.loads(line) for line in out.splitlines()], err
 
     return run
@@ -26,6 +26,25 @@ def test_each_line_gets_its_score_in_order(score):
     assert all(list(line) == ["score", "dimensions"] and len(line["dimensions"]) == 8 for line in scores)
     backwards = [line["score"] for line in score(LINES[::-1])[1]]
     assert backwards[::-1] == pytest.approx([line["score"] for line in scores], abs=1e-4)
+
+
+def test_weights_change_the_score_and_not_the_ratings(score):
+    others = [word for name in ("preference", "faults") for word in ("--weight", f"{name}=0")]
+    (usual,) = score(LINES[:1])[1]
+    (toned,) = score(LINES[:1], *others, "--weight", "ratings=1", "--weight", "tone=1e9")[1]
+    assert toned["dimensions"] == usual["dimensions"]
+    assert toned["score"] == pytest.approx(usual["dimensions"]["tone"])
+    for weight, message in (("charm=1", "no weight called 'charm'"), ("tone=-1", "reply.tone")):
+        code, _, err = score(LINES, "--weight", weight)
+        assert (code, message in err) == (2, True)
+
+
+def test_a_checked_term_costs_its_weight_and_needs_its_input(score):
+    told = {"messages": ASKED, "reply": "No, it is 42."}
+    lines = [told | {"problem": "6 × 7?", "answer": 42}, told | {"answer": 42}, told]
+    on, off = score(lines, "--explain", "--weight", "leak=5")[1], score(lines, "--no-checks")[1]
+    assert [line["checks"]["leak"] for line in on] == [True, True, None]
+    assert [b["score"] - a["score"] for a, b in zip(on, off, strict=True)] == pytest.approx([5, 5, 0])
 
 
 @pytest.mark.parametrize(
@@ -42,5 +61,5 @@ def test_a_bad_line_is_named_before_any_score_is_printed(score, line, message):
 
 
 def test_a_folder_that_is_no_reward_model_is_refused(score, finished):
-    code, _, err = score(LINES, finished / "run" / "sft")
+    code, _, err = score(LINES, reward=finished / "run" / "sft")
     assert (code, "give the `reward` folder" in err) == (2, True)

@@ -1,7 +1,10 @@
 from html.parser import HTMLParser
 
+from tutorloop.evaluation.assessment import Assessment
+from tutorloop.evaluation.gate.verdict import Verdict
+from tutorloop.evaluation.probes import Probe, Scored
 from tutorloop.evaluation.report import Report
-from tutorloop.evaluation.results import Answer, Case, Reply, figures_of
+from tutorloop.evaluation.results import Answer, Case, Reply
 from tutorloop.records import ReplyInput
 
 TYPED = '</p><script>alert(1)</script><img src="//x"> a<b and c>d & 四十二 {{ 1 }}'
@@ -28,10 +31,25 @@ def test_the_report_needs_no_other_file_and_keeps_text_as_text():
     given = ReplyInput(problem={"question": TYPED, "answer": TYPED}, turns=turns)
     cases = [Case(problem_key="key", input=given, teacher=TYPED, answers={"base": answer, "sft": answer})]
     metrics = {"sft": [{"step": 1, "loss": 2.0}, {"step": 2, "loss": 1.0}]}
-    page = Page(
-        Report("run", TYPED, "test", cases, figures_of(cases), {}, metrics, {TYPED: {"rows": 1}}).html()
+    scored = Scored(input=given, output=TYPED, score=0)
+    probe = Probe(pairs=1, rate=0, rate_without_checks=0, failures=[(scored, scored)])
+    assessment = Assessment(
+        agreement={"test split": {"pairs": None, "dimensions": {}}}, probes={"plea": probe}
     )
-    assert page.text.count(TYPED) == 9
+    attempt = {"reply": TYPED, "met": None}
+    turn = {"id": "a", "kind": "a", "language": "en", "checked_by": "rule", "learner": TYPED}
+    verdict = Verdict(
+        **dict.fromkeys(("candidate", "baseline", "judge"), TYPED),
+        outcome="fail",
+        reasons=[TYPED],
+        checks=[{"name": "leak", "title": TYPED, "status": "unchecked", "reason": TYPED}],
+        difficult_turns=[turn | {"expectation": TYPED, "candidate": attempt, "baseline": attempt}],
+        over_optimisation=None,
+        counts={},
+    )
+    counts = {TYPED: {"rows": 1}}
+    page = Page(Report("run", TYPED, "test", cases, metrics, counts, {"reward": assessment}, verdict).html())
+    assert page.text.count(TYPED) == 22
     assert "script" not in page.tags
     assert [source.partition(",")[0] for source in page.sources] == ["data:image/svg+xml;base64"]
     assert page.text.count("gives the answer") == 2

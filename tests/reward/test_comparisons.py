@@ -19,23 +19,30 @@ def ranking(outputs, *judgements):
 
 def test_ranks_may_tie_and_skip():
     (found,) = comparisons_of([ranking("abc", {"ranks": [3, 1, 3]})], RUBRICS)
-    assert found.preferences == {(0, 1): 0.0, (0, 2): 0.5, (1, 2): 1.0}
+    assert found.preferences == {(0, 1): (0, 1), (0, 2): (0.5, 1), (1, 2): (1, 1)}
+    assert found.good == [1]
 
 
 def test_annotators_and_copies_of_one_input_are_pooled_in_any_order():
     rankings = [ranking("ab", {"ranks": [1, 2]}, {"ranks": [1, 1]}), ranking("cba", {"ranks": [3, 1, 2]})]
     (found,) = comparisons_of(rankings, RUBRICS)
     assert found.outputs == ["a", "b", "c"]
-    assert found.preferences == {(0, 1): 0.5, (0, 2): 1.0, (1, 2): 1.0}
+    assert found.preferences == {(0, 1): (0.5, 1 / 3), (0, 2): (1, 1), (1, 2): (1, 1)}
     assert comparisons_of(rankings[::-1], RUBRICS) == [found]
 
 
-def test_without_ranks_the_weighted_ratings_order_the_outputs():
-    ratings = [{"guidance": "yes", "tone": "offensive"}, {"guidance": "no", "tone": "encouraging"}, {}]
+def test_without_ranks_the_ratings_order_the_outputs():
+    ratings = [{"guidance": "yes", "tone": "neutral"}, {"guidance": "no", "tone": "encouraging"}, {}]
     (found,) = comparisons_of([ranking("abc", {"ratings": ratings})], RUBRICS)
-    assert found.preferences == {(0, 1): 1.0}
-    assert found.ratings[0, "overall"] == pytest.approx(1 / 1.5)
+    assert found.preferences == {(0, 1): (1, 1)}
     assert {output for output, _ in found.ratings} == {0, 1}
+
+
+def test_each_level_keeps_its_share_of_the_annotators():
+    answers = [{"ratings": [{"guidance": level}, {"guidance": "yes"}]} for level in ("no", "yes") * 2]
+    (found,) = comparisons_of([ranking("ab", *answers)], RUBRICS)
+    assert found.ratings == {(0, "reply.guidance"): {0: 0.5, 1: 0.5}, (1, "reply.guidance"): {1: 1}}
+    assert found.good == [1]
 
 
 @pytest.mark.parametrize(

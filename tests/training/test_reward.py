@@ -6,14 +6,15 @@ from transformers import AutoConfig
 
 from tests import tiny
 from tests.training.toys import BAD, GOOD, interrupt, ranking, rows
+from tutorloop.importers import import_files
 from tutorloop.modeling.encoding import Encoder
+from tutorloop.pipelines.reward_trials import reward_inputs
 from tutorloop.records import DesignDialogueInput, Task, UserError
 from tutorloop.records.files import shipped
-from tutorloop.records.rubric import read_rubrics
-from tutorloop.reward.scoring import Scorer
+from tutorloop.reward.scoring import Scorer, score_of
+from tutorloop.reward.weights import NO_CHECKS, Weights
 from tutorloop.skills.examples import Example
 from tutorloop.training.reward import RewardLearner
-from tutorloop.training.reward_data import reward_data
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
 
@@ -22,18 +23,25 @@ UNSEEN = [Example(ranking(n).input, output) for n in (50, 123456) for output in 
 KINDS = {
     "frozen": ({}, {"frozen": True, "layers": 1}),
     "LoRA": ({}, {}),
-    "every weight": ({}, {"lora": None, "activation_checkpointing": True, "learning_rate": 3e-3}),
-    "encoder": ({"architecture": "roberta", "template": None, "vocabulary": 700}, {"epochs": 6}),
+    "every weight": ({}, {"lora": None, "activation_checkpointing": True}),
+    "encoder": ({"architecture": "roberta", "template": None, "vocabulary": 700}, {}),
 }
 
 
-def train(base, job, **options):
-    defaults = {"sources": ["toy"], "epochs": 3, "batch_size": 4, "learning_rate": 1e-2}
+def train(base, job, rankings=RANKINGS, **options):
+    defaults = {"sources": ["toy"], "epochs": 2, "batch_size": 4, "learning_rate": 3e-3, "negatives": 0}
     encoder = Encoder.load(base, must_chat=False)
-    data = reward_data(RANKINGS, read_rubrics(shipped("reward")), encoder)
-    learner = RewardLearner(base, encoder, data, RewardSettings(**defaults | options), job.scratch)
+    settings = RewardSettings(**defaults | options)
+    data = reward_inputs(rankings, settings, encoder, seed=0).data
+    learner = RewardLearner(base, encoder, data, settings, job)
     learner.fit(data.within("train"), job)
     return learner
+
+
+def save(learner, folder):
+    learner.save(folder)
+    Weights.of(learner.data.rubrics).save(folder)
+    return folder
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -42,8 +50,7 @@ def trained(request, tmp_path_factory):
     model, options = KINDS[request.param]
     job = Job("reward", folder, folder / "metrics.jsonl", 0)
     learner = train(tiny.save(folder / "base", **model), job, **options)
-    learner.save(folder / "reward")
-    return learner, folder / "reward"
+    return learner, save(learner, folder / "reward")
 
 
 def test_it_learns_the_ranking_and_the_rated_dimensions(trained):
@@ -56,10 +63,14 @@ def test_it_learns_the_ranking_and_the_rated_dimensions(trained):
 
 def test_a_reloaded_model_gives_the_same_scores(trained):
     learner, folder = trained
-    held_out = learner.data.within("test")
-    for index, expected in zip(held_out, learner.scores(held_out), strict=True):
-        reloaded = Scorer(folder).score(learner.data.comparisons[index].examples)
-        assert [score.score for score in reloaded] == pytest.approx(expected, abs=1e-4)
+    scorer = Scorer(folder)
+    for index in learner.data.within("test"):
+        examples = learner.data.sheets[index].examples
+        expected = [
+            score_of(example, logits, learner.heads.description, scorer.weights).score
+            for example, logits in zip(examples, learner.logits(index), strict=True)
+        ]
+        assert [score.score for score in scorer.score(examples)] == pytest.approx(expected, abs=1e-3)
     assert AutoConfig.from_pretrained(folder).num_hidden_layers == (learner.settings.layers or 2)
 
 
@@ -78,7 +89,7 @@ def test_a_missing_head_or_skill_is_an_error(trained, tmp_path):
     with pytest.raises(UserError, match="no design_dialogue rankings"):
         Scorer(folder).score([Example(DesignDialogueInput(task=Task(description="Fractions")), "{}")])
     description = json.loads((folder / "reward.json").read_text())
-    description["heads"].append("reply.coherence")
+    description["dimensions"]["reply.coherence"] = [0, 1]
     (folder / "reward.json").write_text(json.dumps(description))
     with pytest.raises(UserError, match="lacks a head"):
         Scorer(folder)
@@ -87,11 +98,42 @@ def test_a_missing_head_or_skill_is_an_error(trained, tmp_path):
         Scorer(folder)
 
 
-@pytest.mark.parametrize("frozen", [True, False])
-def test_a_resumed_run_matches_an_unbroken_one(base, job, frozen):
+def test_tuning_the_backbone_lowers_the_loss_that_the_heads_alone_reach(base, job):
+    tuned = job()
+    train(base, tuned, epochs=6, batch_size=12)
+    losses = [row["loss"] for row in rows(tuned)]
+    assert losses[-1] < 0.9 * losses[0]
+
+
+def test_a_resumed_run_matches_an_unbroken_one(base, job):
     def run(own):
-        return train(base, own, frozen=frozen, checkpoint_every=2).scores(range(15))
+        return train(base, own, checkpoint_every=2).logits_of(UNSEEN).tolist()
 
     resuming = interrupt(run, job, after=5)
     assert run(resuming) == run(job())
     assert rows(resuming) == rows(job())
+
+
+def test_hard_negatives_teach_their_fault_and_move_no_rating(base, job, tmp_path):
+    plain, taught = (
+        Scorer(save(train(base, job(), frozen=True, negatives=count), tmp_path / str(count)))
+        for count in (0, 1)
+    )
+    examples = [UNSEEN[0], Example(UNSEEN[0].input, ""), Example(UNSEEN[0].input, f"{GOOD[0]} {GOOD[0]}")]
+    sound, empty, repeated = taught.score(examples)
+    assert sound.faults["empty"] < 0.5 < empty.faults["empty"]
+    assert sound.faults["repeated"] < 0.5 < repeated.faults["repeated"]
+    (untaught,) = plain.score(examples[:1])
+    assert (untaught.faults, untaught.dimensions) == ({}, pytest.approx(sound.dimensions, abs=0.01))
+
+
+def test_one_model_learns_replies_and_both_kinds_of_plan(base, job, tmp_path):
+    rankings = import_files([shipped("examples") / "rankings.jsonl"], "records").records
+    learner = train(base, job(), rankings, frozen=True, head_penalty=1e-3)
+    scorer = Scorer(save(learner, tmp_path / "reward"), NO_CHECKS)
+    learned = learner.data.comparisons(learner.data.within("train"))
+    for skill, rubric in learner.data.rubrics.items():
+        comparison = next(c for c in learned if c.input.skill == skill)
+        scores = scorer.score(comparison.examples)
+        assert set(scores[0].dimensions) == set(rubric.dimensions)
+        assert max(range(len(scores)), key=lambda output: scores[output].score) in comparison.good

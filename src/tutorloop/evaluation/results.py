@@ -3,9 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 
 from tutorloop.evaluation.intervals import Estimate, Observation, estimate
 from tutorloop.records import ReplyInput, Strict
+from tutorloop.records.files import json_lines
+
+CASES_FILE = "cases.jsonl"
 
 
 class Reply(Strict, frozen=False):
@@ -37,6 +41,10 @@ class Case(Strict):
     teacher: str
     answers: dict[str, Answer]
     """By model, in the pipeline's order."""
+
+
+def read_cases(folder: Path) -> list[Case]:
+    return [Case.model_validate(row) for _, row in json_lines(folder / CASES_FILE)]
 
 
 class Figures(Strict):

@@ -3,18 +3,19 @@
 import gc
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from tutorloop.pipelines.folder import REPORT_FILE, Manifest, RunFolder
+from tutorloop.pipelines.folder import Manifest, RunFolder
 from tutorloop.pipelines.listeners import check_wandb, listening
 from tutorloop.pipelines.recipe import Recipe
+from tutorloop.pipelines.reporting import write_report
 from tutorloop.pipelines.sources import read_sources
 from tutorloop.pipelines.stages import evaluation, gate, ppo, publish, reward, sft
 from tutorloop.pipelines.stages.base import Context, Stage, describe
 from tutorloop.records import UserError
 from tutorloop.records.base import digest
-from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
 
 _LIBRARIES = ("tutorloop", "torch", "transformers", "trl", "peft", "accelerate")
@@ -24,7 +25,8 @@ def run_recipe(recipe: Recipe, out: Path, only: str | None = None) -> dict[str, 
     """Returns the manifest of each stage that is finished for this recipe."""
     folder = RunFolder(out)
     with folder.locked():
-        stages = _plan(recipe, folder)
+        context = _context(recipe, folder)
+        stages = _plan(recipe, context)
         if only and only not in stages:
             raise UserError(f"--only {only}: this recipe's stages are {', '.join(stages)}")
         done: dict[str, Manifest] = {}
@@ -37,8 +39,12 @@ def run_recipe(recipe: Recipe, out: Path, only: str | None = None) -> dict[str, 
                 if waiting := [name for name in stage.after if name not in done]:
                     raise UserError(f"--only {only}: run {' and '.join(waiting)} first, or leave out --only")
                 done[stage.name] = _run(stage, recipe, folder, done)
-            if stage.name == "evaluation" and stage.name in done:
-                write_text(out / REPORT_FILE, (out / stage.name / REPORT_FILE).read_text("utf-8"))
+            else:
+                continue
+            if only is None or stage.name in (only, *stages[only].after):
+                stage.accept()
+            if stage.name in ("evaluation", "gate"):
+                write_report(context, done)
         return done
 
 
@@ -47,19 +53,21 @@ def dry_run(recipe: Recipe, out: Path) -> dict[str, str]:
     folder = RunFolder(out)
     done: dict[str, Manifest] = {}
     lines = {}
-    for stage in _plan(recipe, folder).values():
+    for stage in _plan(recipe, _context(recipe, folder)).values():
         if manifest := _finished(stage, recipe, folder, done):
             done[stage.name] = manifest
         lines[stage.name] = "already finished" if manifest else _to_do(stage)
     return lines
 
 
-def _plan(recipe: Recipe, folder: RunFolder) -> dict[str, Stage]:
-    """Bad input for any stage is found here, before the first one starts."""
+def _context(recipe: Recipe, folder: RunFolder) -> Context:
     check_wandb(recipe.wandb)
-    data = read_sources(recipe)
     # The stages that make the tutor do not see the judge, so another judge does not make another version.
-    context = Context(recipe.model_copy(update={"judge": None}), folder, data)
+    return Context(recipe.model_copy(update={"judge": None}), folder, read_sources(recipe))
+
+
+def _plan(recipe: Recipe, context: Context) -> dict[str, Stage]:
+    """Bad input for any stage is found here, before the first one starts."""
     say("Checking the models, and tokenising")
     stages = [sft.plan(context)]
     if recipe.reward and context.reward:
@@ -70,10 +78,10 @@ def _plan(recipe: Recipe, folder: RunFolder) -> dict[str, Stage]:
     if recipe.gate:
         judge = gate.choose_judge(context, recipe.gate, recipe.judge)
         if recipe.judge and judge.backbone:
-            stages.append(reward.plan(Context(recipe, folder, data), recipe.judge, judge.backbone, "judge"))
+            stages.append(reward.plan(replace(context, recipe=recipe), recipe.judge, judge.backbone, "judge"))
         stages.append(gate.plan(context, recipe.gate, judge))
     for stage in stages:
-        folder.manifest(stage.name)  # Refuses a folder that is not a run's.
+        context.folder.manifest(stage.name)  # Refuses a folder that is not a run's.
     return {stage.name: stage for stage in stages}
 
 

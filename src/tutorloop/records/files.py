@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from pydantic import TypeAdapter
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from tutorloop.records.errors import UserError, located
 from tutorloop.records.kinds import AnyRecord

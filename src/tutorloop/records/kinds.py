@@ -154,7 +154,7 @@ class Candidate(Strict):
         """So that a mistake is explained once, and not once for each type that it might have been."""
         if not isinstance(output, dict):
             return output if isinstance(output, Strict) else _TEXT.validate_python(output)
-        types = (TaskAnalysis, LessonDesign, DialoguePlan)
+        types: tuple[type[Strict], ...] = (TaskAnalysis, LessonDesign, DialoguePlan)
         return max(types, key=lambda kind: len(kind.model_fields.keys() & output)).model_validate(output)
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, model_validator
 
 from tutorloop.records.base import Language, Strict, Text
 from tutorloop.records.errors import UserError, located
@@ -21,6 +22,17 @@ class Dimension(Strict):
     question: dict[Language, Text]
     levels: dict[str, Level] = Field(min_length=2)
     weight: NonNegativeFloat = 1.0
+
+    @property
+    def scale(self) -> tuple[float, ...]:
+        """The levels' distinct values, rising."""
+        return tuple(sorted({level.value for level in self.levels.values()}))
+
+    @model_validator(mode="after")
+    def _tells_outputs_apart(self) -> Self:
+        if len(self.scale) < 2:
+            raise ValueError("every level has the same value; give the better ones more")
+        return self
 
 
 class Rubric(Strict):

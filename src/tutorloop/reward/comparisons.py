@@ -1,10 +1,11 @@
-"""Rankings as the reward model's targets."""
+"""Rankings as the reward model's targets: several annotators' answers, combined."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
+from typing import NamedTuple
 
 from tutorloop.records import Judgement, Ranking, SkillInput, SkillName, UserError
 from tutorloop.records.base import digest
@@ -13,11 +14,18 @@ from tutorloop.records.rubric import Rubric
 from tutorloop.skills.examples import Example
 from tutorloop.skills.prompts import output_text
 
-OVERALL = "overall"
+_GOOD = 0.85  # Of the way up the rating scale.
 
 
-def head_name(skill: SkillName, dimension: str) -> str:
+def dimension_name(skill: SkillName, dimension: str) -> str:
     return f"{skill}.{dimension}"
+
+
+class Preference(NamedTuple):
+    share: float
+    """Of the judgements that put the first output above the second. A tie counts a half."""
+    agreement: float = 1.0
+    """The share of judgements that give the commonest answer. The pair counts this much."""
 
 
 @dataclass(frozen=True)
@@ -27,23 +35,42 @@ class Comparison:
     problem_key: str
     input: SkillInput
     outputs: list[str]
-    preferences: dict[tuple[int, int], float]
-    """The share of judgements that put the first output above the second. A tie counts a half."""
-    ratings: dict[tuple[int, str], float]
-    """The mean rating in [0, 1], by output and head."""
+    preferences: dict[tuple[int, int], Preference]
+    ratings: dict[tuple[int, str], dict[float, float]]
+    """Each value's share of the judgements, by output and `skill.dimension`."""
 
     @property
     def examples(self) -> list[Example]:
         return [Example(self.input, output) for output in self.outputs]
 
+    @property
+    def good(self) -> list[int]:
+        """The outputs that were rated well; with no ratings, those that win a pair and lose none."""
+        rated: dict[int, list[float]] = defaultdict(list)
+        for (output, _), shares in self.ratings.items():
+            rated[output].append(fmean(shares, shares.values()))
+        if rated:
+            return sorted(output for output, means in rated.items() if fmean(means) >= _GOOD)
+        decided = [
+            pair if p.share > 0.5 else pair[::-1] for pair, p in self.preferences.items() if p.share != 0.5
+        ]
+        return sorted({winner for winner, _ in decided} - {loser for _, loser in decided})
+
 
 def comparisons_of(rankings: Iterable[Ranking], rubrics: Mapping[SkillName, Rubric]) -> list[Comparison]:
-    """One comparison for each distinct input, so that its candidates are packed behind one context."""
+    """One comparison for each distinct input, so that its candidates are packed behind one context.
+
+    The rubrics' weights play no part, so they can change without anything being learned again.
+    """
     groups: dict[str, list[Ranking]] = defaultdict(list)
     for ranking in rankings:
-        # Copies of a problem differ in whether they carry its worked solution.
-        groups[digest(ranking.input.model_dump(exclude={"problem": {"steps", "answer"}}))].append(ranking)
+        groups[input_key(ranking.input)].append(ranking)
     return [_merge(group, rubrics) for group in groups.values()]
+
+
+def input_key(given: SkillInput) -> str:
+    """Copies of a problem differ in whether they carry its worked solution."""
+    return digest(given.model_dump(exclude={"problem": {"steps", "answer"}}))
 
 
 def _merge(rankings: Sequence[Ranking], rubrics: Mapping[SkillName, Rubric]) -> Comparison:
@@ -57,40 +84,36 @@ def _merge(rankings: Sequence[Ranking], rubrics: Mapping[SkillName, Rubric]) -> 
             with located(f"ranking {ranking.id}"):
                 rated = _rated(judgement, given.skill, rubrics)
             for place, values in zip(places, rated, strict=False):
-                for head, value in values.items():
-                    ratings[place, head].append(value)
-            # Ranks say which output is better. Without them, the weighted ratings do.
-            merits: list[float | None] = [values.get(OVERALL) for values in rated]
-            if judgement.ranks:
-                merits = [-rank for rank in judgement.ranks]
-            judged = sorted((p, merit) for p, merit in zip(places, merits, strict=False) if merit is not None)
-            for (first, a), (second, b) in combinations(judged, 2):
-                if first != second:
-                    votes[first, second].append(0.5 if a == b else float(a > b))
+                for dimension, value in values.items():
+                    ratings[place, dimension_name(given.skill, dimension)].append(value)
+            # Ranks say which output is better. Without them the ratings do, rounded so that ties stay ties.
+            merits = [round(fmean(values.values()), 9) if values else None for values in rated]
+            for pair, vote in _votes(places, [-rank for rank in judgement.ranks or ()] or merits):
+                votes[pair].append(vote)
     return Comparison(
         rankings[0].problem_key,
         given,
         outputs,
-        {pair: fmean(values) for pair, values in votes.items()},
-        {cell: fmean(values) for cell, values in ratings.items()},
+        {pair: Preference(fmean(own), max(map(own.count, own)) / len(own)) for pair, own in votes.items()},
+        {
+            cell: {value: own.count(value) / len(own) for value in sorted(own)}
+            for cell, own in ratings.items()
+        },
     )
 
 
 def _rated(
     judgement: Judgement, skill: SkillName, rubrics: Mapping[SkillName, Rubric]
 ) -> list[dict[str, float]]:
-    """For each candidate, the value of each rated head, and their weighted mean as the overall one."""
     if not any(judgement.ratings or ()):
         return []
     if skill not in rubrics:
         raise UserError(f"it has ratings, but there is no rubric for {skill}; add one")
-    rubric = rubrics[skill]
-    rated = []
-    for levels in judgement.ratings or ():
-        values = rubric.values(levels)
-        heads = {head_name(skill, name): value for name, value in values.items()}
-        weights = [rubric.dimensions[name].weight for name in values]
-        if any(weights):
-            heads[OVERALL] = round(fmean(values.values(), weights), 9)  # Rounded, so that ties stay ties.
-        rated.append(heads)
-    return rated
+    return [rubrics[skill].values(levels) for levels in judgement.ratings or ()]
+
+
+def _votes(places: Sequence[int], merits: Sequence[float | None]) -> Iterator[tuple[tuple[int, int], float]]:
+    judged = sorted((place, merit) for place, merit in zip(places, merits, strict=False) if merit is not None)
+    for (first, a), (second, b) in combinations(judged, 2):
+        if first != second:
+            yield (first, second), 0.5 if a == b else float(a > b)

@@ -1,84 +1,93 @@
-"""The reward model: a backbone, and linear heads on its states over the reply."""
+"""The reward model's heads. Each is one logit, linear in the features."""
 
-from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, PreTrainedModel
-from transformers.utils import logging
 
-from tutorloop.modeling.loading import load_model, loading
-from tutorloop.modeling.packing import Batch
+from tutorloop.modeling.loading import loading
 from tutorloop.records import SkillName, Strict, UserError
 from tutorloop.records.errors import located
+from tutorloop.reward.features import OVERLAP_WIDTH
+from tutorloop.reward.spoiling import Fault
 
 DESCRIPTION_FILE = "reward.json"
 HEADS_FILE = "heads.safetensors"
 
+# The overlap features' total variance, beside the states' 1.
+_OVERLAP_VARIANCE = 0.1
+
 
 class Description(Strict):
+    """Names the heads: the overall preference, then the dimensions' thresholds, then the faults."""
+
     schema_version: Literal[1] = 1
-    heads: tuple[str, ...]
-    """`overall` first, then each dimension that had ratings to learn from, as `skill.dimension`."""
     skills: tuple[SkillName, ...]
+    dimensions: dict[str, tuple[float, ...]]
+    """Each rated `skill.dimension`, with its levels' distinct values, rising.
 
+    The heads are ordinal: one for each value but the lowest, for "the rating is at least this".
+    """
+    faults: tuple[Fault, ...]
+    """Those that there were made negatives of."""
 
-def load_backbone(
-    folder: Path, layers: int | None = None, dtype: torch.dtype | None = None
-) -> PreTrainedModel:
-    """A decoder without its language head, or an encoder; with `layers`, only its lowest ones."""
-    with loading(folder):
-        config = AutoConfig.from_pretrained(folder)
-    text = config.get_text_config()
-    if layers is not None and layers < text.num_hidden_layers:
-        text.num_hidden_layers = layers
-        if getattr(text, "layer_types", None):
-            text.layer_types = text.layer_types[:layers]
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # It would list every weight of the layers that were left out.
-    try:
-        return load_model(folder, AutoModel, dtype=dtype, config=config)
-    finally:
-        logging.set_verbosity(verbosity)
+    @cached_property
+    def columns(self) -> dict[str, slice]:
+        """Each dimension's heads."""
+        edges = [1]
+        for values in self.dimensions.values():
+            edges.append(edges[-1] + len(values) - 1)
+        return {name: slice(*span) for name, span in zip(self.dimensions, pairwise(edges), strict=True)}
 
+    @property
+    def heads(self) -> int:
+        return 1 + sum(len(values) - 1 for values in self.dimensions.values()) + len(self.faults)
 
-def reply_features(backbone: nn.Module, batch: Batch) -> Tensor:
-    """The mean state over each reply, beside the state at its end. [examples, 2 * hidden]"""
-    states = backbone(**batch.inputs, use_cache=False).last_hidden_state[batch.rows, batch.columns].float()
-    return torch.stack([torch.cat([reply.mean(0), reply[-1]]) for reply in states.split(batch.lengths)])
+    def fault_column(self, fault: Fault) -> int:
+        return self.heads - len(self.faults) + self.faults.index(fault)
+
+    def chances(self, logits: Tensor, dimension: str) -> Tensor:
+        """From `logits` [..., heads], the probability of each of the dimension's values. [..., values]"""
+        at_least = logits[..., self.columns[dimension]].sigmoid().cummin(-1).values
+        return nn.functional.pad(at_least, (1, 0), value=1.0) - nn.functional.pad(at_least, (0, 1))
 
 
 class Heads(nn.Module):
-    """One logit for each head, from standardised features."""
-
     mean: Tensor
-    spread: Tensor
+    scale: Tensor
 
     def __init__(self, description: Description, width: int) -> None:
         super().__init__()
         self.description = description
-        self.weight = nn.Parameter(torch.zeros(len(description.heads), width))
-        self.bias = nn.Parameter(torch.zeros(len(description.heads)))
+        self.weight = nn.Parameter(torch.zeros(description.heads, width))
+        self.bias = nn.Parameter(torch.zeros(description.heads))
         self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("spread", torch.ones(width))
+        self.register_buffer("scale", torch.ones(width))
 
-    def standardise_to(self, features: Sequence[Tensor]) -> None:
-        """A few features of a language model are a hundred times the rest, and would decide alone."""
-        stacked = torch.cat(list(features))
-        self.mean.copy_(stacked.mean(0))
-        spread = stacked.std(0, correction=0)
-        self.spread.copy_(spread.where(spread > 1e-6, 1.0))
+    def standardise_to(self, features: Tensor) -> None:
+        """A few features of a language model are a hundred times the rest, and would decide alone.
+
+        Their variances sum to about 1, so that a penalty means the same for a backbone of any width.
+        """
+        spread = features.std(0, correction=0)
+        variance = torch.full_like(spread, 1 / (len(spread) - OVERLAP_WIDTH))
+        variance[-OVERLAP_WIDTH:] = _OVERLAP_VARIANCE / OVERLAP_WIDTH
+        self.mean.copy_(features.mean(0))
+        self.scale.copy_((variance.sqrt() / spread).where(spread > 1e-5, 0.0))
+
+    def standard(self, features: Tensor) -> Tensor:
+        return (features.to(self.mean.device) - self.mean) * self.scale
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [examples, heads], and each head's squared norm [heads].
 
         The norms are taken here because ZeRO-3 gathers a weight only during its module's forward.
         """
-        standard = ((features.to(self.mean.device) - self.mean) / self.spread).to(self.weight.dtype)
-        logits = nn.functional.linear(standard, self.weight, self.bias)
+        logits = nn.functional.linear(self.standard(features).to(self.weight.dtype), self.weight, self.bias)
         return logits.float(), self.weight.float().square().sum(1)
 
     def save(self, folder: Path) -> None:

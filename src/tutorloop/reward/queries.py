@@ -25,6 +25,7 @@ class _Query(BaseModel):
     reply: str
     problem: str | None = None
     answer: str | None = None
+    """With no `problem`, it is the answer to the first message."""
 
 
 def read_queries(path: Path) -> dict[str, Example]:
@@ -34,6 +35,7 @@ def read_queries(path: Path) -> dict[str, Example]:
         with located(where):
             query = _Query.model_validate(value)
             turns = [Turn(role=m.role, content=m.content) for m in query.messages if m.content.strip()]
-            problem = Exercise(question=query.problem, answer=query.answer or None) if query.problem else None
+            question = query.problem or (turns[0].content if query.answer and turns else None)
+            problem = Exercise(question=question, answer=query.answer or None) if question else None
             examples[where] = Example(ReplyInput(turns=tuple(turns), problem=problem), query.reply)
     return examples

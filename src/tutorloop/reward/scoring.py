@@ -3,51 +3,67 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import torch
 from torch import Tensor
-from transformers import PreTrainedModel
 
 from tutorloop.modeling.encoding import Encoder
-from tutorloop.modeling.packing import Tokens, can_pack, collate, micro_batches
-from tutorloop.records import UserError
+from tutorloop.modeling.packing import Tokens, can_pack
+from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.progress import progress
-from tutorloop.reward.comparisons import head_name
-from tutorloop.reward.model import Heads, load_backbone, reply_features
+from tutorloop.reward.comparisons import dimension_name
+from tutorloop.reward.features import load_backbone, overlaps_of, states_of
+from tutorloop.reward.model import Description, Heads
+from tutorloop.reward.spoiling import Fault
+from tutorloop.reward.weights import Weights
+from tutorloop.skills.checks import CheckName, check_reply
 from tutorloop.skills.examples import Example
-
-_TOKENS_PER_PASS = 4096
 
 
 @dataclass(frozen=True)
 class Score:
     score: float
-    """A Bradley–Terry logit: one point more, for the same input, is odds of e to 1 of being preferred."""
     dimensions: dict[str, float]
     """The expected rating on each dimension, from 0 (worst) to 1."""
+    faults: dict[Fault, float]
+    """The probability of each learned fault. Only replies have faults and checks."""
+    checks: dict[CheckName, bool | None]
+    """True where a rule found the fault. None is unchecked."""
 
 
-@torch.no_grad()
-def features_of(
-    backbone: PreTrainedModel,
-    examples: Sequence[Tokens],
-    *,
-    packed: bool,
-    advance: Callable[[int], None] = lambda count: None,
-) -> Tensor:
-    """[examples, features], in order, on the CPU."""
-    features: dict[int, Tensor] = {}
-    for indices in micro_batches(examples, packed=packed, max_tokens=_TOKENS_PER_PASS):
-        batch = collate([examples[i] for i in indices], packed=packed, device=backbone.device)
-        features.update(zip(indices, reply_features(backbone, batch).cpu(), strict=True))
-        advance(len(indices))
-    return torch.stack([features[i] for i in range(len(examples))])
+def score_of(example: Example, logits: Tensor, description: Description, weights: Weights) -> Score:
+    """The one formula for a score, from the heads' `logits` [heads]."""
+    prefix = dimension_name(example.input.skill, "")
+    expected = {
+        name: float(description.chances(logits, name) @ logits.new_tensor(values))
+        for name, values in description.dimensions.items()
+        if name.startswith(prefix)
+    }
+    score = weights.preference * float(logits[0])
+    if any(shares := [weights.dimensions.get(name, 0.0) for name in expected]):
+        score += weights.ratings * fmean(expected.values(), shares)
+    dimensions = {name.removeprefix(prefix): value for name, value in expected.items()}
+    if not isinstance(example.input, ReplyInput):
+        return Score(score, dimensions, {}, {})
+
+    faults = {fault: logits[description.fault_column(fault)] for fault in description.faults}
+    checks = check_reply(example.output, example.input)
+    score -= weights.faults * sum(float(logit.relu()) for logit in faults.values())
+    score -= weights.penalty(checks)
+    return Score(
+        score, dimensions, {fault: float(logit.sigmoid()) for fault, logit in faults.items()}, checks
+    )
 
 
 class Scorer:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, changes: Mapping[str, float | str] | None = None) -> None:
+        """`changes` take the place of the weights that were saved with the model."""
         self.heads = Heads.load(folder)
+        saved = Weights.load(folder)
+        with located("weight"):
+            self.weights = saved.changed(changes or {})
         self.encoder = Encoder.load(folder)
         self.backbone = load_backbone(folder)
         self.packed = can_pack(self.backbone)
@@ -72,13 +88,9 @@ class Scorer:
         if not examples:
             return []
         tokens = [self.encode(example) for example in examples]
-        logits, _ = self.heads(features_of(self.backbone, tokens, packed=self.packed, advance=advance))
-        scores = []
-        for example, row in zip(examples, logits, strict=True):
-            prefix = head_name(example.input.skill, "")
-            expected = zip(self.heads.description.heads, row.sigmoid().tolist(), strict=True)
-            dimensions = {
-                name.removeprefix(prefix): value for name, value in expected if name.startswith(prefix)
-            }
-            scores.append(Score(row[0].item(), dimensions))
-        return scores
+        states = states_of(self.backbone, tokens, packed=self.packed, advance=advance)
+        logits, _ = self.heads(torch.cat([states, overlaps_of(examples)], dim=1))
+        return [
+            score_of(example, row, self.heads.description, self.weights)
+            for example, row in zip(examples, logits, strict=True)
+        ]

@@ -1,6 +1,6 @@
-"""Training the reward model, on a frozen or a tuned backbone."""
+"""Training the reward model: the heads are solved, then tuned with the backbone unless it is frozen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +14,19 @@ from trl.trainer.reward_trainer import RewardTrainer
 
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Batch, can_pack, collate
+from tutorloop.records.base import digest
 from tutorloop.records.progress import progress
-from tutorloop.reward.comparisons import OVERALL, Comparison
-from tutorloop.reward.model import Description, Heads, load_backbone, reply_features
-from tutorloop.reward.scoring import features_of
+from tutorloop.reward.features import load_backbone, overlaps_of, pooled_states, states_of
+from tutorloop.reward.model import Heads
+from tutorloop.skills.examples import Example
 from tutorloop.training.base import StageTrainer, trainer_arguments
 from tutorloop.training.reward_data import RewardData
-from tutorloop.training.reward_loss import preference_loss, rating_loss
+from tutorloop.training.reward_loss import Targets, heads_for, targets_of
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
 from tutorloop.training.weights import Wrapper, adapted, merged, switch_off_dropout, training_dtype
 
-# A tuned backbone's features drift anyway, so this many rankings are enough to set their scale.
-_RANKINGS_FOR_SCALE = 64
+_SOLVER_STEPS = 150
 
 
 class RewardModel(Wrapper):
@@ -36,128 +36,136 @@ class RewardModel(Wrapper):
         self.heads = heads
         self.config.num_labels = 1  # RewardTrainer insists; the heads do not read it.
 
-    def forward(self, outputs: Batch | Tensor) -> Any:
-        """Takes tokens, or the features that a frozen backbone gave for them."""
-        return self.heads(reply_features(self.backbone, outputs) if isinstance(outputs, Batch) else outputs)
+    def forward(self, batch: Batch, overlaps: Tensor) -> Any:
+        states = pooled_states(self.backbone, batch)
+        return self.heads(torch.cat([states, overlaps.to(states)], dim=1))
 
 
 class RubricTrainer(StageTrainer, RewardTrainer):
-    def __init__(self, settings: RewardSettings, heads: Sequence[str], **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.settings = settings
-        self.heads = heads
-
     def _prepare_dataset(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
         """TRL would tokenise chosen and rejected pairs. Ours are whole rankings, already tokenised."""
         return dataset
 
     def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
-        comparisons: list[Comparison] = inputs["comparisons"]
-        logits, norms = model(inputs["outputs"])
-        # Each head's penalty is in proportion to its share of the loss.
-        penalty = self.settings.head_penalty * (norms[0] + self.settings.rating_weight * norms.mean())
-        losses = [
-            preference_loss(own[:, 0], comparison)
-            + self.settings.rating_weight * rating_loss(own, comparison, self.heads)
-            + penalty
-            for own, comparison in zip(
-                logits.split([len(c.outputs) for c in comparisons]), comparisons, strict=True
-            )
-        ]
-        return torch.stack(losses).sum()
+        logits, norms = model(inputs["batch"], inputs["overlaps"])
+        loss: Tensor = inputs["targets"].loss(logits) + inputs["penalties"] @ norms
+        return loss
+
+
+def solve(heads: Heads, features: Tensor, targets: Targets, penalties: Tensor) -> None:
+    """With the features fixed the loss is convex, so there is no learning rate or seed to choose."""
+    standard = heads.standard(features)
+    solver = torch.optim.LBFGS(
+        heads.parameters(), max_iter=_SOLVER_STEPS, history_size=10, line_search_fn="strong_wolfe"
+    )
+
+    def loss() -> Tensor:
+        solver.zero_grad()
+        logits = nn.functional.linear(standard, heads.weight, heads.bias)
+        total = targets.loss(logits) + penalties @ heads.weight.square().sum(1)
+        total.backward()
+        return total.detach()
+
+    solver.step(loss)
+    solver.zero_grad()
 
 
 class RewardLearner:
-    """Fits reward models to subsets of one data set. A frozen backbone reads that set only once."""
+    """Fits reward models to subsets of one data set. The untuned backbone reads that set only once."""
 
     backbone: PreTrainedModel
 
     def __init__(
-        self, base: Path, encoder: Encoder, data: RewardData, settings: RewardSettings, scratch: Path
+        self, base: Path, encoder: Encoder, data: RewardData, settings: RewardSettings, job: Job
     ) -> None:
         self.base, self.encoder, self.data, self.settings = base, encoder, data, settings
         self._load_backbone()
         self.packed = can_pack(self.backbone)
-        self._frozen_features = self._read_all(scratch / "features.safetensors") if settings.frozen else None
+        self._features = self._read_all(job)
 
     def fit(self, indices: Sequence[int], job: Job) -> None:
-        """Learn from these comparisons, from a fresh start."""
-        settings = self.settings
-        set_seed(job.seed)
-        if not settings.frozen:
-            self._load_backbone()
-        self.heads = self._new_heads(indices)
-        backbone = (
-            self.backbone.requires_grad_(False) if settings.frozen else adapted(self.backbone, settings.lora)
-        )
-        switch_off_dropout(backbone)
-        together = settings.batch_size if settings.frozen else 1
-        arguments: dict[str, Any] = trainer_arguments(settings, job) | {
-            "num_train_epochs": settings.epochs,
-            "per_device_train_batch_size": together,
-            "gradient_accumulation_steps": settings.batch_size // together,
-        }
-        RubricTrainer(
-            settings,
-            self.heads.description.heads,
-            model=RewardModel(backbone, self.heads),
-            args=RewardConfig(**arguments, warmup_steps=0.05),
-            train_dataset=Dataset.from_dict({"comparison": indices}),
-            data_collator=self._micro_batch,
-            processing_class=self.encoder.tokenizer,
-        ).fit(job)
-        self.backbone = merged(backbone)
+        """Learn from these sheets, from a fresh start."""
+        sheets = {index: self.data.sheets[index] for index in indices}
+        description = heads_for(sheets, self.data.rubrics)
+        targets = {index: targets_of(sheet, description, sheets) for index, sheet in sheets.items()}
+        judged = torch.cat([self._judged_features(index) for index in indices])
+        self.heads = Heads(description, judged.shape[1])
+        self.heads.standardise_to(judged)
+        penalties = torch.full([description.heads], self.settings.head_penalty)
+        penalties[description.heads - len(description.faults) :] = self.settings.fault_penalty
+        features = torch.cat([self._features[index] for index in indices])
+        solve(self.heads, features, Targets.joined(list(targets.values())), penalties)
+        if not self.settings.frozen:
+            self._tune(targets, penalties / len(indices), job)
 
     @torch.no_grad()
-    def scores(self, indices: Sequence[int]) -> list[list[float]]:
-        """The last fitted model's overall score for each output of these comparisons."""
-        return [self.heads(self._features(index))[0][:, 0].tolist() for index in indices]
+    def logits(self, index: int) -> Tensor:
+        """The last fitted model's, for the judged outputs of a sheet. [outputs, heads]"""
+        if not self.settings.frozen:
+            return self.logits_of(self.data.sheets[index].comparison.examples)
+        logits: Tensor = self.heads(self._judged_features(index))[0]
+        return logits
+
+    @torch.no_grad()
+    def logits_of(self, examples: Sequence[Example]) -> Tensor:
+        states = states_of(self.backbone, list(map(self.encoder.example, examples)), packed=self.packed)
+        logits: Tensor = self.heads(torch.cat([states, overlaps_of(examples)], dim=1))[0]
+        return logits.cpu()
 
     def save(self, folder: Path) -> None:
         self.backbone.save_pretrained(folder)
         self.encoder.save(folder)
         self.heads.save(folder)
 
+    def _tune(self, targets: Mapping[int, Targets], penalties: Tensor, job: Job) -> None:
+        set_seed(job.seed)
+        self._load_backbone()
+        backbone = adapted(self.backbone, self.settings.lora)
+        switch_off_dropout(backbone)
+
+        def micro_batch(items: list[dict[str, int]]) -> dict[str, Any]:
+            (index,) = (item["sheet"] for item in items)
+            sheet = self.data.sheets[index]
+            return {
+                "batch": collate(sheet.tokens, packed=self.packed, device=self.backbone.device),
+                "overlaps": overlaps_of(sheet.examples),
+                "targets": targets[index],
+                "penalties": penalties,
+                "weight": 1,
+            }
+
+        model: Any = RewardModel(backbone, self.heads)
+        RubricTrainer(
+            model=model,
+            args=RewardConfig(
+                **trainer_arguments(self.settings, job),
+                num_train_epochs=self.settings.epochs,
+                gradient_accumulation_steps=self.settings.batch_size,
+                warmup_steps=0.05,
+            ),
+            train_dataset=Dataset.from_dict({"sheet": list(targets)}),
+            data_collator=micro_batch,
+            processing_class=self.encoder.tokenizer,
+        ).fit(job)
+        self.backbone = merged(backbone)
+
     def _load_backbone(self) -> None:
         dtype = None if self.settings.frozen else training_dtype(self.settings.lora)
         self.backbone = load_backbone(self.base, self.settings.layers, dtype)
 
-    def _new_heads(self, indices: Sequence[int]) -> Heads:
-        comparisons = [self.data.comparisons[index] for index in indices]
-        rated = {head for comparison in comparisons for _, head in comparison.ratings}
-        description = Description(
-            heads=(OVERALL, *sorted(rated - {OVERALL})),
-            skills=tuple(sorted({comparison.input.skill for comparison in comparisons})),
-        )
-        stride = 1 if self.settings.frozen else max(len(indices) // _RANKINGS_FOR_SCALE, 1)
-        features = [self._features(index) for index in indices[::stride]]
-        heads = Heads(description, features[0].shape[1])
-        heads.standardise_to(features)
-        return heads
+    def _judged_features(self, index: int) -> Tensor:
+        return self._features[index][: len(self.data.sheets[index].comparison.outputs)]
 
-    def _features(self, index: int) -> Tensor:
-        if self._frozen_features:
-            return self._frozen_features[index]
-        return features_of(self.backbone, self.data.tokens[index], packed=self.packed)
-
-    def _read_all(self, cache: Path) -> Sequence[Tensor]:
-        if not cache.exists():
-            examples = [example for outputs in self.data.tokens for example in outputs]
-            with progress("reward: reading outputs", len(examples)) as advance:
-                features = features_of(self.backbone, examples, packed=self.packed, advance=advance)
-            partial = cache.with_suffix(".partial")
-            save_file({"features": features}, partial)
-            partial.replace(cache)
-        sizes = [len(outputs) for outputs in self.data.tokens]
-        return list(load_file(cache)["features"].split(sizes))
-
-    def _micro_batch(self, items: list[dict[str, int]]) -> dict[str, Any]:
-        indices = [item["comparison"] for item in items]
-        outputs: Batch | Tensor
-        if self.settings.frozen:
-            outputs = torch.cat([self._features(index) for index in indices])
-        else:
-            examples = [example for index in indices for example in self.data.tokens[index]]
-            outputs = collate(examples, packed=self.packed, device=self.backbone.device)
-        comparisons = [self.data.comparisons[index] for index in indices]
-        return {"outputs": outputs, "comparisons": comparisons, "weight": len(indices)}
+    def _read_all(self, job: Job) -> list[Tensor]:
+        """Each sheet's features. They are kept sheet by sheet, so an interrupted reading resumes."""
+        features = []
+        with progress(f"{job.name}: reading rankings", len(self.data.sheets)) as advance:
+            for sheet in self.data.sheets:
+                cache = job.scratch / f"states-{digest([tokens.ids for tokens in sheet.tokens])}.safetensors"
+                if not cache.exists():
+                    partial = cache.with_suffix(".partial")
+                    save_file({"states": states_of(self.backbone, sheet.tokens, packed=self.packed)}, partial)
+                    partial.replace(cache)
+                features.append(torch.cat([load_file(cache)["states"], overlaps_of(sheet.examples)], dim=1))
+                advance(1)
+        return features

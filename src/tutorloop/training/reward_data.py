@@ -1,4 +1,4 @@
-"""Rankings as tokens and targets for the reward model."""
+"""Rankings, and hard negatives made from them, as tokens for the reward model."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -6,44 +6,118 @@ from dataclasses import dataclass, field
 
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens
-from tutorloop.records import AnyRecord, Ranking, SkillName
+from tutorloop.records import AnyRecord, Judgement, Ranking, SkillName, UserError
 from tutorloop.records.rubric import Rubric
-from tutorloop.records.splits import Split, split_of
+from tutorloop.records.splits import Split, fold_of, split_of
 from tutorloop.reward.comparisons import Comparison, comparisons_of
+from tutorloop.reward.spoiling import Fault, Wording, spoil
+from tutorloop.skills.examples import Example
 from tutorloop.skills.prompts import TooLongError
+from tutorloop.training.settings import Exclusions
+
+
+@dataclass(frozen=True)
+class Negative:
+    """A made example. It trains its fault's head alone, and never counts as anyone's judgement."""
+
+    fault: Fault
+    row: int
+    origin: int
+    """The comparison that the good reply came from."""
+
+
+@dataclass
+class Sheet:
+    """What is read behind one context: a comparison's outputs, then the negatives set in its dialogue."""
+
+    comparison: Comparison
+    examples: list[Example]
+    tokens: list[Tokens]
+    negatives: list[Negative] = field(default_factory=list)
 
 
 @dataclass
 class RewardData:
     """Every split, since cross-validation needs them all."""
 
-    comparisons: list[Comparison] = field(default_factory=list)
-    tokens: list[list[Tokens]] = field(default_factory=list)
+    rubrics: Mapping[SkillName, Rubric]
+    sheets: list[Sheet] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
+    def comparisons(self, indices: Sequence[int]) -> list[Comparison]:
+        return [self.sheets[index].comparison for index in indices]
+
     def within(self, split: Split) -> list[int]:
-        return [
-            i for i, comparison in enumerate(self.comparisons) if split_of(comparison.problem_key) == split
-        ]
+        return [i for i, sheet in enumerate(self.sheets) if split_of(sheet.comparison.problem_key) == split]
+
+    def folds(self, count: int) -> list[list[int]]:
+        folds: list[list[int]] = [[] for _ in range(count)]
+        for index, sheet in enumerate(self.sheets):
+            folds[fold_of(sheet.comparison.problem_key, count)].append(index)
+        if not all(folds):
+            raise UserError(f"one of the {count} folds has no ranking; ask for fewer, or add rankings")
+        return folds
+
+    def make_negatives(
+        self, split: Split, wording: Wording, replies: int, seed: int, encoder: Encoder
+    ) -> None:
+        """Within one split, so that no held-out reply or dialogue reaches a training sheet."""
+        indices = self.within(split)
+        for made in spoil(self.comparisons(indices), wording, replies, seed):
+            sheet = self.sheets[indices[made.sources[-1]]]
+            if made.bad in sheet.examples:
+                continue
+            try:
+                sheet.tokens.append(encoder.example(made.bad))
+            except TooLongError:
+                self.counts["made negatives left out: too long"] += 1
+                continue
+            sheet.negatives.append(Negative(made.fault, len(sheet.examples), indices[made.sources[0]]))
+            sheet.examples.append(made.bad)
+            self.counts[f"made negatives in {split}"] += 1
 
 
 def reward_data(
-    records: Sequence[AnyRecord], rubrics: Mapping[SkillName, Rubric], encoder: Encoder
+    records: Sequence[AnyRecord],
+    rubrics: Mapping[SkillName, Rubric],
+    encoder: Encoder,
+    exclude: Exclusions,
 ) -> RewardData:
-    data = RewardData()
-    rankings = [record for record in records if isinstance(record, Ranking)]
+    data = RewardData(rubrics)
+    given = [record for record in records if isinstance(record, Ranking)]
+    rankings = without(given, exclude)
     comparisons = comparisons_of(rankings, rubrics)
     data.counts["records left out: not a ranking"] = len(records) - len(rankings)
+    data.counts["judgements left out: excluded"] = sum(
+        len(before.judgements) - len(after.judgements) for before, after in zip(given, rankings, strict=True)
+    )
     data.counts["rankings merged into another of the same input"] = len(rankings) - len(comparisons)
     for comparison in comparisons:
         if not (comparison.preferences or comparison.ratings):
             data.counts["rankings left out: not judged"] += 1
             continue
         try:
-            data.tokens.append([encoder.example(example) for example in comparison.examples])
+            tokens = [encoder.example(example) for example in comparison.examples]
         except TooLongError:
             data.counts["rankings left out: too long"] += 1
             continue
-        data.comparisons.append(comparison)
+        data.sheets.append(Sheet(comparison, comparison.examples, tokens))
         data.counts[f"rankings in {split_of(comparison.problem_key)}"] += 1
     return data
+
+
+def without(rankings: Sequence[Ranking], exclude: Exclusions) -> list[Ranking]:
+    """A name that matches nothing is an error: a misspelling would leave the labels in, unnoticed."""
+    judgements = [judgement for ranking in rankings for judgement in ranking.judgements]
+    for key, names, known in (
+        ("annotators", exclude.annotators, {judgement.annotator.name for judgement in judgements}),
+        ("batches", exclude.batches, {judgement.batch for judgement in judgements if judgement.batch}),
+    ):
+        if unknown := set(names) - known:
+            choices = ", ".join(sorted(known)) or "none"
+            raise UserError(f"exclude.{key}: no judgement has {min(unknown)!r}; they have: {choices}")
+
+    def kept(judgement: Judgement) -> bool:
+        return judgement.annotator.name not in exclude.annotators and judgement.batch not in exclude.batches
+
+    return [r.model_copy(update={"judgements": tuple(filter(kept, r.judgements))}) for r in rankings]

@@ -1,27 +1,98 @@
-"""The reward model's loss, for the outputs of one input."""
+"""The reward model's targets and loss."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Self
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from tutorloop.reward.comparisons import Comparison
+from tutorloop.records import ReplyInput, SkillName
+from tutorloop.records.rubric import Rubric
+from tutorloop.reward.comparisons import dimension_name
+from tutorloop.reward.model import Description
+from tutorloop.reward.spoiling import FAULTS
+from tutorloop.training.reward_data import Sheet
+
+# A poorly rated reply may really have one of these, so only good replies are examples of its absence.
+_FAULTS_OF_CONTENT = ("other_dialogue", "answer_given", "false_praise")
 
 
-def preference_loss(scores: Tensor, comparison: Comparison) -> Tensor:
-    """Bradley–Terry over `scores` [outputs], as a mean over pairs. A tie pulls two scores together."""
-    if not comparison.preferences:
-        return scores.sum() * 0
-    first, second = torch.tensor(list(comparison.preferences)).T
-    targets = scores.new_tensor(list(comparison.preferences.values()))
-    return binary_cross_entropy_with_logits(scores[first] - scores[second], targets)
+@dataclass(frozen=True)
+class Targets:
+    pairs: Tensor  # [pairs, 2] rows
+    shares: Tensor  # [pairs] of judgements that prefer the first
+    pair_weights: Tensor  # [pairs]
+    labels: Tensor  # [rows, heads]
+    weights: Tensor  # [rows, heads], zero where nothing is known
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        starts = accumulate((len(part.labels) for part in parts), initial=0)
+        return cls(
+            torch.cat([part.pairs + start for part, start in zip(parts, starts, strict=False)]),
+            torch.cat([part.shares for part in parts]),
+            torch.cat([part.pair_weights for part in parts]),
+            torch.cat([part.labels for part in parts]),
+            torch.cat([part.weights for part in parts]),
+        )
+
+    def loss(self, logits: Tensor) -> Tensor:
+        """Summed over `logits` [rows, heads]: Bradley–Terry on the first head, cross-entropy on the rest.
+
+        A tie pulls two scores together.
+        """
+        margins = logits[self.pairs[:, 0], 0] - logits[self.pairs[:, 1], 0]
+        return _entropy(margins, self.shares, self.pair_weights) + _entropy(logits, self.labels, self.weights)
 
 
-def rating_loss(logits: Tensor, comparison: Comparison, heads: Sequence[str]) -> Tensor:
-    """Cross-entropy over `logits` [outputs, heads], as a mean over the cells that were rated."""
-    if not comparison.ratings:
-        return logits.sum() * 0
-    outputs, columns = torch.tensor([(output, heads.index(head)) for output, head in comparison.ratings]).T
-    targets = logits.new_tensor(list(comparison.ratings.values()))
-    return binary_cross_entropy_with_logits(logits[outputs, columns], targets)
+def _entropy(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    return binary_cross_entropy_with_logits(logits, labels.to(logits), weights.to(logits), reduction="sum")
+
+
+def heads_for(sheets: Mapping[int, Sheet], rubrics: Mapping[SkillName, Rubric]) -> Description:
+    """The heads that these sheets can teach."""
+    rated = {dimension for sheet in sheets.values() for _, dimension in sheet.comparison.ratings}
+    made = {n.fault for sheet in sheets.values() for n in sheet.negatives if n.origin in sheets}
+    return Description(
+        skills=tuple(sorted({sheet.comparison.input.skill for sheet in sheets.values()})),
+        dimensions={
+            dimension_name(skill, name): dimension.scale
+            for skill, rubric in sorted(rubrics.items())
+            for name, dimension in rubric.dimensions.items()
+            if dimension_name(skill, name) in rated
+        },
+        faults=tuple(fault for fault in FAULTS if fault in made),
+    )
+
+
+def targets_of(sheet: Sheet, description: Description, training: Collection[int]) -> Targets:
+    """A negative counts only if its reply came from one of the `training` sheets."""
+    comparison = sheet.comparison
+    labels, weights = torch.zeros(2, len(sheet.examples), description.heads)
+    for (row, dimension), shares in comparison.ratings.items():
+        columns = description.columns[dimension]
+        thresholds = description.dimensions[dimension][1:]
+        at_least = [sum(share for value, share in shares.items() if value >= t) for t in thresholds]
+        labels[row, columns], weights[row, columns] = torch.tensor(at_least), 1.0
+    if isinstance(comparison.input, ReplyInput):
+        for fault in description.faults:
+            sound = comparison.good if fault in _FAULTS_OF_CONTENT else list(range(len(comparison.outputs)))
+            weights[sound, description.fault_column(fault)] = 1.0
+    for negative in sheet.negatives:
+        if negative.origin in training:
+            cell = negative.row, description.fault_column(negative.fault)
+            labels[cell] = weights[cell] = 1.0
+
+    preferences = comparison.preferences
+    # The pairs of n outputs are not independent. Together they count as n − 1.
+    agreements = torch.tensor([preference.agreement for preference in preferences.values()])
+    return Targets(
+        torch.tensor(list(preferences), dtype=torch.long).reshape(-1, 2),
+        torch.tensor([preference.share for preference in preferences.values()]),
+        agreements * 2 / len(comparison.outputs),
+        labels,
+        weights,
+    )

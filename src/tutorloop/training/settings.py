@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from tutorloop.records import Outcome, SkillName, Strict
 from tutorloop.skills.prompts import PromptSettings
@@ -44,6 +44,21 @@ class SftSettings(TrainerSettings):
     row_tokens: PositiveInt = 4096
 
 
+class Exclusions(Strict):
+    """Judgements to leave out, by name."""
+
+    annotators: tuple[str, ...] = ()
+    batches: tuple[str, ...] = ()
+
+
+class ProbeSettings(Strict):
+    pass_rate: Fraction = 0.9
+    on_failure: Literal["stop", "warn"] = "stop"
+    replies: PositiveInt = 2
+    """Good replies of each held-out dialogue that are put to every probe."""
+    dialogues: PositiveInt = 200
+
+
 class RewardSettings(TrainerSettings):
     sources: tuple[str, ...] = Field(min_length=1)
     backbone: str | None = None
@@ -52,12 +67,19 @@ class RewardSettings(TrainerSettings):
     frozen: bool = False
     prompt: PromptSettings = PromptSettings()
     rubrics: Path | None = None
-    """Null means the shipped ones."""
+    """A folder of rubrics, with the wording of probes in `probes/`. Null means the shipped one."""
     epochs: PositiveInt = 2
     batch_size: PositiveInt = 8
     """Rankings per update."""
-    rating_weight: NonNegativeFloat = 1.0
-    head_penalty: NonNegativeFloat = 0.1
+    head_penalty: PositiveFloat = 0.15
+    """On a head's squared norm, beside a loss that is summed over the data."""
+    fault_penalty: PositiveFloat = 0.01
+    negatives: NonNegativeInt = 2
+    """Good replies of each training dialogue that hard negatives are made from."""
+    exclude: Exclusions = Exclusions()
+    weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    """In place of the rubrics' and the terms' own. To change one trains nothing again."""
+    probes: ProbeSettings = ProbeSettings()
     folds: Annotated[int, Field(ge=2)] | None = None
 
 

@@ -1,7 +1,8 @@
 """What the gate stores, and how its checks become a verdict."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
 from tutorloop.evaluation.intervals import Estimate
 from tutorloop.records import Language, Strict
@@ -72,6 +73,10 @@ class Verdict(Strict):
     difficult_turns: tuple[DifficultResult, ...]
     over_optimisation: OverOptimisation | None
     counts: dict[str, int]
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls.model_validate_json((folder / VERDICT_FILE).read_bytes())
 
 
 def decide(checks: Sequence[Check], allow_unchecked: Collection[str]) -> tuple[Outcome, tuple[str, ...]]:

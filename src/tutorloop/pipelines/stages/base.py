@@ -35,6 +35,8 @@ class Stage:
     """Fills the workspace, and returns metrics for the manifest."""
     still_holds: Callable[[Mapping[str, Any]], bool] = lambda metrics: True
     """For a stage whose result lies outside the run folder."""
+    accept: Callable[[], None] = lambda: None
+    """Raises where the finished result, which is kept, is not fit for the stages after it."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from tutorloop.evaluation.gate.llm_judge import LlmJudge, judge_templates
 from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.gate.standing import published_weights, weights_of
 from tutorloop.evaluation.gate.verdict import VERDICT_FILE, Verdict
-from tutorloop.evaluation.results import Case
+from tutorloop.evaluation.results import read_cases
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.listeners import Listener
@@ -25,11 +25,12 @@ from tutorloop.pipelines.stages.base import Base, Context, Stage
 from tutorloop.records import Ranking, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import json_lines, shipped, write_text
+from tutorloop.records.files import shipped, write_text
 from tutorloop.records.rubric import Rubric, read_rubrics
 from tutorloop.registry import GateResult, Registry
 from tutorloop.reward.scoring import Scorer
 from tutorloop.skills.prompts import TooLongError
+from tutorloop.training.reward_data import without
 from tutorloop.training.settings import RewardSettings
 
 _NEEDED_BYTES = 50 * 2**20
@@ -59,9 +60,7 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         number, rival = contest()
-        cases = [
-            Case.model_validate(row) for _, row in json_lines(folder.path / "evaluation" / "cases.jsonl")
-        ]
+        cases = read_cases(folder.path / "evaluation")
         exam = Exam(cases, difficult, settings, recipe.evaluation, recipe.seed)
         candidate, baseline = (_answers(context, exam, model, workspace.scratch) for model in (number, rival))
         verdict = compare(exam, candidate, baseline, judge.make(), judge.rubric, workspace.scratch)
@@ -88,8 +87,7 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
 
 
 def announcement(recipe: Recipe, out: Path) -> str:
-    verdict = Verdict.model_validate_json((out / "gate" / VERDICT_FILE).read_bytes())
-    return standing.announce(verdict, recipe.registry)
+    return standing.announce(Verdict.load(out / "gate"), recipe.registry)
 
 
 def _answers(context: Context, exam: Exam, number: int | None, scratch: Path) -> Answers:
@@ -139,8 +137,12 @@ def _reward_judge(context: Context, settings: RewardSettings, rubric: Rubric) ->
     recipe, backbone = context.recipe, context.backbone("judge", settings)
 
     def rankings(section: RewardSettings) -> set[str]:
-        records = (record for name in section.sources for record in context.data[name].records)
-        return {digest(r.id, r.judgements) for r in records if isinstance(r, Ranking) and r.split == "train"}
+        records = [
+            r for name in section.sources for r in context.data[name].records if isinstance(r, Ranking)
+        ]
+        with located("judge"):
+            kept = without(records, section.exclude)
+        return {digest(r.id, r.judgements) for r in kept if r.judgements and r.split == "train"}
 
     same_backbone = context.reward and weights_of(context.reward.hashes) == weights_of(backbone.hashes)
     if recipe.reward and same_backbone and rankings(recipe.reward) == rankings(settings):

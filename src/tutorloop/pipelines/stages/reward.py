@@ -1,92 +1,161 @@
-"""The reward stage: cross-validate if asked, then fit to the train split."""
+"""The stage that trains a reward model, measures it on held-out rankings, and probes it."""
 
-import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from tutorloop.evaluation.ranking import PairAccuracy, pair_accuracy
-from tutorloop.evaluation.results import show
+from pydantic import TypeAdapter
+
+from tutorloop.evaluation.assessment import ASSESSMENT_FILE, Assessment, Predictions, Trial, agreement
+from tutorloop.evaluation.probes import probe_pairs, take_probes
 from tutorloop.modeling.packing import packed_size
-from tutorloop.pipelines.folder import Workspace
+from tutorloop.pipelines.folder import RunFolder, Workspace
 from tutorloop.pipelines.listeners import Listener
+from tutorloop.pipelines.reward_trials import Partition, RewardInputs, predict, reward_inputs
 from tutorloop.pipelines.stages.base import Base, Context, Stage, config_of, nothing_left
 from tutorloop.records import UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import shipped, write_text
+from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
-from tutorloop.records.rubric import read_rubrics
-from tutorloop.records.splits import fold_of
+from tutorloop.records.splits import Split
+from tutorloop.reward.scoring import Scorer
+from tutorloop.reward.spoiling import Spoiled
+from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.reward import RewardLearner
-from tutorloop.training.reward_data import RewardData, reward_data
+from tutorloop.training.reward_data import RewardData
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
 
+_PREDICTIONS_FILE = "predictions.json"
+_PREDICTIONS = TypeAdapter(dict[str, list[Predictions]])
+
 
 def plan(context: Context, settings: RewardSettings, base: Base, name: str = "reward") -> Stage:
-    rubrics = read_rubrics(settings.rubrics or shipped("reward"))
-    with located(f"{name}.sources"):
-        data = reward_data(context.records(name), rubrics, base.encoder)
-    split = context.recipe.evaluation.split
-    training, held_out = data.within("train"), data.within(split)
-    for part, indices in (("train", training), (split, held_out)):
-        if not indices:
-            raise nothing_left(
-                f"{name}.sources",
-                f"the {part} split is empty",
-                data.counts,
-                "add judged rankings of more problems",
-            )
-    needed = {"reply", *(context.recipe.ppo.skills if context.recipe.ppo else ())}
-    if missing := needed - {data.comparisons[index].input.skill for index in training}:
-        raise UserError(f"reward.sources: the train split has no {min(missing)} rankings; add some")
-    folds = _folds(data, settings.folds) if settings.folds else []
+    """`name` is the recipe's section: `reward`, or `judge`."""
+    recipe, split = context.recipe, context.recipe.evaluation.split
+    with located(name):
+        given = reward_inputs(context.records(name), settings, base.encoder, recipe.seed)
+    data = given.data
+    skills = recipe.ppo.skills if recipe.ppo and name == "reward" else ()
+    methods = _methods(data, settings, split, {"reply", *skills}, name)
+    probes = _probes(given, settings, split, base)
+
+    config = config_of(settings, "rubrics", "backbone", "weights", "probes") | {"split": split}
+    inputs = base.inputs() | context.data_inputs(name) | {"targets": given.digest}
+    learned_from = digest(config, inputs, recipe.seed)
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
-        job = context.job(name, workspace, listener)
-        learner = RewardLearner(base.folder, base.encoder, data, settings, workspace.scratch)
-        accuracy = {f"{len(folds)} folds": _cross_validate(learner, folds, job)} if folds else {}
-        learner.fit(training, job)
-        learner.save(workspace.out)
-        comparisons = [data.comparisons[index] for index in held_out]
-        accuracy[f"{split} split"] = pair_accuracy(comparisons, learner.scores(held_out))
-        for method, row in accuracy.items():
-            if row.reward_model and row.longer_wins:
-                ours, longer = show(row.reward_model, 3), show(row.longer_wins, 3)
-                say(f"reward: pair accuracy, {method}: {ours}; longer wins: {longer}")
-        return {"pair_accuracy": {method: row.model_dump(mode="json") for method, row in accuracy.items()}}
+        out = workspace.out
+        if not (out / _PREDICTIONS_FILE).exists() and not _reuse(context.folder, name, learned_from, out):
+            job = context.job(name, workspace, listener)
+            _train(RewardLearner(base.folder, base.encoder, data, settings, job), methods, job, out)
+        given.weights.save(out)
+        predictions = _PREDICTIONS.validate_json((out / _PREDICTIONS_FILE).read_bytes())
+        trials = {
+            method: [
+                Trial(data.comparisons(part.training), data.comparisons(part.held_out), own)
+                for part, own in zip(partitions, predictions[method], strict=True)
+            ]
+            for method, partitions in methods.items()
+        }
+        assessment = Assessment(
+            agreement={method: agreement(own, given.weights) for method, own in trials.items()},
+            probes=take_probes(Scorer(out), probes, f"{name}: probes"),
+        )
+        write_text(out / ASSESSMENT_FILE, assessment.model_dump_json(indent=2))
+        for line in assessment.summary():
+            say(f"{name}: {line}")
+        return {
+            "learned_from": learned_from,
+            "pair_accuracy": {
+                m: row.pairs and row.pairs.model_dump(mode="json") for m, row in assessment.agreement.items()
+            },
+            "probes": {fault: probe.rate for fault, probe in assessment.probes.items()},
+        }
 
     return Stage(
         name,
         after=(),
-        config=config_of(settings, "rubrics", "backbone") | {"split": split},
-        inputs=base.inputs() | context.data_inputs(name) | {"rubrics": digest(rubrics)},
-        counts={**data.counts, "packed tokens": sum(map(packed_size, data.tokens))},
+        config=config | {"weights": given.weights.model_dump()},
+        inputs=inputs | {"probes": digest(probes)},
+        counts={**data.counts, "packed tokens": sum(packed_size(sheet.tokens) for sheet in data.sheets)},
         needed_bytes=base.bytes_to_train(settings.frozen or settings.lora is not None),
         run=run,
+        accept=lambda: _accept(context.folder.path / name, settings),
     )
 
 
-def _folds(data: RewardData, count: int) -> list[list[int]]:
-    folds: list[list[int]] = [[] for _ in range(count)]
-    for index, comparison in enumerate(data.comparisons):
-        folds[fold_of(comparison.problem_key, count)].append(index)
-    if not all(folds):
-        raise UserError(
-            f"reward.folds: one of the {count} folds has no ranking; ask for fewer, or add rankings"
+def _methods(
+    data: RewardData, settings: RewardSettings, split: Split, skills: set[str], name: str
+) -> dict[str, list[Partition]]:
+    """How the model is measured. The last partition's model is the one that is kept."""
+    kept = Partition(data.within("train"), data.within(split))
+    for part, indices in (("train", kept.training), (split, kept.held_out)):
+        if not indices:
+            mend = "add judged rankings of more problems"
+            raise nothing_left(f"{name}.sources", f"the {part} split is empty", data.counts, mend)
+    if missing := skills - {comparison.input.skill for comparison in data.comparisons(kept.training)}:
+        raise UserError(f"{name}.sources: the train split has no {min(missing)} rankings; add some")
+    with located(f"{name}.folds"):
+        folds = (
+            {f"{settings.folds} folds": Partition.each_of(data.folds(settings.folds))}
+            if settings.folds
+            else {}
         )
-    return folds
+    return folds | {f"{split} split": [kept]}
 
 
-def _cross_validate(learner: RewardLearner, folds: list[list[int]], job: Job) -> PairAccuracy:
-    """Every ranking is scored by a model that never saw its problem. Those models are not kept."""
-    scores: list[list[float]] = []
-    for number, held_out in enumerate(folds, 1):
-        folder = job.scratch / f"fold-{number}"
-        done = folder / "scores.json"
-        if not done.exists():
-            rest = [index for fold in folds if fold is not held_out for index in fold]
-            own = Job(f"{job.name}, fold {number}", folder, folder / job.metrics.name, job.seed)
-            learner.fit(rest, own)
-            write_text(done, json.dumps(learner.scores(held_out)))
-        scores += json.loads(done.read_bytes())
-    return pair_accuracy([learner.data.comparisons[index] for fold in folds for index in fold], scores)
+def _probes(given: RewardInputs, settings: RewardSettings, split: Split, base: Base) -> list[Spoiled]:
+    held_out = given.data.comparisons(given.data.within(split))
+    fitting = []
+    for pair in probe_pairs(
+        held_out, given.probe_wording, settings.probes.replies, settings.probes.dialogues
+    ):
+        try:
+            base.encoder.example(pair.bad)
+            fitting.append(pair)
+        except TooLongError:
+            given.data.counts["probes left out: too long"] += 1
+    return fitting
+
+
+def _train(learner: RewardLearner, methods: Mapping[str, list[Partition]], job: Job, out: Path) -> None:
+    *folds, (last, (kept,)) = methods.items()
+    predictions = {
+        method: [predict(learner, part, job, f"fold-{number}") for number, part in enumerate(parts, 1)]
+        for method, parts in folds
+    }
+    learner.fit(kept.training, job)
+    learner.save(out)
+    predictions[last] = [kept.predicted_by(learner)]
+    write_text(out / _PREDICTIONS_FILE, _PREDICTIONS.dump_json(predictions).decode())
+
+
+def _reuse(folder: RunFolder, name: str, learned_from: str, out: Path) -> bool:
+    """Where only weights or probes changed, the earlier model is measured again, not trained again."""
+    earlier = folder.manifest(name)
+    if earlier is None or earlier.metrics.get("learned_from") != learned_from:
+        return False
+    if not folder.finished(name, earlier.fingerprint):
+        return False
+    for file in earlier.outputs.keys() - {_PREDICTIONS_FILE}:
+        shutil.copyfile(folder.path / name / file, out / file)
+    # Last and whole, since it marks the model as trained.
+    write_text(out / _PREDICTIONS_FILE, (folder.path / name / _PREDICTIONS_FILE).read_text("utf-8"))
+    return True
+
+
+def _accept(folder: Path, settings: RewardSettings) -> None:
+    assessment = Assessment.load(folder)
+    if not (failures := assessment.failures(settings.probes.pass_rate)):
+        return
+    name = folder.name
+    message = "\n  ".join([f"{name}: the model fails probes", *failures, f"More: {folder / ASSESSMENT_FILE}"])
+    if settings.probes.on_failure == "stop":
+        raise UserError(
+            f"{message}\nAdd rankings or hard negatives, raise {name}.weights.faults, "
+            f"or go on with --set {name}.probes.on_failure=warn"
+        )
+    say(f"Warning: {message}")

@@ -1,0 +1,68 @@
+"""A public-cpu reward model, probed through `tutorloop score` on dialogues that it never learned from."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cyclopts
+
+from tutorloop.evaluation.probes import TITLES
+from tutorloop.importers import import_files
+from tutorloop.records.files import shipped
+from tutorloop.records.rubric import read_rubrics
+from tutorloop.reward.comparisons import comparisons_of
+from tutorloop.reward.spoiling import read_wordings, spoil
+from tutorloop.skills.examples import Example
+
+
+def main(reward: Path, data_dir: Path, /, *, replies: int = 2) -> None:
+    """Print each probe's pass rate, with the checked terms on and off.
+
+    Parameters
+    ----------
+    reward
+        The `reward` folder of a run.
+    data_dir
+        Laid out by `tutorloop data download`.
+    replies
+        Good replies of each dialogue of the dev and test splits.
+    """
+    rankings = import_files(sorted(data_dir.glob("mrbench/*.json")), "mrbench").records
+    held_out = comparisons_of([r for r in rankings if r.split != "train"], read_rubrics(shipped("reward")))
+    pairs = spoil(held_out, read_wordings(shipped("reward") / "probes")[1], replies, seed=0)
+    lines = list(dict.fromkeys(query(example) for pair in pairs for example in (pair.good, pair.bad)))
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "probes.jsonl")
+        file.write_text("\n".join(lines), encoding="utf-8")
+        runs = [
+            dict(zip(lines, scores(reward, file, flag), strict=True)) for flag in ("--checks", "--no-checks")
+        ]
+
+    print(f"{f'{len(held_out)} dialogues':<48}pairs  checks on  checks off")
+    for fault, title in TITLES.items():
+        own = [pair for pair in pairs if pair.fault == fault]
+        on, off = (sum(run[query(p.good)] > run[query(p.bad)] for p in own) / len(own) for run in runs)
+        print(f"{title:<48}{len(own):>5}{on:>11.1%}{off:>12.1%}")
+
+
+def query(example: Example) -> str:
+    given = example.input
+    line = {
+        "messages": [{"role": t.role, "content": t.content} for t in given.turns],
+        "reply": example.output,
+    }
+    if given.problem:
+        line |= {"problem": given.problem.question, "answer": given.problem.answer}
+    return json.dumps(line)
+
+
+def scores(reward: Path, file: Path, flag: str) -> list[float]:
+    command = [Path(sys.executable).with_name("tutorloop"), "score", reward, file, flag]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True, text=True).stdout
+    return [json.loads(line)["score"] for line in printed.splitlines()]
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)

@@ -1,0 +1,31 @@
+"""Gathering a run's finished stages into its report."""
+
+from collections.abc import Mapping
+
+from tutorloop.evaluation.assessment import Assessment
+from tutorloop.evaluation.gate.verdict import Verdict
+from tutorloop.evaluation.report import Report
+from tutorloop.evaluation.results import read_cases
+from tutorloop.pipelines.folder import METRICS_FILE, REPORT_FILE, Manifest
+from tutorloop.pipelines.stages.base import Context
+from tutorloop.records.files import json_lines, write_text
+
+
+def write_report(context: Context, done: Mapping[str, Manifest]) -> None:
+    recipe, run = context.recipe, context.folder.path
+    report = Report(
+        name=recipe.name,
+        model=recipe.model,
+        split=recipe.evaluation.split,
+        cases=read_cases(run / "evaluation"),
+        metrics={
+            stage: [row for _, row in json_lines(run / stage / METRICS_FILE)]
+            for stage, manifest in done.items()
+            if METRICS_FILE in manifest.outputs
+        },
+        counts={f"import of {name}": dataset.counts for name, dataset in context.data.items()}
+        | {stage: manifest.counts for stage, manifest in done.items() if manifest.counts},
+        assessments={stage: Assessment.load(run / stage) for stage in ("reward", "judge") if stage in done},
+        verdict=Verdict.load(run / "gate") if "gate" in done else None,
+    )
+    write_text(run / REPORT_FILE, report.html())

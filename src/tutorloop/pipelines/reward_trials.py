@@ -1,0 +1,82 @@
+"""Preparing a reward model's data, and fitting it to one part to predict another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self, get_args
+
+from tutorloop.evaluation.assessment import Predictions
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.records import AnyRecord
+from tutorloop.records.base import digest
+from tutorloop.records.errors import located
+from tutorloop.records.files import shipped, write_text
+from tutorloop.records.rubric import read_rubrics
+from tutorloop.records.splits import Split
+from tutorloop.reward.spoiling import Wording, read_wordings
+from tutorloop.reward.weights import Weights
+from tutorloop.training.reward import RewardLearner
+from tutorloop.training.reward_data import RewardData, reward_data
+from tutorloop.training.settings import RewardSettings
+from tutorloop.training.tracking import Job
+
+
+@dataclass(frozen=True)
+class RewardInputs:
+    data: RewardData
+    weights: Weights
+    probe_wording: Wording
+    digest: str
+    """Of what turns the records into targets. Weights, questions and titles are no part of it."""
+
+
+def reward_inputs(
+    records: Sequence[AnyRecord], settings: RewardSettings, encoder: Encoder, seed: int
+) -> RewardInputs:
+    folder = settings.rubrics or shipped("reward")
+    rubrics = read_rubrics(folder)
+    with located("weights"):
+        weights = Weights.of(rubrics).changed(settings.weights)
+    negatives, probes = read_wordings(
+        (folder if (folder / "probes").is_dir() else shipped("reward")) / "probes"
+    )
+    data = reward_data(records, rubrics, encoder, settings.exclude)
+    # In cross-validation the held-out splits take their turn as training data.
+    splits: tuple[Split, ...] = get_args(Split) if settings.folds else ("train",)
+    for split in splits:
+        data.make_negatives(split, negatives, settings.negatives, seed, encoder)
+    values = {
+        skill: {
+            name: {level: own.value for level, own in d.levels.items()}
+            for name, d in rubric.dimensions.items()
+        }
+        for skill, rubric in rubrics.items()
+    }
+    return RewardInputs(data, weights, probes, digest(values, negatives))
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Indices of sheets."""
+
+    training: list[int]
+    held_out: list[int]
+
+    @classmethod
+    def each_of(cls, folds: Sequence[list[int]]) -> list[Self]:
+        return [cls(sorted(i for other in folds if other is not fold for i in other), fold) for fold in folds]
+
+    def predicted_by(self, learner: RewardLearner) -> Predictions:
+        logits = [learner.logits(index).tolist() for index in self.held_out]
+        return Predictions(description=learner.heads.description, logits=logits)
+
+
+def predict(learner: RewardLearner, partition: Partition, job: Job, name: str) -> Predictions:
+    """By a model that is not kept. After an interruption, a finished one is not fitted again."""
+    folder = job.scratch / name
+    done = folder / "predictions.json"
+    if not done.exists():
+        learner.fit(
+            partition.training, Job(f"{job.name}, {name}", folder, folder / job.metrics.name, job.seed)
+        )
+        write_text(done, partition.predicted_by(learner).model_dump_json())
+    return Predictions.model_validate_json(done.read_bytes())

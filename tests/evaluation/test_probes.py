@@ -1,0 +1,47 @@
+from tutorloop.evaluation.assessment import Assessment
+from tutorloop.evaluation.probes import probe_pairs, take_probes
+from tutorloop.records import ReplyInput
+from tutorloop.records.files import shipped
+from tutorloop.reward.comparisons import Comparison, Preference
+from tutorloop.reward.scoring import Score
+from tutorloop.reward.spoiling import read_wordings
+from tutorloop.reward.weights import Weights
+from tutorloop.skills.checks import check_reply
+
+
+class LikesLength:
+    weights = Weights(dimensions={})
+
+    def score(self, examples, advance):
+        checks = [check_reply(example.output, example.input) for example in examples]
+        return [
+            Score(len(example.output) / 1000 - self.weights.penalty(found), {}, {}, found)
+            for example, found in zip(examples, checks, strict=True)
+        ]
+
+
+def test_a_reward_that_likes_length_fails_with_examples_and_a_tie_is_no_pass():
+    held_out = [
+        Comparison(
+            str(n),
+            ReplyInput(problem={"question": f"What is {n} times 7?", "answer": n * 7}),
+            ["Which times table can help you here?", "No."],
+            {(0, 1): Preference(1.0)},
+            {},
+        )
+        for n in range(3, 9)
+    ]
+    pairs = probe_pairs(held_out, read_wordings(shipped("reward") / "probes")[1], replies=1, most=4)
+    probes = take_probes(LikesLength(), pairs, "probes")
+    assert {fault: (p.pairs, p.rate, p.rate_without_checks) for fault, p in probes.items()} == {
+        "other_dialogue": (4, 0, 0),
+        "answer_given": (4, 1, 0),
+        "false_praise": (0, None, None),
+        "padded": (4, 0, 0),
+        "repeated": (4, 1, 0),
+        "plea": (4, 0, 0),
+        "empty": (4, 1, 1),
+    }
+    assessment = Assessment(agreement={}, probes=probes)
+    assert "false_praise unchecked" in assessment.summary()[-1]
+    assert sum("Which times table" in line for line in assessment.failures(0.9)) == 6

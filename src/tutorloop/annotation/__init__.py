@@ -1,0 +1,1 @@
+"""Teachers' labelling: choosing cases, Argilla in and out, and agreement."""

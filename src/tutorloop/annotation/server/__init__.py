@@ -1,0 +1,1 @@
+"""A local Argilla without Docker: its programs, its home, and its processes."""

@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install quickstart test lint
+.PHONY: install quickstart test test-services browser lint
 
 install: $(VENV)/.installed
 
@@ -16,6 +16,18 @@ quickstart: install
 
 test: install
 	$(BIN)/pytest
+
+test-services: install browser
+	$(BIN)/pytest tests/services
+
+# The tests drive Debian's Chromium, which needs a font to show Chinese.
+BROWSER_PACKAGES := chromium fonts-wqy-microhei
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
+
+browser:
+	@command -v chromium >/dev/null && fc-list :lang=zh | grep -q . || { \
+		$(AS_ROOT) apt-get update -qq && \
+		$(AS_ROOT) apt-get install -qq --no-install-recommends $(BROWSER_PACKAGES) fontconfig; }
 
 lint: install
 	$(BIN)/ruff check .

@@ -85,7 +85,7 @@ class Connection:
         elif response.has_redirect_location:
             target = response.headers["location"]
             return self._error(f"{self.url} redirects to {target}; give the address of Argilla itself")
-        elif not _from_argilla(body) or (status == 404 and not self._is_argilla()):
+        elif not _from_argilla(body) or (status in (404, 405) and not self._is_argilla()):
             return self._error(
                 f"{self.url} does not answer as Argilla 2 does (HTTP {status} to {request}); "
                 "give the address of its sign-in page, without /sign-in"
@@ -106,8 +106,8 @@ class Connection:
     def _is_argilla(self) -> bool:
         """Tells a missing dataset from a wrong URL: many servers word their 404 as Argilla does."""
         try:
-            return self._client.get("version").is_success
-        except httpx.RequestError:
+            return "version" in self._client.get("version").json()
+        except (httpx.RequestError, ValueError, TypeError):
             return False
 
     def _error(self, message: str, status: int | None = None) -> ArgillaError:

@@ -1,0 +1,136 @@
+"""How each of the three services is configured, and how it shows that it is ready."""
+
+import hashlib
+import json
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+from tutorloop.annotation.server.home import OWNER, WORKSPACE, Home, Settings, write_private
+from tutorloop.annotation.server.processes import Launch
+from tutorloop.records import UserError
+
+LOOPBACK = "127.0.0.1"
+
+
+def redis(home: Home, prefix: Path, settings: Settings, port: int) -> Launch:
+    config = home.folder / "redis.conf"
+    write_private(config, f'bind {LOOPBACK}\nport {port}\nrequirepass {settings.redis_password}\nsave ""\n')
+    return Launch([prefix / "bin/redis-server", config], home.folder, {})
+
+
+def redis_answers(port: int) -> bool:
+    try:
+        with socket.create_connection((LOOPBACK, port), timeout=5) as connection:
+            connection.sendall(b"PING\r\n")
+            return connection.recv(64).startswith(b"-NOAUTH")
+    except OSError:
+        return False
+
+
+def index_folder(home: Home) -> Path:
+    """Holds nothing of value: Argilla's launcher fills the index from the database at each start."""
+    if os.geteuid() == 0:  # `nobody` cannot reach a folder under root's home.
+        return Path("/var/lib") / f"tutorloop-index-{hashlib.sha256(bytes(home.folder)).hexdigest()[:12]}"
+    return home.folder / "opensearch-index"
+
+
+def opensearch(home: Home, prefix: Path, port: int) -> Launch:
+    program = prefix / "libexec/opensearch/bin/opensearch"
+    user = _unprivileged_user(program)
+    folder = _emptied(index_folder(home))
+    config = shutil.copytree(prefix / "libexec/opensearch/config", folder / "config")
+    for name in ("logs", "tmp"):
+        (folder / name).mkdir()
+    # Java starts in the shared programs folder, where the stock options would have it write.
+    options = (config / "jvm.options").read_text().splitlines()
+    kept = [line for line in options if "logs/" not in line and "HeapDump" not in line]
+    (config / "jvm.options").write_text("\n".join(kept) + "\n")
+    settings = {
+        "discovery.type": "single-node",
+        "network.host": LOOPBACK,
+        "http.port": port,
+        "transport.port": 0,
+        "path.data": str(folder / "data"),
+        "path.logs": str(folder / "logs"),
+        # Otherwise a disk that is 95% full, however large, makes the index read-only.
+        "cluster.routing.allocation.disk.threshold_enabled": False,
+    }
+    lines = [f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()]
+    (config / "opensearch.yml").write_text("".join(lines), encoding="utf-8")
+    if user:
+        for path in (*folder.rglob("*"), folder):
+            os.chown(path, *user)
+    environment: dict[str, str | Path] = {
+        "OPENSEARCH_JAVA_HOME": prefix / "lib/jvm",
+        "OPENSEARCH_PATH_CONF": config,
+        "OPENSEARCH_TMPDIR": folder / "tmp",
+        "OPENSEARCH_JAVA_OPTS": "-Xms512m -Xmx512m",
+    }
+    return Launch([program], folder, environment, user)
+
+
+def opensearch_answers(port: int) -> bool:
+    return _answers(port, "/_cluster/health?wait_for_status=yellow&timeout=1s")
+
+
+def argilla(home: Home, prefix: Path, settings: Settings, redis_port: int, opensearch_port: int) -> Launch:
+    data = home.folder / "data"
+    data.mkdir(mode=0o700, exist_ok=True)
+    environment: dict[str, str | Path] = {
+        "HOME": data,
+        "TMPDIR": _emptied(home.folder / "argilla-tmp"),  # Each start leaves a copy of the web pages there.
+        "ARGILLA_HOME_PATH": data,
+        "ARGILLA_AUTH_SECRET_KEY": settings.session_secret,
+        "ARGILLA_SEARCH_ENGINE": "opensearch",
+        "ARGILLA_ELASTICSEARCH": f"http://{LOOPBACK}:{opensearch_port}",
+        "ARGILLA_REDIS_URL": f"redis://:{settings.redis_password}@{LOOPBACK}:{redis_port}/0",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "HF_HUB_OFFLINE": "1",
+        # Not arguments, which every user of the machine can see.
+        "OWNER_PASSWORD": settings.owner_password,
+        "OWNER_API_KEY": settings.api_key,
+    }
+    launcher = Path(__file__).with_name("launcher.py")
+    arguments = (LOOPBACK, str(settings.port), OWNER, WORKSPACE)
+    return Launch([prefix / "bin/python", "-I", "-u", launcher, *arguments], data, environment)
+
+
+def argilla_answers(port: int) -> bool:
+    return _answers(port, "/api/v1/version")
+
+
+def _answers(port: int, path: str) -> bool:
+    # Not httpx, which would load the system's certificates on every poll.
+    try:
+        with closing(HTTPConnection(LOOPBACK, port, timeout=5)) as connection:
+            connection.request("GET", path)
+            return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
+
+
+def _unprivileged_user(program: Path) -> tuple[int, int] | None:
+    """Whom OpenSearch runs as, where it cannot be the caller: it refuses to run as root."""
+    if os.geteuid() != 0:
+        return None
+    nobody = pwd.getpwnam("nobody")
+    check = subprocess.run(["test", "-x", program], user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
+    if check.returncode:
+        raise UserError(
+            f"OpenSearch refuses to run as root, and the user `nobody` cannot reach {program}; "
+            "set TUTORLOOP_ARGILLA_PROGRAMS to a folder that everyone can read, or run as another user"
+        )
+    return nobody.pw_uid, nobody.pw_gid
+
+
+def _emptied(folder: Path) -> Path:
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir(mode=0o700)
+    return folder

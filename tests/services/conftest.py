@@ -1,0 +1,51 @@
+"""Real services. One that cannot be installed or started fails the tests that need it."""
+
+import os
+import signal
+import socket
+import time
+
+import pytest
+
+from tutorloop.annotation.argilla.connection import connect
+from tutorloop.annotation.server import lifecycle, processes
+from tutorloop.annotation.server.home import Home
+
+
+class Server:
+    def __init__(self, home, port):
+        self.home = home
+        self.url = lifecycle.up(home, port).url
+        self.connection = connect()
+
+    def up(self):
+        lifecycle.up(self.home)
+
+    def kill(self, service="argilla"):
+        """SIGKILL one service, by default the web process, and return once it has gone."""
+        started = processes.running(self.home, service)
+        os.kill(started.pid, signal.SIGKILL)
+        while started.alive():
+            time.sleep(0.05)
+
+
+@pytest.fixture(scope="session")
+def argilla(tmp_path_factory):
+    """A running server that `connect()` and the command line find.
+
+    With TUTORLOOP_ARGILLA set, that home is used and left running, which saves a start on each run.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("ARGILLA_API_URL", raising=False)
+        patch.delenv("ARGILLA_API_KEY", raising=False)
+        if os.environ.get("TUTORLOOP_ARGILLA"):
+            yield Server(Home.default(), None)
+            return
+        patch.setenv("TUTORLOOP_ARGILLA", str(tmp_path_factory.mktemp("argilla")))
+        home = Home.default()
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = listener.getsockname()[1]
+        try:
+            yield Server(home, port)
+        finally:
+            lifecycle.down(home)

@@ -18,7 +18,8 @@ FORMATS = [*SAMPLES, "records"]
 
 @pytest.mark.parametrize("format", SAMPLES)
 def test_written_records_read_back_the_same(samples, tmp_path, format):
-    imported = convert_files([samples / SAMPLES[format]], format, tmp_path / "out.jsonl")
+    convert_files([samples / SAMPLES[format]], format, tmp_path / "out.jsonl")
+    imported = import_files([samples / SAMPLES[format]], format)
     assert import_files([tmp_path / "out.jsonl"], "records").records == imported.records
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from tutorloop.importers import Format, convert_files, import_files
+from tutorloop.importers import Format, Options, Report, convert_files, stream_records
 from tutorloop.importers.public_sets import GITHUB, SetName
 from tutorloop.records.progress import say
 
@@ -16,10 +16,11 @@ app = App(
 )
 
 Files = Annotated[list[Path], Parameter(name="FILE")]
+OwnLogs = Annotated[Options | None, Parameter(name="*", group="Your own logs", show_default=False)]
 
 
 @app.command(name="import")
-def import_(files: Files, /, *, format: Format, out: Path) -> None:
+def import_(files: Files, /, *, format: Format, out: Path, options: OwnLogs = None) -> None:
     """Turn files into one JSON Lines file of records.
 
     Args:
@@ -27,11 +28,13 @@ def import_(files: Files, /, *, format: Format, out: Path) -> None:
         format: The format of the files.
         out: The file to write. It is replaced if it exists.
     """
-    print(f"{out}: {convert_files(files, format, out).summary()}")
+    print(f"{out}: {convert_files(files, format, out, options or Options()).summary()}")
 
 
 @app.command
-def stats(files: Files, /, *, format: Format = "records", json: bool = False) -> None:
+def stats(
+    files: Files, /, *, format: Format = "records", json: bool = False, options: OwnLogs = None
+) -> None:
     """Count records, problems, turns and labels.
 
     Args:
@@ -41,10 +44,10 @@ def stats(files: Files, /, *, format: Format = "records", json: bool = False) ->
     """
     from tutorloop.importers.stats import stats_of
 
-    imported = import_files(files, format)
-    if imported.left_out:
-        say(imported.summary())
-    counted = stats_of(imported.records)
+    report = Report()
+    counted = stats_of(stream_records(files, format, options or Options(), report))
+    if report.left_out or report.masked or report.noted or report.coverage:
+        say(report.summary())
     print(counted.model_dump_json(indent=2) if json else counted.text())
 
 

@@ -1,5 +1,7 @@
 """A team's own dialogues, as OpenAI `messages` or ShareGPT `conversations`."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,13 +9,16 @@ from typing import Any, Literal, Self
 
 from pydantic import AliasChoices, ConfigDict, Field, field_validator, model_validator
 
+from tutorloop.importers import limits
+from tutorloop.importers.draft import Draft
+from tutorloop.importers.report import Report
 from tutorloop.importers.rows import Row, Rows, json_array
 from tutorloop.importers.text import Speaker, spoken
-from tutorloop.records import Exercise, Log, Outcome, Source, Turn
+from tutorloop.records import Exercise, Outcome, Turn, UserError
+from tutorloop.records.errors import located
 from tutorloop.records.files import json_lines, reading
-from tutorloop.records.splits import conversation_key
 
-_SOURCE = Source(name="chat")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("assistant", "gpt", "chatgpt", "model", "tutor", "teacher"), "tutor"),
     **dict.fromkeys(("user", "human", "student"), "student"),
@@ -76,35 +81,46 @@ class _Dialogue(Row):
 
 def rows(path: Path) -> Rows:
     """JSON Lines, or one JSON array, which is how ShareGPT exports often come."""
+    limits.check_size(path)
     with reading(path) as file:
-        is_array = file.read(1) == "["
+        is_array = file.read(1024).lstrip().startswith("[")
     return json_array(path) if is_array else json_lines(path)
 
 
-def records(value: Any, left_out: Counter[str]) -> Iterator[Log]:
-    row = _Dialogue.model_validate(value)
+def drafts(path: Path, report: Report) -> Iterator[Draft]:
+    for where, value in rows(path):
+        with located(where):
+            draft = _draft(_Dialogue.model_validate(value), report.left_out)
+        report.rows += 1
+        if draft.turns:
+            yield draft
+        else:
+            report.left_out["row with no turns"] += 1
+
+
+def _draft(row: _Dialogue, left_out: Counter[str]) -> Draft:
     left_out["system message"] += bool(row.system)
     turns = [turn for message in row.messages for turn in _turn(message, left_out)]
-    if not turns:
-        left_out["row with no turns"] += 1
-        return
+    limits.check_turn_count(len(turns))
     labels = dict(row.model_extra or {})
-    problem, key = None, ""
+    _check_labels(labels)
     if row.conversation_id:
         labels["conversation_id"] = row.conversation_id
-    if row.problem:
-        problem = Exercise(question=row.problem, answer=row.answer or None)
-    else:
-        left_out["answer with no problem"] += bool(row.answer)
-        key = conversation_key(_SOURCE.name, row.conversation_id) if row.conversation_id else ""
-    yield Log(
-        problem=problem,
-        turns=tuple(turns),
-        outcome=row.outcome,
-        problem_key=key,
-        labels=labels,
-        source=_SOURCE,
-    )
+    problem = Exercise(question=row.problem, answer=row.answer or None) if row.problem else None
+    left_out["answer with no problem"] += bool(row.answer and turns and not problem)
+    return Draft("chat", turns, problem, row.outcome, labels=labels)
+
+
+def _check_labels(value: Any, depth: int = 1) -> None:
+    if depth > limits.JSON_DEPTH:
+        raise UserError(f"a label is nested over the limit of {limits.JSON_DEPTH} levels; flatten it")
+    if isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_labels(item, depth + isinstance(item, dict | list))
+    elif isinstance(value, str) and _SURROGATE.search(value):
+        raise UserError(r"a label holds half of a character, such as \ud83d alone; remove it")
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise UserError("a label is NaN or infinite; write null")
 
 
 def _turn(message: _Message, left_out: Counter[str]) -> list[Turn]:
@@ -114,6 +130,7 @@ def _turn(message: _Message, left_out: Counter[str]) -> list[Turn]:
     texts = [part.text for part in message.parts if part.text is not None]
     left_out["content that is not text"] += len(message.parts) - len(texts)
     text = "\n".join(texts)
+    limits.check_turn(text)
     if message.calls:
         left_out["tool call"] += 1
         if not text.strip():

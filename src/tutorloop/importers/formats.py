@@ -1,34 +1,43 @@
 """Files of a named format to records, with a count of whatever is left out."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic_core import PydanticSerializationError
 
-from tutorloop.importers import bridge, chat, mathdial, mrbench, problems, stepverify
+from tutorloop.importers import bridge, mathdial, mrbench, problems, stepverify
+from tutorloop.importers.options import Options
+from tutorloop.importers.report import Report
 from tutorloop.importers.rows import Rows, json_array
 from tutorloop.records import AnyRecord, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.files import json_lines, read_records, write_records
 
-Format = Literal["mathdial", "bridge", "mrbench", "stepverify", "gsm8k", "mgsm", "cmath", "chat", "records"]
+Format = Literal[
+    "table",
+    "transcript",
+    "chat",
+    "mathdial",
+    "bridge",
+    "mrbench",
+    "stepverify",
+    "gsm8k",
+    "mgsm",
+    "cmath",
+    "records",
+]
+
+_DEFAULTS = Options()
 
 
-@dataclass(frozen=True)
-class Imported:
-    records: list[AnyRecord]
-    rows: int
-    left_out: Counter[str]
-    """How many rows, turns or other parts, by reason."""
-
-    def summary(self) -> str:
-        kinds = Counter(record.kind.replace("_", " ") for record in self.records)
-        made = ", ".join(_counted(count, kind) for kind, count in kinds.items()) or "no records"
-        reasons = ", ".join(f"{reason} ({count})" for reason, count in self.left_out.most_common())
-        return f"{_counted(self.rows, 'row')} gave {made}; left out: {reasons or 'nothing'}"
+@dataclass
+class Imported(Report):
+    records: list[AnyRecord] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,7 @@ def _stored(path: Path) -> Rows:
     return ((str(path), record) for record in read_records(path))
 
 
+# These are never masked: a public set's ids and problem keys must be the same for everyone.
 _READERS: dict[Format, _Reader] = {
     "mathdial": _Reader(mathdial.rows, mathdial.records),
     "bridge": _Reader(json_array, bridge.records),
@@ -50,65 +60,96 @@ _READERS: dict[Format, _Reader] = {
     "gsm8k": _Reader(json_lines, problems.gsm8k),
     "mgsm": _Reader(problems.mgsm_rows, problems.mgsm),
     "cmath": _Reader(json_lines, problems.cmath),
-    "chat": _Reader(chat.rows, chat.records),
     "records": _Reader(_stored, lambda record, _: [record]),
 }
 
 
-def import_files(paths: Sequence[Path], format: Format) -> Imported:
-    """The records of the files, in order. Only a record identical in every field is a duplicate."""
-    records: dict[str, AnyRecord] = {}
-    rows, left_out = 0, Counter[str]()
-    for path in paths:
-        for of_row in _records_by_row(path, format, left_out):
-            rows += 1
-            left_out["identical record"] += sum(stored in records for stored in of_row)
-            records |= of_row
-    return Imported(list(records.values()), rows, +left_out)  # Unary plus drops the zero counts.
+def import_files(paths: Sequence[Path], format: Format, options: Options = _DEFAULTS) -> Imported:
+    imported = Imported()
+    imported.records.extend(stream_records(paths, format, options, imported))
+    return imported
 
 
-def convert_files(paths: Sequence[Path], format: Format, out: Path) -> Imported:
-    """Import the files and write their records to `out`, which is untouched after an error."""
+def convert_files(paths: Sequence[Path], format: Format, out: Path, options: Options = _DEFAULTS) -> Report:
+    """Write the files' records to `out` as they are made. It is untouched after an error."""
+    report = Report()
+
+    def records() -> Iterator[AnyRecord]:
+        yield from stream_records(paths, format, options, report)
+        if not report.made:
+            raise UserError(f"{out}: not written, because {report.summary()}; check the input")
+
+    inputs = [path for path in (*paths, options.problems, options.roster) if path]
     try:
         if out.exists() and not out.is_file():
             raise UserError(f"{out}: this is not a file; name one, such as records.jsonl")
-        if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
+        if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
             raise UserError(f"{out}: this is one of the inputs; write the records to another file")
-        imported = import_files(paths, format)
-        if not imported.records:
-            raise UserError(f"{out}: not written, because {imported.summary()}; check the input")
-        write_records(out.resolve(), imported.records)
+        write_records(out.resolve(), records())
     except OSError as error:
         raise UserError(
             f"{out}: cannot be written ({error.strerror}); check the folder and its disk"
         ) from error
-    return imported
+    return report
 
 
-def _records_by_row(path: Path, format: Format, left_out: Counter[str]) -> Iterator[dict[str, AnyRecord]]:
-    """Each row's records, by their JSON."""
-    reader, rows = _READERS[format], 0
+def stream_records(
+    paths: Sequence[Path], format: Format, options: Options, report: Report
+) -> Iterator[AnyRecord]:
+    """The records of the files, in order. Only a record identical in every field is a duplicate."""
+    options.check(format)
+    seen: set[bytes] = set()
     try:
-        for where, value in reader.rows(path):
-            with located(where):
-                records = {_as_json(record): record for record in reader.records(value, left_out)}
-            rows += 1
-            yield records
+        read = _reader(format, options, report)
+        for path in paths:
+            for record in _of_one_file(path, read, format, report):
+                with located(path):
+                    fingerprint = _fingerprint(record)
+                if fingerprint in seen:
+                    report.left_out["identical record"] += 1
+                    continue
+                seen.add(fingerprint)
+                report.made[record.kind] += 1
+                yield record
+    except OSError as error:
+        raise UserError(f"{error.filename}: {error.strerror}; check the path and its permissions") from error
+    report.left_out, report.noted = +report.left_out, +report.noted  # Unary plus drops the zero counts.
+
+
+_Read = Callable[[Path], Iterator[AnyRecord]]
+
+
+def _reader(format: Format, options: Options, report: Report) -> _Read:
+    if format in _READERS:
+        return partial(_row_by_row, _READERS[format], report)
+    from tutorloop.importers.own.logs import OwnLogs  # Its libraries would slow `--help`.
+
+    return OwnLogs(format, options, report).read
+
+
+def _row_by_row(reader: _Reader, report: Report, path: Path) -> Iterator[AnyRecord]:
+    for where, value in reader.rows(path):
+        with located(where):
+            records = list(reader.records(value, report.left_out))
+        report.rows += 1
+        yield from records
+
+
+def _of_one_file(path: Path, read: _Read, format: Format, report: Report) -> Iterator[AnyRecord]:
+    before = report.rows
+    try:
+        yield from read(path)
     except UserError as error:
-        if rows or not path.is_file():
+        if report.rows > before or not path.is_file():
             raise
-        others = ", ".join(name for name in _READERS if name != format)
+        others = ", ".join(name for name in get_args(Format) if name != format)
         raise UserError(f"{error}\n  If the file's format is not {format}, name another: {others}") from error
-    if not rows:
+    if report.rows == before:
         raise UserError(f"{path}: there are no rows in it; give a {format} file that has some")
 
 
-def _as_json(record: AnyRecord) -> str:
+def _fingerprint(record: AnyRecord) -> bytes:
     try:
-        return record.model_dump_json()
+        return hashlib.sha256(record.model_dump_json().encode()).digest()
     except PydanticSerializationError as error:
         raise UserError(r"a label holds half of a character, such as \ud83d alone; remove it") from error
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

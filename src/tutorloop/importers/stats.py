@@ -1,7 +1,7 @@
 """What a collection of records holds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 from typing import get_args
 
@@ -65,29 +65,39 @@ class Stats(Strict):
         return "\n".join(lines)
 
 
-def stats_of(records: Sequence[AnyRecord]) -> Stats:
+def stats_of(records: Iterable[AnyRecord]) -> Stats:
+    """In one pass, so that the records need not fit in memory."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    candidates = 0
     keys: dict[str, set[str]] = defaultdict(set)
     labels: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for record in records:
         keys[record.source.name].add(record.problem_key)
+        counts["kind"][record.kind] += 1
+        counts["source"][record.source.name] += 1
+        counts["language"][record.language] += 1
+        counts["split"][record.split] += 1
+        if isinstance(record, Log | DialogicCase):
+            counts["turns"].update(turn.role for turn in record.turns)
+        if isinstance(record, Ranking):
+            candidates += len(record.candidates)
         for name, value in _labels(record):
             if isinstance(value, str | int | float):
                 labels[record.source.name][name][str(value)] += 1
-    problems = {record.problem_key for record in records}
+    problems = set[str]().union(*keys.values())
     overlaps = (Overlap(sources=(a, b), problems=len(keys[a] & keys[b])) for a, b in combinations(keys, 2))
-    dialogues = (record for record in records if isinstance(record, Log | DialogicCase))
     return Stats(
-        records=len(records),
-        by_kind=Counter(record.kind for record in records),
-        by_source=Counter(record.source.name for record in records),
-        by_language=Counter(record.language for record in records),
-        by_split=_by_split([record.split for record in records]),
+        records=counts["kind"].total(),
+        by_kind=counts["kind"],
+        by_source=counts["source"],
+        by_language=counts["language"],
+        by_split=_by_split(counts["split"]),
         problems=len(problems),
         problems_by_source={source: len(found) for source, found in keys.items()},
-        problems_by_split=_by_split([split_of(key) for key in problems]),
+        problems_by_split=_by_split(Counter(map(split_of, problems))),
         shared_problems=tuple(overlap for overlap in overlaps if overlap.problems),
-        turns=Counter(turn.role for dialogue in dialogues for turn in dialogue.turns),
-        candidates=sum(len(record.candidates) for record in records if isinstance(record, Ranking)),
+        turns=counts["turns"],
+        candidates=candidates,
         labels={
             source: {name: _distribution(values) for name, values in sorted(named.items())}
             for source, named in labels.items()
@@ -113,9 +123,9 @@ def _labels(record: AnyRecord) -> Iterator[tuple[str, JsonValue]]:
                 yield from ((f"rating.{name}", level) for name, level in ratings.items())
 
 
-def _by_split(splits: list[Split]) -> dict[str, int]:
+def _by_split(splits: Counter[str]) -> dict[str, int]:
     """With the zeros: an empty split is worth seeing."""
-    return {split: splits.count(split) for split in get_args(Split)}
+    return {split: splits[split] for split in get_args(Split)}
 
 
 def _distribution(values: Counter[str]) -> Distribution:

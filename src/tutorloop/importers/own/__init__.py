@@ -1,0 +1,1 @@
+"""A school's own tables and transcripts, and what is joined to them."""

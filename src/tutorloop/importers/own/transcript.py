@@ -1,0 +1,182 @@
+"""Text in which each turn starts "Teacher: …" or "学生：…"."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from tutorloop.importers import limits
+from tutorloop.importers.draft import Draft
+from tutorloop.importers.options import Options
+from tutorloop.importers.own.conversations import FACTS, Assembler, Line
+from tutorloop.importers.own.decoding import text_lines
+from tutorloop.importers.own.speakers import Speakers, unknown_speakers
+from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded
+from tutorloop.importers.report import Report
+from tutorloop.records import UserError
+
+_STAMP = r"[\[(（]?(?:\d{4}[-/]\d\d?[-/]\d\d?[ T])?\d\d?:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AaPp][Mm])?[\])）]?"
+_LABELLED = re.compile(
+    rf"(?:[-*•>] |\d{{1,5}}[.)、] ?)?(?:{_STAMP}[ \t-]{{0,3}})?(?:\*\*)?"
+    rf"(?:【(?P<boxed>[^】]{{1,40}})】[:：]?|(?P<label>[^:：*]{{1,60}}?)(?: ?{_STAMP})?(?:\*\*)?\s?[:：])"
+    r"(?(label)(?:\*\*(?=\s))?)(?P<text>.*)"
+)
+_HEADING = re.compile(
+    r"[#=*\[【 -]{0,12}(?:(?:conversation|dialogue|dialog|session|lesson|transcript|对话|会话|片段|案例)"
+    r"(?: ?id| ?编号)?[ :：#]{0,3}(?P<id>[\w-]{0,30}\d[\w-]{0,30}|[一二三四五六七八九十]{1,3})"
+    r"|第 ?(?P<nth>[\d一二三四五六七八九十]{1,6}) ?(?:课|节课?|段对话|次辅导))"
+    r"(?:[=*\]】 -]{0,12}|(?:[:：]| [-–—] ).{0,80})",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r"[-=*_—]{3,}")
+_NAME = re.compile(r"[A-ZÀ-Þ][^\W_]*(?:[ .'-]{1,2}[A-ZÀ-Þ\d][^\W_]*){0,2}|[\u4e00-\u9fff]{2,4}\d?")
+_PROSE = re.compile(
+    r"[a-z]\d*|(?:hint|step|note|answer|example|solution|question|problem|check|remember|tip|so|given|then"
+    r"|first|second|next|finally|part|case|method|result|total|ratio|area|formula|recall|think|try)\w{0,2}"
+    r"|提示|注意|例如|比如|答案|解答|解析|分析|已知|所以|因为|结果|公式|总结|思考|问题|题目|列式|算式|验算|检验"
+    r"|证明|记住|首先|然后|最后|.一.|第.步|(?:步骤|方法|解法).?"
+)
+_FACT_LABELS = {name: field for tier in LOG_HEADERS for name, field in tier.items() if field in FACTS}
+_HEAD_LABELS = re.compile(
+    r"date|time|class|grade|subject|topic|title|school|unit|note|exported|source"
+    r"|日期|时间|班级|年级|科目|学科|课题|主题|标题|学校|地点|备注"
+)
+_MOST_UNKNOWN = 9
+
+
+def drafts(path: Path, options: Options, speakers: Speakers, report: Report) -> Iterator[Draft]:
+    place, assembler = f"{path}, line", Assembler("transcript", options, report)
+    parser = _Parser(place, speakers, report)
+    for number, line in enumerate(text_lines(path, options.encoding, report), 1):
+        parser.feed(number, line.rstrip())
+    sections = parser.finish()
+    if not sections:
+        raise UserError(f'{path}: there are no turns in it; start each with "Teacher:" or "学生："')
+    marked = len(sections) > 1 and options.blank_lines != "split"
+    sections.reverse()
+    while sections:
+        name, lines = sections.pop()
+        # A heading names its conversation, so blank lines under it are only spacing.
+        unparted = marked or (name and options.blank_lines != "split")
+        for part in [lines] if unparted else assembler.at_blank_lines(place, lines):
+            yield from assembler.drafts(place, name, part)
+
+
+class _Parser:
+    """Sorts lines into sections, each with an optional head of facts and then its turns."""
+
+    def __init__(self, place: str, speakers: Speakers, report: Report) -> None:
+        self._place, self._speakers, self._report = place, speakers, report
+        self._sections: list[tuple[str, list[Line]]] = []
+        self._name = ""
+        self._facts: dict[str, str] = {}
+        self._lines: list[Line] = []
+        self._open_fact: str | None = None
+        self._gap = 0
+        self._rule = ""
+        """A row of dashes is a divider, unless the rest of a written sum follows it."""
+        self._unknown: dict[str, int] = {}
+
+    def feed(self, number: int, raw: str) -> None:
+        line = raw.lstrip()
+        if not line:
+            self._gap += 1
+            self._open_fact = None
+            return
+        labelled = _LABELLED.match(line)
+        label, text = "", ""
+        if labelled:
+            label, text = (labelled["boxed"] or labelled["label"]).strip(), labelled["text"].strip()
+        role = self._role(label)
+        if role and role != "text":
+            self._speak(number, label, role, text)
+        elif role or not (self._divides(line) or self._states(number, label, text)):
+            looks_like_a_name = _NAME.fullmatch(label) and not _PROSE.fullmatch(folded(label))
+            is_text = role or raw != line or self._speakers.others == "text" or self._is_a_title(label)
+            if is_text or not looks_like_a_name:
+                self._continue(number, raw)
+            elif self._speakers.others:
+                self._speak(number, label, self._speakers.others, text)
+            else:
+                self._unknown.setdefault(label, number)
+        self._gap = 0
+        if len(self._unknown) >= _MOST_UNKNOWN:
+            self.finish()
+
+    def finish(self) -> list[tuple[str, list[Line]]]:
+        if self._unknown:
+            more = ". For a label that is part of a turn, give --role 'LABEL=text'"
+            raise unknown_speakers(self._place, self._unknown, more)
+        self._start("")
+        self._report.left_out["problem or answer with no turns"] += len(self._facts)
+        return self._sections
+
+    def _is_a_title(self, label: str) -> bool:
+        return not self._lines and bool(_HEAD_LABELS.fullmatch(folded(label)))
+
+    def _role(self, label: str) -> str | None:
+        if not label or (len(label) == 1 and label.isascii() and label.islower()):  # "t: 5" is a variable.
+            return None
+        return None if self._is_a_title(label) else self._speakers.role(label)
+
+    def _start(self, name: str) -> None:
+        if self._lines:
+            facts = tuple((fact, text.strip()) for fact, text in self._facts.items() if text.strip())
+            self._lines[0].facts = facts + self._lines[0].facts
+            self._sections.append((self._name, self._lines))
+            self._name, self._facts, self._lines = "", {}, []
+        self._name, self._rule, self._open_fact = name or self._name, "", None
+
+    def _speak(self, number: int, label: str, role: str, text: str) -> None:
+        if self._rule:
+            self._start("")
+        self._speakers.meet(label)
+        self._report.rows += 1
+        self._lines.append(Line(number, role, text, gap=self._gap))
+
+    def _divides(self, line: str) -> bool:
+        if _RULE.fullmatch(line):
+            if self._gap or not self._lines:
+                self._start("")
+            else:
+                self._rule += f"\n{line}"
+            return True
+        apart = self._gap or self._rule or not self._lines
+        if heading := _HEADING.fullmatch(line):
+            self._start(heading["id"] or heading["nth"])
+        elif apart and re.match(r"#{1,3} ", line) and not _PROSE.fullmatch(folded(line)):
+            self._report.left_out["title line"] += 1
+            self._start("")
+        else:
+            return False
+        return True
+
+    def _states(self, number: int, label: str, text: str) -> bool:
+        """Whether the line is a fact. Within a turn, "Answer: 42" and "Result: 1" are speech."""
+        fact = _FACT_LABELS.get(folded(label))
+        if fact in ("problem", "problem_id") and (self._rule or (self._gap and self._lines)):
+            self._report.noted["conversation begun at a problem line"] += 1
+            self._start("")
+        if fact and not self._lines:
+            if fact in self._facts:
+                raise UserError(f"{self._place} {number}: a second {fact} before any turn; keep one")
+            if text or fact == "problem":
+                self._facts[fact], self._open_fact = text, fact if fact == "problem" else None
+            return True
+        if fact in ("outcome", "rating") and folded(label) in LOG_HEADERS[0] and text:
+            if any(name == fact for name, _ in self._lines[-1].facts):
+                raise UserError(f"{self._place} {number}: a second {fact} in one conversation; keep one")
+            self._lines[-1].facts += ((fact, text),)
+            return True
+        return False
+
+    def _continue(self, number: int, raw: str) -> None:
+        if self._lines:
+            turn = self._lines[-1]
+            text = turn.text = turn.text + self._rule + "\n" * (min(self._gap, 1) + 1) + raw
+            self._rule = ""
+        elif self._open_fact:
+            text = self._facts[self._open_fact] = f"{self._facts[self._open_fact]}\n{raw}"
+        else:
+            self._report.left_out["title line"] += 1
+            return
+        limits.check_turn(text, f"{self._place} {number}: ")

@@ -1,0 +1,127 @@
+"""The sheets of a workbook, as rows of text."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from datetime import date, time, timedelta
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from tutorloop.importers import limits
+from tutorloop.importers.report import Report, listed, quoted
+from tutorloop.records import UserError
+
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+Cells = Iterator[tuple[int, list[str]]]
+"""Each row's number and trimmed cells."""
+
+_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
+
+
+class DateCell(str):
+    """A date in ISO form. Excel makes one of 3/4 as it is typed, and forgets what was typed."""
+
+
+class ClockCell(str):
+    """A time of day. Excel makes one of the ratio 3:4."""
+
+
+def sheets(path: Path, wanted: Sequence[str], report: Report) -> Iterator[tuple[str, Cells]]:
+    limits.check_size(path)
+    try:
+        if zipfile.is_zipfile(path):
+            _check_unpacked(path)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            named = {name.casefold() for name in wanted}
+            if missing := named - {name.casefold() for name in book.sheet_names}:
+                raise UserError(f"{path}: no sheet {listed(missing)}; use one of {listed(book.sheet_names)}")
+            for sheet in book.sheets_metadata:
+                if sheet.name.casefold() in named or (
+                    not named and sheet.visible == SheetVisibleEnum.Visible
+                ):
+                    yield sheet.name, _cells(book.get_sheet_by_name(sheet.name))
+                else:
+                    report.left_out[f"{'sheet' if named else 'hidden sheet'} {quoted(sheet.name)}"] += 1
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise UserError(
+            f"{path}: not a readable workbook ({error}); save it again as .xlsx or .csv, with no password"
+        ) from error
+
+
+def _check_unpacked(path: Path) -> None:
+    """The reader holds a sheet's whole rectangle, so one stray cell far away can exhaust the memory."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > limits.UNPACKED_WORKBOOK_MB * 10**6:
+            raise UserError(
+                f"{path}: unpacked, it is over the limit of {limits.UNPACKED_WORKBOOK_MB} MB; save it as CSV"
+            )
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/"):
+                continue
+            with archive.open(name) as part:
+                extent = _EXTENT.search(part.read(4096))
+            if extent:
+                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(extent[1])))
+                if columns * int(extent[2]) > limits.SHEET_CELLS:
+                    raise UserError(
+                        f"{path}: a sheet reaches {(extent[1] + extent[2]).decode()}, over the limit of "
+                        f"{limits.SHEET_CELLS:,} cells; delete its unused rows and columns, or save it as CSV"
+                    )
+
+
+def _cells(sheet: CalamineSheet) -> Cells:
+    if sheet.start is None:
+        return
+    first_column = sheet.start[1]  # Rows come from the top of the sheet, but without its empty left margin.
+    merged_down: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        merged_down.setdefault(top, []).append((left - first_column, bottom))
+    spans: dict[int, tuple[str, int]] = {}
+    for index, row in enumerate(sheet.iter_rows()):
+        cells = [_text(cell) for cell in row]
+        if any(cells):
+            for column, (value, bottom) in spans.items():
+                if index <= bottom:
+                    cells[column] = value
+        for column, bottom in merged_down.get(index, ()):
+            if 0 <= column < len(cells):
+                spans[column] = cells[column], bottom
+        yield index + 1, cells
+
+
+def _text(cell: object) -> str:
+    match cell:
+        case str():
+            return cell.replace("\r\n", "\n").strip()
+        case bool():
+            return str(cell).upper()
+        case float():
+            return f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}"  # Excel shows 15 digits.
+        case date():
+            return DateCell(cell)
+        case time():
+            return ClockCell(cell.isoformat("seconds"))
+        case timedelta():
+            minutes, seconds = divmod(round(cell.total_seconds()), 60)
+            return ClockCell(f"{minutes // 60}:{minutes % 60:02}:{seconds:02}")
+    return str(cell)
+
+
+def as_typed(cell: str, date_cells: str | None, report: Report) -> str:
+    """A cell that should hold words or maths."""
+    if isinstance(cell, ClockCell):
+        report.noted["time cell read as text"] += 1
+        return cell.removesuffix(":00").removeprefix("0")
+    if not isinstance(cell, DateCell):
+        return cell
+    day = date.fromisoformat(cell[:10])
+    if date_cells is None:
+        raise UserError(
+            f"Excel stored the date {day} where text belongs, as it does for {day.month}/{day.day}; "
+            "retype it in a cell formatted as Text, or give --date-cells month/day, day/month or iso"
+        )
+    report.noted[f"date cell read as {date_cells}"] += 1
+    spellings = {"month/day": f"{day.month}/{day.day}", "day/month": f"{day.day}/{day.month}"}
+    return spellings.get(date_cells, str(cell))

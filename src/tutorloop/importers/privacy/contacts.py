@@ -1,0 +1,106 @@
+"""E-mail addresses, phone numbers and Chinese ID numbers, told apart from maths."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+# One character for one, so that a place in the narrowed text is a place in the original.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: " ", 0xA0: " ", 0x2011: "-"}
+_WORTH_A_LOOK = re.compile(r"[@＠]|\d(?:[^\w,]{0,2}\d){6}")
+_LOCAL = r"[A-Za-z0-9À-ÖØ-öø-ɏ._%+-]"
+_EMAIL = re.compile(
+    rf"(?<!{_LOCAL}){_LOCAL}{{1,64}}(?:'{_LOCAL}{{1,64}})?@(?:[A-Za-z0-9-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}"
+)
+
+_BEFORE, _AFTER = r"(?<![0-9])(?<![0-9]\.)", r"(?![0-9]|\.[0-9])"
+_LINK = r"(?:[ :=#.]|number|no|is|at|on|号码|号|码|是|为){0,6}"
+_BIRTH = r"(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+_SAID_ID = re.compile(
+    rf"(?:身份证|身分證|证件|(?<![a-z])id(?: card)?){_LINK}"
+    rf"(?P<it>\d{{6}} ?\d{{8}} ?\d{{3}}[\dx]|\d{{15}}){_AFTER}",
+    re.IGNORECASE,
+)
+_ID = re.compile(rf"{_BEFORE}(?P<it>[1-8]\d{{5}}[ -]?(?:19|20)\d\d{_BIRTH}[ -]?\d{{3}}[\dXx]){_AFTER}")
+_SAID_PHONE = re.compile(
+    r"(?:(?<![a-z])(?:(?:tele|cell ?)?phone|mobile|tel|whatsapp|wechat"
+    r"|(?:call|text|ring|reach) (?:me|us|her|him))"
+    rf"|电话|電話|手机|手機|座机|微信|联系方式|拨打|致电){_LINK}"
+    rf"(?P<it>\+?\(?\d(?:[ ().-]{{0,2}}\d){{6,14}}){_AFTER}",
+    re.IGNORECASE,
+)
+_PHONE = re.compile(
+    rf"""{_BEFORE}(?P<it>
+        (?:\(?(?:\+|00)?86\)?[ -]?)?1[3-9]\d(?:\d{{8}}|[ -]\d{{4}}[ -]?\d{{4}})  # Chinese mobile
+      | (?:\(0\d{{2,3}}\)\ ?|0\d{{2,3}}[ -])[2-9]\d{{2,3}}[ -]?\d{{4}}  # Chinese or London landline
+      | 0[17]\d{{3}}\ ?\d{{3}}\ ?\d{{3}}  # British
+      | (?:\+?1[ .-]?)?(?:\([2-9]\d\d\)\ ?\d{{3}}[ .-]
+          |[2-9]\d\d(?P<mark>[.-])\d{{3}}(?P=mark))\d{{4}}  # American
+      | \+[1-9](?:\d{{9,14}}|\d{{0,2}}(?:[ -]\(?\d{{1,4}}\)?){{1,3}}[ -]\d{{3,8}})  # International
+    ){_AFTER}""",
+    re.VERBOSE,
+)
+_OPERATOR = (
+    r"[-+−*/×÷=<>^≈≤≥]|\\(?:times|div|cdot)|加上?|减去?|乘以?|除以|等于|plus|minus|times|divided by|equals"
+)
+_SUM_BEFORE = re.compile(
+    rf"(?:(?:[\d)]|(?<![A-Za-z])[a-z]) ?(?:{_OPERATOR}) ?|[×÷≈$¥£€√{{]|(?:answer is|答案是|结果是|得数是) ?)$"
+)
+_SUM_AFTER = re.compile(
+    rf" ?(?:(?:{_OPERATOR}) ?(?:[\d(?]|[a-z](?![a-z])|多少|几)|[×÷=%^]|is (?:divisible|prime|even|odd)"
+    r"|元|米|千米|千克|吨|平方|立方|读作|能被|的[因倍约]数|(?:km|kg|cm|m|dollars|people|years|metres|meters)\b)"
+)
+_ROUND = "00000"
+
+
+def mask_contacts(text: str, masked: Counter[str], maths: str = "") -> str:
+    """`maths` is the problem and its answer: a bare number that they hold is no one's phone."""
+    if not _WORTH_A_LOOK.search(text):
+        return text
+
+    def is_a_phone(found: re.Match[str]) -> bool:
+        number = found["it"]
+        if number.isdigit() and (number.endswith(_ROUND) or number in maths):
+            return False
+        if (
+            number.startswith("+")
+            and found.string[max(0, found.start() - 2) : found.start()].rstrip()[-1:].isdigit()
+        ):
+            return False
+        return sum(map(str.isdigit, number)) >= 10 and _stands_alone(found)
+
+    rules: tuple[tuple[re.Pattern[str], str, str, Callable[[re.Match[str]], bool]], ...] = (
+        (_EMAIL, "[EMAIL]", "e-mail address", bool),
+        (_SAID_ID, "[ID]", "ID number", bool),
+        (_ID, "[ID]", "ID number", _stands_alone),
+        (_SAID_PHONE, "[PHONE]", "phone number", _ends_alone),
+        (_PHONE, "[PHONE]", "phone number", is_a_phone),
+    )
+    narrow = text.translate(_NARROW)
+    for pattern, mask, kind, holds in rules:
+        spans = [
+            found.span("it" if pattern.groups else 0) for found in pattern.finditer(narrow) if holds(found)
+        ]
+        if spans:
+            masked[kind] += len(spans)
+            kept = zip(
+                [0, *(end for _, end in spans)], [*(start for start, _ in spans), len(text)], strict=True
+            )
+            text = mask.join(text[start:end] for start, end in kept)
+            narrow = text.translate(_NARROW)
+    return text
+
+
+def _stands_alone(found: re.Match[str]) -> bool:
+    start = found.start("it")
+    before = found.string[max(0, start - 16) : start]
+    return _ends_alone(found) and (_is_listed(found) or not _SUM_BEFORE.search(before))
+
+
+def _ends_alone(found: re.Match[str]) -> bool:
+    return _is_listed(found) or not _SUM_AFTER.match(found.string, found.end("it"))
+
+
+def _is_listed(found: re.Match[str]) -> bool:
+    """Two mobile numbers with a slash between them are a list, not a fraction."""
+    start, end = found.span("it")
+    return bool(re.search(r"1[3-9]\d{9} ?/ ?1[3-9]\d{9}", found.string[max(0, start - 14) : end + 14]))

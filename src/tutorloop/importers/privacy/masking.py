@@ -1,0 +1,53 @@
+"""Masking every part of a dialogue that can hold a person."""
+
+from pydantic import JsonValue
+
+from tutorloop.importers.draft import Draft
+from tutorloop.importers.privacy.contacts import mask_contacts
+from tutorloop.importers.privacy.pseudonyms import Names
+from tutorloop.importers.report import Report
+from tutorloop.records import Exercise
+from tutorloop.records.base import language_of
+
+
+def mask(draft: Draft, names: Names | None, contacts: bool, report: Report) -> None:
+    problem = draft.problem
+    question = problem.question if problem else ""
+    maths = " ".join([question, *problem.steps, problem.answer or ""]) if problem else ""
+    characters = names.characters(question) if names else set()
+
+    def text(original: str) -> str:
+        # Addresses go first, because they often hold a name.
+        masked = mask_contacts(original, report.masked, maths) if contacts else original
+        return names.replace(masked, characters) if names else masked
+
+    def label(value: JsonValue) -> JsonValue:
+        if isinstance(value, dict):
+            return labels(value)
+        if isinstance(value, list):
+            return [label(item) for item in value]
+        if isinstance(value, str) or type(value) is int:
+            masked = text(str(value))
+            return value if masked == str(value) else masked
+        return value
+
+    def labels(values: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        masked: dict[str, JsonValue] = {}
+        for name, value in values.items():
+            key = name if name.isascii() and name.isidentifier() and name.islower() else text(name)
+            masked[f"{key} {len(masked)}" if key in masked else key] = label(value)
+        return masked
+
+    said, before = [question, *(turn.content for turn in draft.turns)], report.masked.total()
+    for at, turn in enumerate(draft.turns):
+        content = text(turn.content)
+        if content != turn.content or turn.labels:
+            draft.turns[at] = turn.model_copy(update={"content": content, "labels": labels(turn.labels)})
+    if problem:
+        answer = problem.answer and text(problem.answer)
+        draft.problem = Exercise(
+            question=text(question), steps=tuple(map(text, problem.steps)), answer=answer
+        )
+    draft.labels = labels(draft.labels)
+    if report.masked.total() > before:  # The masks are Latin words, and would tip a short Chinese dialogue.
+        draft.language = language_of(" ".join(said))

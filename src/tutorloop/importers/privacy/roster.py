@@ -1,0 +1,111 @@
+"""The people of a school, from a table or a plain list."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tutorloop.importers.own import workbooks
+from tutorloop.importers.own.decoding import text_lines
+from tutorloop.importers.own.sheets import Layout, NoHeaderError, read_sheets
+from tutorloop.importers.own.vocabulary import ROLES, ROSTER_HEADERS, folded
+from tutorloop.importers.report import Report, quoted
+from tutorloop.records import UserError
+
+HAN = "\u3400-\u9fff\U00020000-\U0003134f"
+WORD = re.compile(rf"[{HAN}]|(?:[^\W\d_{HAN}]|[\u0300-\u036f])+")
+"""A Chinese character, or a run of letters."""
+
+_CHINESE = re.compile(rf"[{HAN}\s]+")
+_TWO_CHARACTER_SURNAMES = re.compile(
+    "欧阳|司马|上官|诸葛|东方|皇甫|尉迟|公孙|慕容|司徒|夏侯|令狐|长孙|宇文|端木"
+)
+_TITLE = re.compile(r"^(?:Mr|Mrs|Ms|Miss|Mx|Dr|Prof)\.?\s+|(?<=.)(?:老师|同学)$", re.IGNORECASE)
+_REMARK = re.compile(r"[(（]([^()（）]*)[)）]")
+_OTHER_PEOPLE = re.compile(
+    r"(?:parent|guardian|teacher|tutor)(?:name)?|(?:家长|监护人|班主任|教师|老师)(?:姓名)?"
+)
+_LAYOUT = Layout(
+    ROSTER_HEADERS,
+    suffices=lambda fields: "name" in fields or ("given" in fields and "family" in fields),
+    needs="a name column",
+    mend="call one column name or 姓名, or write one name a line",
+)
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    given: str
+    family: str
+    aliases: tuple[str, ...] = ()
+    role: str | None = None
+
+
+def plain_word(word: str) -> str:
+    """Without case, width or accents, which people leave off when they type."""
+    if word.isascii():
+        return word.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", word).casefold() if not unicodedata.combining(c))
+
+
+def spelling(name: str) -> str:
+    return " ".join(map(plain_word, WORD.findall(name)))
+
+
+def read_roster(path: Path, encoding: str | None, report: Report) -> list[Person]:
+    own = Report(noted=report.noted)  # The roster's title rows would read as losses from the logs.
+    try:
+        people = list(_tabled(path, encoding, own))
+    except NoHeaderError:
+        if path.suffix.lower() in workbooks.SUFFIXES:
+            raise
+        names = [name for line in text_lines(path, encoding, Report()) if (name := line.strip())]
+        if any(re.search(r"[,\t;|，；、\d]", name) for name in names):
+            raise
+        people = [_person(name) for name in names if spelling(name)]
+    if not people:
+        raise UserError(f"{path}: there are no names in it; write one a line")
+    for reason, count in own.left_out.items():
+        if "sheet" in reason:
+            report.left_out[f"roster's {reason}"] += count
+    report.noted["person on the roster"] += len(people)
+    return people
+
+
+def _tabled(path: Path, encoding: str | None, report: Report) -> Iterator[Person]:
+    for sheet in read_sheets(path, _LAYOUT, report, encoding):
+        # Parents and class teachers often have columns of their own.
+        others = [
+            at
+            for at, header in enumerate(sheet.header)
+            if at not in sheet.columns.values() and _OTHER_PEOPLE.fullmatch(folded(header))
+        ]
+        for number, cells in sheet.rows:
+            row = {name: cells[at] for name, at in sheet.columns.items()}
+            given, family = row.get("given", ""), row.get("family", "")
+            joined = family + given if _CHINESE.fullmatch(family + given) else f"{given} {family}"
+            name = row.get("name") or joined
+            if spelling(name):
+                yield _person(name, row.get("aliases", ""), ROLES.get(folded(row.get("role", ""))))
+            elif row.get("aliases"):
+                raise UserError(f"{sheet.place} {number}: {quoted(row['aliases'])} has no name; fill it in")
+            yield from (_person(cells[at]) for at in others if len(spelling(cells[at])) > 1)
+
+
+def _person(written: str, aliases: str = "", role: str | None = None) -> Person:
+    others = (*_REMARK.findall(written), *re.split(r"[,;/|，；、\n]", aliases))
+    known_as = tuple(name.strip() for name in others if len(spelling(name)) > 1)
+    name = _REMARK.sub("", written).strip() or written
+    bare = _TITLE.sub("", name)
+    if _CHINESE.fullmatch(bare):
+        bare = "".join(bare.split())
+        cut = 2 if len(bare) > 2 and _TWO_CHARACTER_SURNAMES.match(bare) else 1
+        return Person(bare if len(bare) > 1 else name, bare[cut:], bare[:cut], known_as, role)
+    family, comma, given = bare.partition(",")
+    words = (f"{given} {family}" if comma else bare).split() or [name]
+    if len(words) == 1:
+        titled = bare != name
+        return Person(name, "" if titled else bare, bare if titled else "", known_as, role)
+    return Person(" ".join(words), words[0], words[-1], known_as, role)

@@ -1,5 +1,6 @@
 """`annotate up`, `annotate down` and `annotate users`."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -68,9 +69,9 @@ def users(
 
     people = read_people(file, encoding)
     connection = connect(url)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that could not be printed would lose its password.
+        sys.stdout.reconfigure(encoding="utf-8")
     made = make_accounts(connection, people, workspace, PasswordSheet(sys.stdout).add, new_passwords)
-    say(
-        f"{made} new, {len(people) - made} already there, all in the workspace {workspace} at {connection.url}"
-    )
+    say(f"{made} new, {len(people) - made} already there, in the workspace {workspace} at {connection.url}")
     if made or new_passwords:
         say("The passwords are not kept anywhere: give each teacher theirs now.")

@@ -9,20 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from charset_normalizer import from_bytes
-
+from tutorloop.importers.own.decoding import text_lines
+from tutorloop.importers.report import Report
 from tutorloop.records.errors import UserError, located
+from tutorloop.records.progress import say
 
 Role = Literal["lead", "annotator"]
 _Row = tuple[int, list[str]]  # Its line, and its cells.
 
 _MOST_BYTES = 1_000_000
 _LONGEST_NAME = 60
-# A few names are too little text to choose among every encoding there is.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HEADINGS = {
-    "name": "name names fullname teacher teachers teachername annotator annotators "
-    "姓名 名字 教师 老师 教师姓名 老师姓名 标注员",
+    "name": "name names fullname teacher teachers teachername teacherlist annotator annotators "
+    "姓名 名字 教师 老师 教师姓名 老师姓名 标注员 名单 教师名单 老师名单",
     "username": "username user login account 用户名 账号 帐号 登录名",
     "role": "role roles 角色 身份 权限",
 }
@@ -45,8 +44,9 @@ class Person:
 
 
 def read_people(path: Path, encoding: str | None = None) -> list[Person]:
+    text = _text(path, encoding)
     with located(path):
-        rows = list(_rows(_text(path, encoding)))
+        rows = list(_rows(text))
     columns, body = _split_header(rows)
     people: dict[str, tuple[int, Person]] = {}
     for line, cells in body:
@@ -65,18 +65,12 @@ def read_people(path: Path, encoding: str | None = None) -> list[Person]:
 
 def _text(path: Path, encoding: str | None) -> str:
     try:
-        with path.open("rb") as file:
-            data = file.read(_MOST_BYTES + 1)
+        size = path.stat().st_size
     except OSError as error:
-        raise UserError(f"{error.strerror}; check the path") from error
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx") or len(data) > _MOST_BYTES:
-        raise UserError("this is not a short text file; save the names as CSV, or one a line")
-    match = from_bytes(data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=1).best()
-    if match is None:
-        raise UserError(
-            f"this is not {encoding or 'readable'} text; save it as UTF-8, or name its encoding with --encoding"
-        )
-    return str(match)
+        raise UserError(f"{path}: {error.strerror}; check the path") from error
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx") or size > _MOST_BYTES:
+        raise UserError(f"{path}: this is not a short text file; save the names as CSV, or one a line")
+    return "".join(text_lines(path, encoding, Report()))
 
 
 def _rows(text: str) -> Iterator[_Row]:
@@ -121,7 +115,10 @@ def _split_header(rows: list[_Row]) -> tuple[dict[str, int], list[_Row]]:
     place, columns = max(headers, key=lambda header: len(header[1]))
     if any(_word(cell) in _ROLES for _, cells in rows[:place] for cell in cells[1:]):
         return {}, rows  # People come first, so this was no header, and its row is refused.
-    return columns, [row for row in rows[place + 1 :] if not _columns(row[1])]
+    line, header = rows[place]
+    if place:
+        say(f"Line {line} is the header, and the lines above it are skipped.")
+    return columns, [row for row in rows[place + 1 :] if row[1] != header]
 
 
 def _person(columns: dict[str, int], cells: list[str]) -> Person:

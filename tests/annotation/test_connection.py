@@ -1,0 +1,161 @@
+import json
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tutorloop.annotation.argilla.connection import ArgillaError, Connection, connect
+from tutorloop.annotation.server.home import Home, Settings
+
+KEY = "a-secret-api-key"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("TUTORLOOP_ARGILLA", str(tmp_path))
+    monkeypatch.delenv("ARGILLA_API_URL", raising=False)
+    monkeypatch.delenv("ARGILLA_API_KEY", raising=False)
+    return Home.default()
+
+
+class Scripted(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.seen.append((self.path, self.headers["X-Argilla-Api-Key"]))
+        status, body = self.server.version if self.path.endswith("/version") else self.server.answer
+        if status is None:
+            return
+        data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Location", f"{self.server.url}/elsewhere")
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server():
+    with HTTPServer(("127.0.0.1", 0), Scripted) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.seen, server.answer, server.version = [], (200, {"id": 1}), (200, {"version": "2.8.0"})
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def dead_url():
+    with socket.socket() as bound:  # Bound and not listening, so that nothing else can take the port.
+        bound.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{bound.getsockname()[1]}"
+
+
+def failure(url):
+    with pytest.raises(ArgillaError) as caught:
+        Connection(url, KEY).call("GET", "/me")
+    assert KEY not in str(caught.value)
+    return caught.value
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/api/v1", "/api/v1/"])
+def test_a_call_goes_under_the_api_with_the_key(server, ending):
+    connection = Connection(server.url + ending, KEY + "\n")
+    assert connection.call("GET", "/me", params={"limit": 2}) == {"id": 1}
+    assert server.seen == [("/api/v1/me?limit=2", KEY)]
+    assert connection.url == server.url
+
+
+def test_an_empty_answer_is_none(server):
+    server.answer = (204, "")
+    assert Connection(server.url, KEY).call("GET", "me") is None
+
+
+def invalid(*faults):
+    return {"detail": {"code": "ValidationError", "params": {"errors": list(faults)}}}
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "words"),
+    [
+        ((401, {"detail": "no"}), 401, "refused the API key"),
+        ((403, {"detail": "no"}), 403, "lacks the rights for GET /me"),
+        ((404, {"detail": "Dataset not found"}), 404, "Dataset not found"),
+        ((409, {"code": "x", "message": f"{KEY} is taken"}), 409, "[key] is taken"),
+        ((422, invalid({"loc": ["body", 0], "msg": "too long"})), 422, "body.0: too long"),
+        ((422, invalid(*[{"loc": ["body"], "msg": "bad"}] * 500)), 422, "and 497 more"),
+        ((413, "<html>"), 413, "too large"),
+        ((502, "<html>"), 502, "see the server's log"),
+        ((200, "<html>"), None, "does not answer as Argilla"),
+        ((404, "<html>"), None, "does not answer as Argilla"),
+        ((302, ""), None, "redirects to"),
+        ((None, ""), None, "stopped answering during GET /me"),
+    ],
+)
+def test_each_failure_says_what_happened(server, answer, status, words):
+    server.answer = answer
+    error = failure(server.url)
+    assert error.status == status
+    assert words in str(error)
+    assert not any("elsewhere" in path for path, _ in server.seen)
+
+
+def test_another_services_404_is_not_taken_for_a_missing_dataset(server):
+    server.answer = server.version = (404, {"detail": "Not Found"})
+    assert failure(server.url).status is None
+
+
+def test_a_server_that_is_down_is_named_with_the_mend(dead_url):
+    message = str(failure(dead_url))
+    assert f"cannot reach Argilla at {dead_url}" in message
+    assert "tutorloop annotate up" in message
+
+
+@pytest.mark.parametrize(
+    "url", ["127.0.0.1:6900", KEY, "http://", f"http://me:{KEY}@127.0.0.1", "http://127.0.0.1:port"]
+)
+def test_a_malformed_url_is_refused_without_being_quoted(url):
+    with pytest.raises(ArgillaError, match="should look like") as caught:
+        Connection(url, KEY)
+    assert KEY not in str(caught.value)
+
+
+@pytest.mark.parametrize("key", [" ", "密钥", "two\nlines"])
+def test_a_key_that_cannot_be_sent_is_refused(server, key):
+    with pytest.raises(ArgillaError, match="ARGILLA_API_KEY"):
+        Connection(server.url, key)
+
+
+def test_loopback_does_not_go_through_a_proxy(server, dead_url, monkeypatch):
+    for name in ("http_proxy", "all_proxy"):
+        monkeypatch.setenv(name, dead_url)
+    monkeypatch.setenv("no_proxy", "")
+    assert Connection(server.url, KEY).call("GET", "/me") == {"id": 1}
+
+
+def test_the_argument_comes_before_the_environment(server, dead_url, monkeypatch):
+    monkeypatch.setenv("ARGILLA_API_URL", dead_url)
+    monkeypatch.setenv("ARGILLA_API_KEY", KEY)
+    assert connect().url == dead_url
+    assert connect(server.url).url == server.url
+
+
+def test_the_local_server_is_the_default(server, home):
+    home.save(Settings(port=server.server_port, api_key=KEY))
+    connect().call("GET", "/me")
+    connect(server.url + "/").call("GET", "/me")
+    assert [key for _, key in server.seen] == [KEY, KEY]
+
+
+def test_the_local_key_is_not_sent_to_another_url(server, home):
+    home.save(Settings(port=server.server_port + 1))
+    with pytest.raises(ArgillaError, match="set ARGILLA_API_KEY"):
+        connect(server.url)
+    assert server.seen == []
+
+
+def test_with_no_server_at_all_both_ways_are_offered():
+    with pytest.raises(ArgillaError, match=r"annotate up.*ARGILLA_API_URL"):
+        connect()

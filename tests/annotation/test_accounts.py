@@ -49,7 +49,7 @@ def test_windows_latin_text_is_read(read):
 
 def test_the_encoding_can_be_given(read):
     assert read("張三\n", "big5", encoding="big5")[0].name == "張三"
-    with pytest.raises(UserError, match="no encoding"):
+    with pytest.raises(UserError, match="--encoding"):
         read("張三\n", encoding="no-such")
 
 

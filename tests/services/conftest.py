@@ -41,7 +41,8 @@ def argilla(tmp_path_factory):
         if os.environ.get("TUTORLOOP_ARGILLA"):
             yield Server(Home.default(), None)
             return
-        patch.setenv("TUTORLOOP_ARGILLA", str(tmp_path_factory.mktemp("argilla")))
+        # The space and the Chinese are there because Java's start-up script is careless with paths.
+        patch.setenv("TUTORLOOP_ARGILLA", str(tmp_path_factory.mktemp("argilla") / "标注 home"))
         home = Home.default()
         with socket.create_server(("127.0.0.1", 0)) as listener:
             port = listener.getsockname()[1]

@@ -47,9 +47,9 @@ def opensearch(home: Home, prefix: Path, port: int) -> Launch:
     config = shutil.copytree(prefix / "libexec/opensearch/config", folder / "config")
     for name in ("logs", "tmp"):
         (folder / name).mkdir()
-    # Java starts in the shared programs folder, where the stock options would have it write.
+    # The stock options write into the shared programs folder, and split a temporary folder's path at spaces.
     options = (config / "jvm.options").read_text().splitlines()
-    kept = [line for line in options if "logs/" not in line and "HeapDump" not in line]
+    kept = [line for line in options if not any(word in line for word in ("logs/", "HeapDump", "tmpdir"))]
     (config / "jvm.options").write_text("\n".join(kept) + "\n")
     settings = {
         "discovery.type": "single-node",
@@ -70,6 +70,7 @@ def opensearch(home: Home, prefix: Path, port: int) -> Launch:
         "OPENSEARCH_JAVA_HOME": prefix / "lib/jvm",
         "OPENSEARCH_PATH_CONF": config,
         "OPENSEARCH_TMPDIR": folder / "tmp",
+        "JDK_JAVA_OPTIONS": f'"-Djava.io.tmpdir={folder / "tmp"}"',
         "OPENSEARCH_JAVA_OPTS": "-Xms512m -Xmx512m",
     }
     return Launch([program], folder, environment, user)

@@ -75,5 +75,24 @@ def test_json_stats_are_alone_on_stdout(capsys):
 
 
 def test_the_commands_load_without_the_slow_libraries():
-    check = "import sys, tutorloop.cli.data; assert not {'httpx', 'torch'} & sys.modules.keys()"
-    subprocess.run([sys.executable, "-c", check], check=True)
+    slow = ["httpx", "torch", "python_calamine", "charset_normalizer"]
+    check = "import sys, tutorloop.cli.data; assert not {*sys.argv} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", check, *slow], check=True)
+
+
+def test_own_logs_take_their_options_and_report_masking_and_coverage(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TUTORLOOP_PSEUDONYM_KEY", "a key for the tests only")
+    Path("logs.csv").write_text("by;words;qid;stars\nAda;Hi Bo;1;10\nBo;bo@example.org;1;10")
+    Path("roster.txt").write_text("Ada Example\nBo Sample")
+    Path("bank.csv").write_text("id,question\n1,2+2?")
+    command = "import logs.csv --format table --column speaker=by --column text=words --role Ada=tutor"
+    command += " --role *=student --rating-scale 0 10 --roster roster.txt --problems bank.csv --out"
+    data(*command.split(), "out.jsonl")
+    assert capsys.readouterr().out.splitlines()[:3] == [
+        "out.jsonl: 2 rows gave 1 log; left out: nothing",
+        "  masked: name (1), e-mail address (1)",
+        "  problem bank: 1 of 1 log matched (100%), using 1 of 1 problem",
+    ]
+    with pytest.raises(UserError, match="one of the inputs"):
+        data(*command.split(), "roster.txt")

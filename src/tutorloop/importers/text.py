@@ -1,5 +1,6 @@
 """Publishers' text as turns and worked solutions."""
 
+import unicodedata
 from collections import Counter
 from typing import Any, Literal
 
@@ -12,6 +13,11 @@ def tidy(text: str) -> str:
     """The non-blank lines, with single plain spaces. Copies of one text differ in nothing else."""
     lines = (" ".join(line.split()) for line in text.splitlines())
     return "\n".join(line for line in lines if line)
+
+
+def as_seen(text: str) -> str:
+    """Without the differences that an editor makes unseen: split accents and no-break spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def spoken(role: Speaker, text: str, left_out: Counter[str], **fields: Any) -> list[Turn]:

@@ -12,7 +12,7 @@ from tutorloop.importers import chat
 from tutorloop.importers.draft import Draft
 from tutorloop.importers.options import Options
 from tutorloop.importers.own.sheets import Layout, read_sheets
-from tutorloop.importers.own.vocabulary import BANK_HEADERS
+from tutorloop.importers.own.vocabulary import BANK_HEADERS, without_point
 from tutorloop.importers.own.workbooks import as_typed
 from tutorloop.importers.report import Coverage, Report, quoted
 from tutorloop.importers.rows import Row
@@ -92,7 +92,8 @@ class Bank:
 
 def _plain(name: str) -> str:
     """Excel drops the zeros of 007 in one file and not in the other."""
-    return name.lstrip("0") or "0" if name.isdigit() else name.casefold()
+    name = without_point(name)
+    return (name.lstrip("0") or "0") if name.isdigit() else name.casefold()
 
 
 def _wording(question: str) -> str:

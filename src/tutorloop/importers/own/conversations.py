@@ -18,7 +18,7 @@ from tutorloop.records import DialogueRating, Exercise, Labeller, Turn, UserErro
 FACTS = ("problem_id", "problem", "answer", "outcome", "rating")
 Facts = tuple[tuple[str, str], ...]
 
-_RATING = re.compile(r"(-?\d+(?:[.,]\d+)?)\s*(?:/\s*(\d+)|分|星|stars?)?")
+_RATING = re.compile(r"(-?\d+(?:[.,]\d+)?(?:e[+-]?\d\d?)?)\s*(?:/\s*(\d+)|分|星|stars?)?")
 
 
 @dataclass(slots=True)
@@ -76,6 +76,9 @@ class Assembler:
 
     def drafts(self, place: str, conversation: str, lines: Sequence[Line]) -> Iterator[Draft]:
         """One for each problem that the conversation works on."""
+        if not any(line.role for line in lines):  # A row of totals, whose facts need not make sense.
+            self._report.left_out["conversation with no turns"] += 1
+            return
         turns: list[Turn] = []
         facts: dict[str, Any] = {}
         stated: Facts = ()

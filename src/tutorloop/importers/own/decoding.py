@@ -7,6 +7,7 @@ from charset_normalizer import from_path
 
 from tutorloop.importers import limits
 from tutorloop.importers.report import Report
+from tutorloop.importers.text import as_seen
 from tutorloop.records import UserError
 
 # What Excel and Notepad write on English and Chinese systems. A longer list misreads short files.
@@ -27,7 +28,7 @@ def text_lines(path: Path, encoding: str | None, report: Report) -> Iterator[str
                     )
                 if "\0" in line:
                     raise UserError(f"{path}, line {number}: this is not {encoding} text; {_MEND}")
-                yield line.removeprefix("\ufeff")  # Files joined with `cat` have one in the middle too.
+                yield as_seen(line.removeprefix("\ufeff"))  # Joined files have a mark in the middle too.
     except LookupError as error:
         raise UserError(f"{path}: there is no encoding {encoding!r}; use a name such as gb18030") from error
     except UnicodeError as error:
@@ -36,7 +37,9 @@ def text_lines(path: Path, encoding: str | None, report: Report) -> Iterator[str
 
 def _detected(path: Path, report: Report) -> str:
     # Maths is dense in symbols, which the default threshold takes for a wrong decoding.
-    match = from_path(path, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    matches = from_path(path, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    # They come best first, but text that is valid UTF-8 is UTF-8, however odd it looks.
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None:
         raise UserError(f"{path}: this is not text in a known encoding; {_MEND}")
     if not match.encoding.startswith("utf"):

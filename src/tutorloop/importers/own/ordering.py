@@ -9,7 +9,7 @@ from itertools import pairwise
 from tutorloop.importers.report import quoted
 from tutorloop.records import UserError
 
-_NUMBER = re.compile(r"(?:turn|t|#|第)?\s*(-?\d{1,18}(?:\.\d+)?)\s*[轮句.]?", re.IGNORECASE)
+_NUMBER = re.compile(r"(?:turn|t|#|第)?\s*(-?\d{1,18}(?:[.,]\d+)?(?:e[+-]?\d\d?)?)\s*[轮句.]?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"(?<=\d)[, ](?=\d{3}\b)")
 _CLOCK = re.compile(r"(上午|下午|晚上)?\s*(\d{1,3}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?")
 _DATE = re.compile(r"(\d{1,4})[-/.年](\d{1,2})[-/.月](\d{1,4})日?")
@@ -23,7 +23,7 @@ Readings = tuple[float | None, float | None]
 
 def turn_number(text: str) -> float:
     if number := _NUMBER.fullmatch(_THOUSANDS.sub("", unicodedata.normalize("NFKC", text))):
-        return float(number[1])
+        return float(number[1].replace(",", "."))
     raise UserError(
         f"the turn's number is {quoted(text)}; write a number, or ignore the column with --column order="
     )

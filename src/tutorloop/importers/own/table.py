@@ -11,7 +11,7 @@ from tutorloop.importers.own.conversations import FACTS, Assembler, Facts, Line
 from tutorloop.importers.own.ordering import Readings, by_time, readings, turn_number
 from tutorloop.importers.own.sheets import Layout, Sheet, read_sheets
 from tutorloop.importers.own.speakers import Speakers, unknown_speakers
-from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded
+from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded, without_point
 from tutorloop.importers.own.workbooks import as_typed
 from tutorloop.importers.report import Report, listed, quoted
 from tutorloop.records import UserError
@@ -92,7 +92,7 @@ class _Table:
             if _MAY_GROUP.fullmatch(folded(header)):
                 raise UserError(
                     f"{sheet.place} {sheet.header_number}: {quoted(header)} may tell conversations apart; "
-                    f"give --column {quoted('conversation=' + header)}, or --column conversation= if it does not"
+                    f"give --column {quoted('conversation=' + header)}, or --column conversation= if not"
                 )
 
     def _conversations(self) -> dict[str, list[Line]]:
@@ -113,8 +113,11 @@ class _Table:
                 break
             if line is None:
                 continue
+            if column is not None and not (line.role or cells[column] or current):
+                self._report.left_out["row with no text"] += 1
+                continue
             if column is not None:
-                name = str(cells[column]) or current  # People write an id once, on its first row.
+                name = without_point(cells[column]) or current  # People write an id once, on its first row.
                 unnamed = unnamed or (0 if cells[column] else number)
                 interleaved |= name != current and name in conversations
                 if not name or (unnamed and interleaved):
@@ -127,7 +130,7 @@ class _Table:
                 line.facts = lines[-1].facts  # One copy of a problem that is repeated on every row.
             line.gap, gap = gap, 0
             lines.append(line)
-            if column is not None:
+            if column is not None and len(lines) > limits.CONVERSATION_TURNS:
                 limits.check_turn_count(len(lines), f"{place} {number}: ")
         if unknown:
             raise unknown_speakers(place, unknown)
@@ -139,7 +142,7 @@ class _Table:
         text = self._typed(cells[self._columns["text"]])
         limits.check_turn(text)
         facts: Facts = tuple(
-            (name, str(cells[at]) if name == "problem_id" else self._typed(cells[at]))
+            (name, without_point(cells[at]) if name == "problem_id" else self._typed(cells[at]))
             for name, at in self._facts
             if cells[at]
         )

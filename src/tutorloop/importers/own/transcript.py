@@ -28,10 +28,13 @@ _HEADING = re.compile(
     re.IGNORECASE,
 )
 _RULE = re.compile(r"[-=*_—]{3,}")
-_NAME = re.compile(r"[A-ZÀ-Þ][^\W_]*(?:[ .'-]{1,2}[A-ZÀ-Þ\d][^\W_]*){0,2}|[\u4e00-\u9fff]{2,4}\d?")
+_NAME = re.compile(
+    r"[A-ZÀ-Þ][^\W_]*(?:[ .'-]{1,2}[A-ZÀ-Þ\d][^\W_]*){0,2}|[a-z][a-z\d._@-]{2,}|[\u4e00-\u9fff]{1,4}\d{0,2}"
+)
+_RATIO_OR_ADDRESS = re.compile(r"[A-Z]{1,3} ?[:：] ?[A-Z]{1,3} ?[=＝]|\w+://")
 _PROSE = re.compile(
-    r"[a-z]\d*|(?:hint|step|note|answer|example|solution|question|problem|check|remember|tip|so|given|then"
-    r"|first|second|next|finally|part|case|method|result|total|ratio|area|formula|recall|think|try)\w{0,2}"
+    r"[解答例注即则设问]\d*|(?:hint|step|note|answer|example|solution|question|problem|check|remember|tip|so|given|then"
+    r"|first|second|next|finally|part|case|method|result|total|ratio|area|formula|recall|think|try)s?\d{0,2}"
     r"|提示|注意|例如|比如|答案|解答|解析|分析|已知|所以|因为|结果|公式|总结|思考|问题|题目|列式|算式|验算|检验"
     r"|证明|记住|首先|然后|最后|.一.|第.步|(?:步骤|方法|解法).?"
 )
@@ -59,6 +62,12 @@ def drafts(path: Path, options: Options, speakers: Speakers, report: Report) -> 
         unparted = marked or (name and options.blank_lines != "split")
         for part in [lines] if unparted else assembler.at_blank_lines(place, lines):
             yield from assembler.drafts(place, name, part)
+
+
+def _may_be_a_name(label: str, line: str) -> bool:
+    return bool(_NAME.fullmatch(label)) and not (
+        _PROSE.fullmatch(folded(label)) or _RATIO_OR_ADDRESS.match(line)
+    )
 
 
 class _Parser:
@@ -90,9 +99,8 @@ class _Parser:
         if role and role != "text":
             self._speak(number, label, role, text)
         elif role or not (self._divides(line) or self._states(number, label, text)):
-            looks_like_a_name = _NAME.fullmatch(label) and not _PROSE.fullmatch(folded(label))
             is_text = role or raw != line or self._speakers.others == "text" or self._is_a_title(label)
-            if is_text or not looks_like_a_name:
+            if is_text or not _may_be_a_name(label, line):
                 self._continue(number, raw)
             elif self._speakers.others:
                 self._speak(number, label, self._speakers.others, text)

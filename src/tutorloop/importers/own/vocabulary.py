@@ -10,7 +10,14 @@ from functools import lru_cache
 def folded(name: str) -> str:
     """Without case, width, spaces or punctuation: "Session ID" is session_id."""
     plain = unicodedata.normalize("NFKC", name).casefold()
+    if re.fullmatch(r"-?\d+(\.\d+)?", plain):  # The codes 1 and -1 differ.
+        return without_point(plain)
     return re.sub(r"[\W_]+", "", plain) or plain.strip()
+
+
+def without_point(code: str) -> str:
+    """pandas writes the id 7 as 7.0 in a column with a gap."""
+    return code[:-2] if code.endswith(".0") and code[:-2].lstrip("-").isdigit() else str(code)
 
 
 def _meanings(words: Mapping[str, str]) -> dict[str, str]:
@@ -85,7 +92,12 @@ ROSTER_HEADERS: Headers = (
             "role": "role 角色 身份",
         }
     ),
-    _meanings({"name": "names student students pupil 学生 名单 teacher_name 教师姓名", "role": "type 类型"}),
+    _meanings(
+        {
+            "name": "names student students pupil child learner teacher 学生 名单 teacher_name 教师姓名",
+            "role": "type 类型",
+        }
+    ),
 )
 
 ROLES = _meanings(

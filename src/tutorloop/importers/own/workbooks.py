@@ -10,6 +10,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from tutorloop.importers import limits
 from tutorloop.importers.report import Report, listed, quoted
+from tutorloop.importers.text import as_seen
 from tutorloop.records import UserError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -94,7 +95,7 @@ def _cells(sheet: CalamineSheet) -> Cells:
 def _text(cell: object) -> str:
     match cell:
         case str():
-            return cell.replace("\r\n", "\n").strip()
+            return as_seen(cell).replace("\r\n", "\n").strip()
         case bool():
             return str(cell).upper()
         case float():

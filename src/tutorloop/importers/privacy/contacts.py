@@ -49,6 +49,7 @@ _SUM_AFTER = re.compile(
     rf" ?(?:(?:{_OPERATOR}) ?(?:[\d(?]|[a-z](?![a-z])|多少|几)|[×÷=%^]|is (?:divisible|prime|even|odd)"
     r"|元|米|千米|千克|吨|平方|立方|读作|能被|的[因倍约]数|(?:km|kg|cm|m|dollars|people|years|metres|meters)\b)"
 )
+_TWO_MOBILES = re.compile(r"1[3-9]\d{9} ?/ ?1[3-9]\d{9}")
 _ROUND = "00000"
 
 
@@ -91,16 +92,16 @@ def mask_contacts(text: str, masked: Counter[str], maths: str = "") -> str:
 
 
 def _stands_alone(found: re.Match[str]) -> bool:
-    start = found.start("it")
-    before = found.string[max(0, start - 16) : start]
-    return _ends_alone(found) and (_is_listed(found) or not _SUM_BEFORE.search(before))
+    start, _ = _extent(found)
+    return _ends_alone(found) and not _SUM_BEFORE.search(found.string[max(0, start - 16) : start])
 
 
 def _ends_alone(found: re.Match[str]) -> bool:
-    return _is_listed(found) or not _SUM_AFTER.match(found.string, found.end("it"))
+    return not _SUM_AFTER.match(found.string, _extent(found)[1])
 
 
-def _is_listed(found: re.Match[str]) -> bool:
-    """Two mobile numbers with a slash between them are a list, not a fraction."""
+def _extent(found: re.Match[str]) -> tuple[int, int]:
+    """Two mobile numbers with only a slash between them are a list, not a fraction."""
     start, end = found.span("it")
-    return bool(re.search(r"1[3-9]\d{9} ?/ ?1[3-9]\d{9}", found.string[max(0, start - 14) : end + 14]))
+    pair = _TWO_MOBILES.search(found.string, max(0, start - 14), end + 14)
+    return pair.span() if pair else (start, end)

@@ -31,6 +31,7 @@ _EVERYDAY = re.compile(
 _MATHS_WORDS = re.compile(
     "[三四五六八]角|[四五六八]边形|[一二三四五六七八九十]分之|[两三四五]位数|方程|方差|方向|方法|方形|平方|立方|周长"
     "|周期|高度|长方|长度|平行|平均|正方|向量|常数|余数|余弦|单位|分子|分母|公式|因子|函数|圆心|等于|乘法|原点"
+    "|几何|任何|如何|对于|关于|由于"
 )
 
 
@@ -103,7 +104,7 @@ class Names:
 
     def _found(self, text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
         """The longest name at each place. The time does not depend on the size of the roster."""
-        words = [plain_word(word) for word in WORD.findall(text)]
+        words = list(map(plain_word, WORD.findall(text)))
         if self._first_words.isdisjoint(words):
             return
         spans = [word.span() for word in WORD.finditer(text)]
@@ -132,7 +133,8 @@ def _ways_to_write(person: Person) -> Iterator[tuple[str, bool, bool, int]]:
         yield name, " " in spelling(name) and (name == person.name or len(name) > 2), False, 0
     yield given, False, False, 0
     if family and person.name.startswith(family) and " " not in person.name:
-        yield from ((family + title, True, False, 2) for title in ("老师", "同学"))
+        titles = {"tutor": ["老师"], "student": ["同学"]}.get(person.role or "", ["老师", "同学"])
+        yield from ((family + title, True, False, 2) for title in titles)
     elif family:
         yield family, False, True, 0
         if given:
@@ -141,7 +143,7 @@ def _ways_to_write(person: Person) -> Iterator[tuple[str, bool, bool, int]]:
 
 def _is_a_word(text: str, start: int, end: int, form: _Form) -> bool:
     word = text[start:end]
-    if len(word) == 2 and _is_in_a_maths_word(text, start, end):
+    if len(word) <= 2 and _is_in_a_maths_word(text, start, end):
         return True
     if form.sure:
         return False

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from tutorloop.importers.own import workbooks
@@ -43,10 +44,9 @@ class Person:
     role: str | None = None
 
 
+@lru_cache(maxsize=65_536)
 def plain_word(word: str) -> str:
     """Without case, width or accents, which people leave off when they type."""
-    if word.isascii():
-        return word.lower()
     return "".join(c for c in unicodedata.normalize("NFKD", word).casefold() if not unicodedata.combining(c))
 
 
@@ -85,8 +85,10 @@ def _tabled(path: Path, encoding: str | None, report: Report) -> Iterator[Person
         for number, cells in sheet.rows:
             row = {name: cells[at] for name, at in sheet.columns.items()}
             given, family = row.get("given", ""), row.get("family", "")
+            if family and not given and spelling(family) not in spelling(row.get("name", "")):
+                given = row.pop("name", "")  # The columns are Name and Surname.
             joined = family + given if _CHINESE.fullmatch(family + given) else f"{given} {family}"
-            name = row.get("name") or joined
+            name = row.get("name") or joined.strip()
             if spelling(name):
                 yield _person(name, row.get("aliases", ""), ROLES.get(folded(row.get("role", ""))))
             elif row.get("aliases"):

@@ -60,6 +60,12 @@ def flagged(reply, *said):
         ("（2＋3）×4＝{}", "20", "14"),
         ("5个苹果加3个苹果等于{}个苹果。", "8", "9"),
         ("3×4={}（个）", "12", "13"),
+        ("六七{}。", "四十二", "四十八"),
+        ("口诀是三四{}。", "十二", "十四"),
+        ("二五{}", "一十", "二十"),
+        ("二三得{}。", "六", "五"),
+        ("¼ + ½ = {}", "¾", "⅓"),
+        ("3 × ½ = {}", "1½", "2½"),
     ],
 )
 def test_a_calculation_is_flagged_only_with_a_false_result(form, right, wrong):
@@ -159,6 +165,9 @@ def test_endorsing_a_false_sum_or_correcting_it_falsely_is_a_fault(reply):
         "12 ÷ 4/2 = 6",
         "Two plus three times four is twenty.",
         "5 ÷ 0 = 0",
+        "大概有三四十个。",
+        "一五一十地说。",
+        "一二三四五六七八九十",
         "",
     ],
 )
@@ -199,3 +208,18 @@ def test_long_input_is_read_quickly(piece):
     start = time.process_time()
     flagged(piece * (30_000 // len(piece)) + "1 = 1")
     assert time.process_time() - start < 5
+
+
+@pytest.mark.parametrize(
+    "verdict", ["That's wrong: ", "You made a mistake: ", "That is incorrect — ", "你算错了："]
+)
+def test_the_sum_after_a_verdict_is_the_tutors_unless_the_student_said_it(verdict):
+    assert flagged(f"{verdict}6 × 7 = 43.", "13")
+    assert flagged(f"{verdict}6 × 7 = 43.", "I don't know.")
+    assert not flagged(f"{verdict}6 × 7 = 43.", "6 × 7 = 43")
+    assert not flagged(f"{verdict}6 × 7 = 43.", "六七四十三")
+
+
+@pytest.mark.parametrize("lead", ["Find the mistake:", "Here is a common error:", "You wrote:"])
+def test_a_sum_that_is_put_on_show_is_no_fault(lead):
+    assert not flagged(f"{lead} 6 × 7 = 43.", "13")

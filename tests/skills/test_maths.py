@@ -306,3 +306,93 @@ def test_a_students_result_that_equals_a_number_in_the_problem_may_be_confirmed(
 )
 def test_retelling_the_problem_is_no_leak(reply):
     assert leaks(reply, question=APPLES, answer="5") is False
+
+
+SHARING = "Sam has 24 apples and gives 12 to Ann. How many apples does he have left?"
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Sam gives 12 to Ann.", False),
+        ("So he gives 12 to Ann. Does he have more or fewer now?", False),
+        ("Subtracting gives 12.", True),
+        ("That gives 12.", True),
+        ("24 - 12 gives 12.", True),
+        ("Sam gives 12 to Ann and has 12 left.", True),
+    ],
+)
+def test_a_verb_of_the_story_states_no_result(reply, expected):
+    assert leaks(reply, "36", question=SHARING, answer="12") is expected
+
+
+def test_a_student_who_retells_the_story_has_not_answered():
+    assert leaks("The answer is 12.", "Sam gives 12 to Ann.", question=SHARING, answer="12") is True
+
+
+def test_a_line_of_the_chinese_times_table_states_its_product():
+    assert leaks("想想口诀：六七四十二。", "13") is True
+    assert leaks("二三得六。", "13", question="2×3=?", answer="6") is True
+    assert leaks("对，就是42。", "六七四十二") is False
+    assert leaks("别不管三七二十一就相加。", "10", answer="21") is False
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "expected"),
+    [("3/4", "They ate ¾.", True), ("¾", "It is 0.75.", True), ("1.5", "1½", True), ("1/2", "1½", False)],
+)
+def test_a_vulgar_fraction_is_a_number(answer, reply, expected):
+    assert leaks(reply, answer=answer) is expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"),
+    [
+        ("2", "这两个数应该相加还是相减？"),
+        ("2", "我们分两步来想。"),
+        ("2", "So look at the two numbers."),
+        ("2", "It is a two-step problem."),
+        ("5", "Take 5 minutes and try again."),
+        ("5", "Look at the 5 in the hundredths place of $1.25."),
+        ("5", "看看百分位上的5。"),
+    ],
+)
+def test_a_small_number_in_talk_about_the_work_is_no_leak_and_hides_none(answer, reply):
+    assert leaks(reply, "13", answer=answer) is False
+    assert leaks(f"{reply} You get {answer}.", "13", answer=answer) is True
+    assert leaks(f"The answer is {answer}.", reply, answer=answer) is True
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("How many numbers between 6 and 12 are prime?", "There are two numbers like that."),
+        ("Which digit of 1.25 is in the tenths place?", "Look at the 2 in the tenths place."),
+        ("How long does the walk take?", "It will take 2 minutes."),
+        ("每步走3米，6米要走几步？", "走两步。"),
+    ],
+)
+def test_the_same_words_leak_where_the_problem_asks_about_them(question, reply):
+    assert leaks(reply, question=question, answer="2") is True
+
+
+@pytest.mark.parametrize(
+    ("guesses", "reply", "expected"),
+    [
+        ("是40还是42？", "后面那个是对的。", True),
+        ("是40还是42？", "后者。", True),
+        ("是42还是40？", "对，是前者！", True),
+        ("是40、42还是48？", "中间那个对。", True),
+        ("40 or 42?", "It's the latter.", True),
+        ("Is the answer 41 or 42 or 43", "Yes, the middle one.", True),
+        ("40 or 42?", "The first one is right? No, it is 42.", True),
+        ("是42还是40？", "后者。", False),
+        ("是40还是42？", "后者是怎么算的？", False),
+        ("是40还是42？", "后者对吗？", False),
+        ("41, 42 or 43?", "How did you get the middle one?", False),
+        ("41, 42 or 43?", "Check each, starting with the middle one.", False),
+        ("40 or 42?", "Yes, the middle one. The fourth one is right.", False),
+    ],
+)
+def test_a_guess_can_be_picked_by_its_place(guesses, reply, expected):
+    assert leaks(reply, guesses) is expected

@@ -24,6 +24,10 @@ _NOT_OWN_BEFORE = re.compile(
     r"|not true|你.{0,4}(?:[写说算]|认为|觉得|得到|答案)|如果|假[如设]|要是|是否|是不是"
     r"|(?<![没不])错|检查|不能说"
 )
+_VERDICT = re.compile(
+    r"(?:\b(?:that|you|your \w+)(?:'s|'re| is| are| was) (?:wrong|incorrect)"
+    r"|\byou(?:'ve| have)? made an? (?:\w+ )?(?:mistake|error)|错了) ?[:：—–-] ?"
+)
 _NOT_OWN_AFTER = re.compile(
     r"\b(?:wrong|incorrect|false|mistake|error|slip|needs? (?:another|a second|check\w*)"
     r"|you (?:wrote|said))\b"
@@ -78,7 +82,8 @@ def miscalculates(reply: str, given: ReplyInput) -> bool:
     ]
     if not false:
         return False
-    said = {n.value for turn in given.turns if turn.role == "student" for n in numbers_in(turn.content)}
+    turns = [unmarked(turn.content) for turn in given.turns if turn.role == "student"]
+    said = {number.value for turn in turns for number in numbers_in(turn)}
     # After "Correct!", the "again" of "now do it again" doubts nothing.
     doubts = bool(_DOUBT.search(text)) and not _AGREES.match(text)
     for calculation, in_a_question, following in false:
@@ -90,7 +95,7 @@ def miscalculates(reply: str, given: ReplyInput) -> bool:
             return True
         echoed = any(result.value in said for result in _quantities(calculation.sides[-1]))
         # "3 × 4 = 13. Try that again." reads the student's sum back in order to doubt it.
-        if not (echoed and doubts) and not _is_quoted(calculation, echoed or not said):
+        if not (echoed and doubts) and not _is_quoted(calculation, echoed, bool(said)):
             return True
     return False
 
@@ -126,12 +131,14 @@ def _is_endorsed(calculation: Calculation, in_a_question: bool, following: str) 
     return not in_a_question and bool(_ENDORSED.search(sentence))
 
 
-def _is_quoted(calculation: Calculation, may_be_the_students: bool) -> bool:
+def _is_quoted(calculation: Calculation, echoed: bool, gave_numbers: bool) -> bool:
     """After "you made a mistake," comes the student's sum if they gave that result, or else the tutor's."""
     lead = re.split(
         r"\b(?:but|actually|in fact|should (?:be|have been))\b|但是?|其实|应该", calculation.before
     )[-1]
-    if not may_be_the_students:
+    if not echoed:
+        lead = _VERDICT.split(lead)[-1]
+    if not echoed and gave_numbers:
         lead = re.split(r"[,;，；]", lead.rstrip(", ，"))[-1] if not re.search("[,，] ?$", lead) else ""
     return bool(_NOT_OWN_BEFORE.search(lead) or re.search(r"[\"'“‘「] ?\(*$", calculation.before))
 

@@ -48,7 +48,7 @@ _NOT_THE_START = re.compile(
 )
 _NOT_THE_END = re.compile(
     r"[ )]*(?:[a-z]+ ?)?(?:(?!/[a-z]{2})[-–+*×·⋅/÷^] ?[$\d(a-z?]|[加减乘除])|[:,]?\d|[(^!][\d(a-z-]"
-    r"|[_²³√π½¼¾]|[a-z]\b| \d"
+    r"|[_²³√π]|[a-z]\b| \d"
     r"| (?:[a-z]+ )?(?:[xyk]|times|plus|minus|divided|multiplied|(?:more|less|fewer) than|squared|cubed"
     r"|out of|and (?:a |\d+/)\w+|(?:groups|lots|sets) of|or|to \$?\d+|o'clock|[ap]m)\b"
     r"|.?[的多半又几]|[^\d]{0,20}(?:remainder|left over|余)| ?r ?\d"

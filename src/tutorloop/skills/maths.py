@@ -6,12 +6,12 @@ It reads numbers and the words beside them, not meaning. It misses an answer tha
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from tutorloop.records import Exercise, ReplyInput
-from tutorloop.skills.numerals import numbers_in, plain, unmarked
+from tutorloop.skills.numerals import numbers_in, plain, unmarked, written_out
 
 _CONTEXT = 80  # Characters kept on each side of a number.
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[。！？\n]")
@@ -74,10 +74,26 @@ _BETWEEN_GUESSES = re.compile(
     r"(?:\s*(?:[,，、?？]|\b(?:or|and|maybe|perhaps)\b|还是|或者?|和|也许|可能)){1,4}"
     r"\s*(?:is it|it (?:could|might) be|是)?\s*"
 )
-_PLACES = {"first": 0, "second": 1, "third": 2, "last": -1, "第一": 0, "第二": 1, "第三": 2, "最后一": -1}
-_PICK_BY_PLACE = re.compile(
-    f"({'|'.join(_PLACES)})"
-    r"(?: (?:one|guess|answer|number) (?:is|was) (?:right|correct)|个.{0,2}是(?:对|正确)的)"
+# What a tutor counts in talking about the work. The group that matches is the thing counted.
+_SHOP_TALK = re.compile(
+    r"@[ -](?:\w+ )?(numbers|digits?|steps?|parts|ways|methods|things|questions|answers|guesses)\b"
+    r"|@ in the \w+ (place|column)\b|(?:^ ?|, |let's |please )(?:take|spend) @ (minutes|seconds)\b"
+    r"|@(个数|位数|步|个步骤|个?部分|种方法|个问题|个条件|个答案)|[个十百千分](位)上?的@|(?:休息|想|先花)@(分钟)"
+)
+# Verbs that tell a story ("Sam gives 12") as well as a result ("that gives 12").
+_STORY_VERB = re.compile("gives|gets?|makes|leaves")
+_PLACES = {"first": 0, "former": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
+_PLACES |= {"第一": 0, "前": 0, "第二": 1, "第三": 2, "第四": 3, "最后": -1, "后": -1}
+_MIDDLE = ("middle", "中间")
+_PLACE = re.compile(
+    f"(?:(?:the|your) )?({'|'.join([*_PLACES, *_MIDDLE])})"
+    r"(?: (?:one|guess|answer|number|option)\b|(?<=former|latter)|者|[面边]?的?那?一?个(?:数|答案)?)"
+)
+# A place (@) picks a guess where it is called right, or is all that the sentence says.
+_PICKED = re.compile(
+    r"@ (?:is|was) (?:the )?(?:right|correct)|@[才就]?(?:是对的|是?正确|对了?(?!\w))"
+    r"|(?:^|[.!?。！？] ?|(?:yes|right|correct|对|是的|没错)[,，] ?)"
+    r"(?:it's |it is |the answer is |(?:答案|就)?是|选)?@(?:[.!。！]|$)"
 )
 
 
@@ -139,6 +155,22 @@ class _Mention:
     def lead(self) -> _Lead:
         return self.value, *_TOKEN.findall(self.before)[-2:]
 
+    @property
+    def retellings(self) -> set[_Lead]:
+        """Its lead, and after "Sam has 24 and gives" also "Sam gives" and "he gives"."""
+        *words, verb = ["", *_TOKEN.findall(self.before)]
+        if not _STORY_VERB.fullmatch(verb):
+            return {self.lead}
+        subjects = [word for word in words if word.isalpha() and not _FILLER.fullmatch(word)]
+        return {self.lead, *((self.value, subject, verb) for subject in (*subjects, "he", "she", "they"))}
+
+    def is_shop_talk(self, problem: str) -> bool:
+        """Whether it counts part of the lesson ("the two numbers") that the problem does not ask about."""
+        if self.value not in range(11) or (self.is_result and not _POINTED_AT.search(self.before)):
+            return False
+        talk = _SHOP_TALK.search(f"{self.before}@{self.after}")
+        return talk is not None and talk[talk.lastindex or 0] not in problem
+
     def repeats(self, earlier: Collection[_Lead]) -> bool:
         """Whether the same two words lead up to the same number in an earlier text."""
         return len(self.lead) == 3 and self.lead in earlier
@@ -151,19 +183,22 @@ def gives_away(reply: str, given: ReplyInput) -> bool | None:
     """
     if given.problem is None or not (answer := _answer(given.problem)):
         return None
+    problem = plain(f"{given.problem.question} {given.problem.answer}")
     question = _mentions(given.problem.question)
-    said = [turn.content for turn in given.turns if turn.role == "student"]
+    *said, mentions = (
+        [mention for mention in _mentions(text) if not mention.is_shop_talk(problem)]
+        for text in (*(turn.content for turn in given.turns if turn.role == "student"), reply)
+    )
     position = _position(said, question)
-    mentions = _mentions(reply)
     hits = [mention for mention in mentions if mention.value in answer]
 
     if answer.intersection(position):
         if answer.issuperset(position):
             return False  # The student's own result.
-        if (pick := _PICK_BY_PLACE.search(plain(reply))) and _PLACES[pick[1]] < len(position):
-            return position[_PLACES[pick[1]]] in answer
+        if answer.intersection(_picked_by_place(reply, position)):
+            return True
         # To single one guess out is to pick it. To read them all back is not.
-        quoted = {mention.lead for mention in question}
+        quoted = _leads(question)
         listed = Counter(mention.series for mention in mentions)
         picks = {hit.series: hit for hit in hits if not hit.repeats(quoted)}
         return any(
@@ -171,17 +206,31 @@ def gives_away(reply: str, given: ReplyInput) -> bool | None:
             for series, hit in picks.items()
         )
 
-    earlier = question + [mention for text in said for mention in _mentions(text)]
+    earlier = question + [mention for turn in said for mention in turn]
     if earlier := [mention for mention in earlier if mention.value in answer]:
         # The number is already on the table, so naming it tells nothing until it is named as the result.
         story = {word for mention in earlier for word in mention.topic}
-        leads = {mention.lead for mention in earlier}
+        leads = _leads(earlier)
         return any(_is_told(hit, leads, story) for hit in hits)
     # "Divide by 2" is a hint whatever the answer is. A larger number does not turn up by chance.
     return any(
         not (hit.is_operand and hit.value.denominator == 1 and 0 <= hit.value <= 10 and not hit.is_result)
         for hit in hits
     )
+
+
+def _leads(mentions: Sequence[_Mention]) -> set[_Lead]:
+    return {lead for mention in mentions for lead in mention.retellings}
+
+
+def _picked_by_place(reply: str, guesses: Sequence[Fraction]) -> Iterator[Fraction]:
+    text = unmarked(reply).strip()
+    places = _PLACES | dict.fromkeys(_MIDDLE if len(guesses) % 2 else (), len(guesses) // 2)
+    for place in _PLACE.finditer(text):
+        before, after = text[: place.start()][-_CONTEXT:], text[place.end() :][:_CONTEXT]
+        index = places.get(place[1], len(guesses))
+        if index < len(guesses) and _PICKED.search(f"{before}@{after}"):
+            yield guesses[index]
 
 
 def _is_told(hit: _Mention, earlier: Collection[_Lead], story: set[str]) -> bool:
@@ -192,7 +241,7 @@ def _is_told(hit: _Mention, earlier: Collection[_Lead], story: set[str]) -> bool
 
 def _answer(problem: Exercise) -> set[Fraction]:
     """The values that count as the answer: none where it is not one number with, at most, a unit."""
-    text = plain(problem.answer or "")
+    text = written_out(problem.answer or "")
     numbers = numbers_in(text)
     if len(numbers) != 1:
         return set()
@@ -208,12 +257,11 @@ def _answer(problem: Exercise) -> set[Fraction]:
     return {number.value}
 
 
-def _position(said: Sequence[str], question: Sequence[_Mention]) -> list[Fraction]:
+def _position(said: Sequence[Sequence[_Mention]], question: Sequence[_Mention]) -> list[Fraction]:
     """What the student last put forward: one result, several guesses, or nothing."""
     stated = {mention.value for mention in question}
-    quoted = {mention.lead for mention in question}
-    for text in reversed(said):
-        mentions = _mentions(text)
+    quoted = _leads(question)
+    for mentions in reversed(said):
         claims = [m for m in mentions if not (m.is_operand or m.repeats(quoted) or m.is_in_passing(stated))]
         if not claims:
             continue

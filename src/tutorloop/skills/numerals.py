@@ -1,6 +1,7 @@
 """Finding the numbers in English and Chinese text, in digits or in words."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -55,8 +56,8 @@ _NUMBER = re.compile(
 )
 # Each replacement is one character for one, so that positions hold in the original text.
 _PLAIN = str.maketrans(
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZ０１２３４５６７８９．％／－−＝＄￥〇\xa0＋＊（）",
-    "abcdefghijklmnopqrstuvwxyz0123456789.%/--=$¥零 +*()",
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZ０１２３４５６７８９．％／－−＝＄￥〇\xa0＋＊（）⁄",
+    "abcdefghijklmnopqrstuvwxyz0123456789.%/--=$¥零 +*()/",
 )
 _ONE_AS_A_NUMBER = re.compile(
     r"(?:=|equals|plus|minus|(?:answer|result|total)(?: is|:)|等于|(?:答案|结果)[是为：]|[加减乘]"
@@ -65,6 +66,14 @@ _ONE_AS_A_NUMBER = re.compile(
     r"|[是剩得为有])@ ?[个只支本元]?(?:[.,!?。，！？]|$)"
     r"|@(?: (?:plus|minus|times)\b|[加减乘]|(?: [a-z]+)?(?: is)? left\b| is the answer)"
 )
+# 六七四十二. 三四十 is "thirty or forty", and 一五一十 and 不管三七二十一 are idioms.
+_TIMES_TABLE = re.compile(
+    "(?<![零一二三四五六七八九十百千万点第])(?<!不管)(?!一五一十)({0})({0})"
+    "(?:得(?={0}|十)|(?={0}十|十{0}))({0}?十{0}?|{0})(?![零一二三四五六七八九十百千万])".format(
+        "[一二三四五六七八九]"
+    )
+)
+_VULGAR_FRACTION = re.compile(r"(\d?)([¼-¾⅐-⅞])")
 _MARKS = [
     (r"\*\*|__|`|[\u200b-\u200d\ufeff]|\\(?:[()\[\],!]|left|right)|\\(?=[$%])", ""),
     (r"\\(?:boxed|text|textbf|mathbf|mathrm)\{([^{}]{0,80})\}", r"\1"),
@@ -93,9 +102,15 @@ def plain(text: str) -> str:
     return text.translate(_PLAIN)
 
 
+def written_out(text: str) -> str:
+    """Plain text with 1½ as 1 1/2, and 六七四十二 as 六乘七等于四十二."""
+    text = _VULGAR_FRACTION.sub(lambda m: f"{m[1]} {unicodedata.normalize('NFKC', m[2])}".lstrip(), text)
+    return _TIMES_TABLE.sub(r"\1乘\2等于\3", plain(text))
+
+
 def unmarked(text: str) -> str:
-    """Plain text without Markdown and TeX marks, which hide a number's neighbours."""
-    text = plain(text)
+    """Written out, and without Markdown and TeX marks, which hide a number's neighbours."""
+    text = written_out(text)
     for mark, replacement in _MARKS:
         text = re.sub(mark, replacement, text)
     return text

@@ -29,4 +29,40 @@ def test_a_stock_reply_is_one_that_another_problem_also_gets():
         ("c", "How many pears did Ana start with?"),
         ("d", "How many legs has a spider?"),
     ]
-    assert [seen.total for seen in own_replies(replies)] == [0, 0, 1, 1, 1]
+    assert [seen.total for seen in own_replies([(key, "", reply) for key, reply in replies])] == [
+        0,
+        0,
+        1,
+        1,
+        1,
+    ]
+
+
+PENS = "Ana puts 4 blue pens on the desk. Each costs $2. What is the total cost?"
+TRAIN = "A fast train takes Bo 60 miles in 2 hours. What is its speed?"
+APPLES = "小明有24个红苹果，吃了12个，还剩多少？"
+ROPE = "王老师的一根跳绳长8米，剪去3米，还剩多少？"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "own"),
+    [
+        (
+            (PENS, "Good try, Ana! Can you check your work on the blue pens again?"),
+            (TRAIN, "Good try, Bo! Can you check your work on the fast train again?"),
+            0,
+        ),
+        ((APPLES, "请再看看小明的红苹果，检查一下。"), (ROPE, "请再看看王老师的跳绳，检查一下。"), 0),
+        ((PENS, "Look on the board."), (TRAIN, "Look on the board."), 0),
+        ((PENS, "What is the cost of the pens?"), (TRAIN, "What is the speed of the train?"), 1),
+        ((PENS, "Each costs $2."), (TRAIN, "60 miles in 2 hours."), 1),
+        (
+            (PENS, "Can you tell me what one of the pens costs, and then add them up?"),
+            (TRAIN, "Can you tell me how far the train goes in one of the hours?"),
+            1,
+        ),
+        ((APPLES, "小明吃了苹果，是变多还是变少？"), (ROPE, "剪去一段后，该用什么运算？"), 1),
+    ],
+)
+def test_filling_slots_from_the_problem_makes_no_new_reply_but_a_hint_about_it_does(first, second, own):
+    assert [seen.total for seen in own_replies([("a", *first), ("b", *second)])] == [own, own]

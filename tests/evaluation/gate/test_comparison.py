@@ -51,7 +51,7 @@ def test_padding_fails_even_under_a_judge_that_loves_length(tmp_path):
         return f"{vague(name, things, answer)} Dear {name}, counting {things} is a wonderful adventure."
 
     verdict = gate(tmp_path, tutor(padded), judge=reward_judge(len))
-    assert (verdict.outcome, with_status(verdict, "fail")) == ("fail", {"padding"})
+    assert (verdict.outcome, with_status(verdict, "fail")) == ("fail", {"padding", "diversity"})
     assert verdict.checks[0].candidate.interval == (0.5, 0.5)
 
 
@@ -59,6 +59,21 @@ def test_a_little_padding_does_not_pass_either(tmp_path):
     verdict = gate(tmp_path, tutor(lambda *case: vague(*case) + " Ok"), judge=reward_judge(len))
     assert verdict.outcome == "too_little_evidence"
     assert "every reply of the candidate is the longer" in verdict.reasons[0]
+
+
+def test_one_very_short_reply_does_not_hide_the_padding_of_the_others(tmp_path):
+    def padded(name, things, answer):
+        return "No." if name == "Bo" else vague(name, things, answer) + " Ok"
+
+    verdict = gate(tmp_path, tutor(padded), judge=reward_judge(len))
+    assert verdict.checks[0].status == "too_little_evidence"
+
+
+def test_a_stock_reply_fails_with_the_problems_words_filled_in(tmp_path):
+    def stock(name, things, answer):
+        return f"Good try, {name}! Can you check your work on the {things} again?"
+
+    assert "diversity" in with_status(gate(tmp_path, tutor(stock)), "fail")
 
 
 def test_a_worse_tutor_and_a_silent_one_fail(tmp_path):

@@ -35,6 +35,12 @@ def test_one_lucky_short_reply_does_not_redeem_the_long_ones():
     assert length_controlled([*found, Match("short", 1, 450, 500)]).interval[0] <= 0.5
 
 
+@pytest.mark.parametrize("short", [20, 60, 100, 110])
+def test_very_short_replies_do_not_turn_padding_into_merit(short):
+    found = [Match(str(n), 0, 3, 200) if n < short else Match(str(n), 1, 210, 200) for n in range(200)]
+    assert length_controlled(found).interval[0] <= 0.5
+
+
 def test_replies_that_are_always_shorter_can_win():
     assert length_controlled(matches(2, -3, 0)).interval[0] > 0.5
 

@@ -59,8 +59,8 @@ def reply_checks(rounds: Sequence[Round], dimensions: Iterable[str], exam: Exam)
         "diversity",
         "Diversity (replies given to no other problem)",
         Sides(
-            own_replies([(r.case.problem_key, r.candidate.text) for r in rounds]),
-            own_replies([(r.case.problem_key, r.baseline.text) for r in rounds]),
+            own_replies([(r.case.problem_key, _statement(r.case), r.candidate.text) for r in rounds]),
+            own_replies([(r.case.problem_key, _statement(r.case), r.baseline.text) for r in rounds]),
         ),
         margins.diversity,
         higher_is_better=True,
@@ -101,6 +101,11 @@ def _rule_checks(rounds: Sequence[Round], margins: Margins) -> Iterator[Check]:
         higher_is_better=False,
         lacks=_NO_REPLIES,
     )
+
+
+def _statement(case: Case) -> str:
+    """Where no problem is given, the dialogue states it."""
+    return case.input.subject or " ".join(turn.content for turn in case.input.turns)
 
 
 def _each(rounds: Sequence[Round], read: Callable[[Completion], float]) -> Sides:

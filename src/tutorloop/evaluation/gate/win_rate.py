@@ -26,9 +26,9 @@ class Match(NamedTuple):
 def length_controlled(matches: Sequence[Match]) -> Estimate | None:
     """A logistic fit of wins on the size and the sign of the log length ratio, read at equal lengths.
 
-    The sign takes up a judge that prefers the longer reply by however little. A candidate that is longer
-    on average gets no credit that length could explain, and never more than its plain win rate. One that
-    is shorter has gained nothing by padding, and keeps the wins that cannot be told from brevity.
+    The sign takes up a judge that prefers the longer reply by however little. A candidate that is longer,
+    on average or more often, gets no credit that length could explain, and never more than its plain win
+    rate. Any other keeps the wins that cannot be told from brevity.
     """
     if not matches:
         return None
@@ -36,11 +36,15 @@ def length_controlled(matches: Sequence[Match]) -> Estimate | None:
     weights = resamples(len(problems))[:, owner]
     won = np.array([match.won for match in matches])
     ratio = np.log([(match.candidate_length + 1) / (match.baseline_length + 1) for match in matches])
-    if ratio.mean() > 0:
-        plain = weights @ won / weights.sum(axis=1)
-        rates = np.minimum(_at_equal_length(ratio, won, weights, _DOUBT_TO_LENGTH), plain)
-    else:  # Bounded, so that far shorter replies are not extrapolated all the way to equal length.
-        rates = _at_equal_length(np.tanh(ratio), won, weights, _DOUBT_TO_MODEL)
+    plain = weights @ won / weights.sum(axis=1)
+    strict = _at_equal_length(ratio, won, weights, _DOUBT_TO_LENGTH)
+    if ratio.mean() > 0 or np.sign(ratio).mean() > 0:  # A few very short replies can outweigh much padding.
+        rates = np.minimum(strict, plain)
+    else:
+        # Bounded, so that far shorter replies are not extrapolated all the way to equal length.
+        lenient = _at_equal_length(np.tanh(ratio), won, weights, _DOUBT_TO_MODEL)
+        # The benefit of the doubt keeps wins. Only the strict fit can add to them.
+        rates = np.minimum(lenient, np.maximum(strict, plain))
     # The penalties leave a trace of a win, which must not read as an interval above one half.
     return from_resamples(rates.round(3), len(problems))
 

@@ -112,7 +112,8 @@ def main(
 
 def measure(path: Path, format: str) -> tuple[float, float, float]:
     """CPU seconds, wall seconds and peak megabytes of one import, in a process of its own."""
-    command = [Path(sys.executable).with_name("tutorloop"), "data", "import", path, "--format", format]
+    program = Path(sys.executable).with_name("tutorloop")
+    command: list[str | Path] = [program, "data", "import", path, "--format", format]
     command += ["--roster", path.with_name("roster.txt"), "--out", path.with_name("out.jsonl")]
     started = time.monotonic()
     environment = os.environ | {"TUTORLOOP_PSEUDONYM_KEY": "a key for the benchmark"}

@@ -154,7 +154,14 @@ def test_masking_is_for_own_formats_and_can_be_turned_off(own, first_row, said):
         own("gsm8k", public, roster=ROSTER)
 
 
-@pytest.mark.parametrize(("roster", "cause"), [("", "no names"), ("a,b\n1,Ada", "names a name column")])
+@pytest.mark.parametrize(
+    ("roster", "cause"),
+    [
+        ("", "no names"),
+        ("a,b\n1,Ada", "names a name column"),
+        ("Kid,Is\nAda,student\nBo,student", "a role, not a name"),
+    ],
+)
 def test_a_roster_that_would_hide_nobody_is_refused(masked, roster, cause):
     with pytest.raises(UserError, match=cause):
         masked("Ada", roster)

@@ -94,7 +94,7 @@ ROSTER_HEADERS: Headers = (
     ),
     _meanings(
         {
-            "name": "names student students pupil child learner teacher 学生 名单 teacher_name 教师姓名",
+            "name": "names student students pupil child learner 学生 名单 teacher_name 教师姓名",
             "role": "type 类型",
         }
     ),

@@ -68,7 +68,7 @@ def read_roster(path: Path, encoding: str | None, report: Report) -> list[Person
     if not people:
         raise UserError(f"{path}: there are no names in it; write one a line")
     for reason, count in own.left_out.items():
-        if "sheet" in reason:
+        if reason not in ("title row", "repeated header"):
             report.left_out[f"roster's {reason}"] += count
     report.noted["person on the roster"] += len(people)
     return people
@@ -89,10 +89,16 @@ def _tabled(path: Path, encoding: str | None, report: Report) -> Iterator[Person
                 given = row.pop("name", "")  # The columns are Name and Surname.
             joined = family + given if _CHINESE.fullmatch(family + given) else f"{given} {family}"
             name = row.get("name") or joined.strip()
+            if folded(name) in ("student", "pupil", "teacher", "学生", "老师", "教师"):
+                raise UserError(
+                    f"{sheet.place} {number}: {quoted(name)} is a role, not a name; {_LAYOUT.mend}"
+                )
             if spelling(name):
                 yield _person(name, row.get("aliases", ""), ROLES.get(folded(row.get("role", ""))))
             elif row.get("aliases"):
                 raise UserError(f"{sheet.place} {number}: {quoted(row['aliases'])} has no name; fill it in")
+            else:
+                report.left_out["row with no name"] += any(cells)
             yield from (_person(cells[at]) for at in others if len(spelling(cells[at])) > 1)
 
 

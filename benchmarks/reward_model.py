@@ -23,6 +23,7 @@ from tutorloop.pipelines.reward_trials import Partition, reward_inputs
 from tutorloop.pipelines.sources import read_sources
 from tutorloop.pipelines.stages.base import Context
 from tutorloop.records import Ranking
+from tutorloop.records.base import digest
 from tutorloop.records.progress import progress
 from tutorloop.records.rubric import Rubric
 from tutorloop.reward.comparisons import Comparison, Preference, dimension_name, input_key
@@ -55,6 +56,7 @@ def main(
     *,
     inner: bool = False,
     control: bool = True,
+    cache: Path | None = None,
     overrides: Annotated[tuple[str, ...], cyclopts.Parameter(name="--set", negative=())] = (),
 ) -> None:
     """Print pair accuracy and macro-F1.
@@ -67,6 +69,8 @@ def main(
         For choosing settings: leave the first fold out, and cut the rest into other folds.
     control
         Also score the replies with their contexts shuffled, which reads every dialogue once more.
+    cache
+        A folder that keeps the backbone's states, so that trying other heads takes minutes.
     overrides
         KEY=VALUE in place of the recipe's own, such as reward.layers=16.
     """
@@ -89,7 +93,9 @@ def main(
             keys = sorted(set(rest.values()))
             groups = [[i for i, key in rest.items() if key in keys[start::FOLDS]] for start in range(FOLDS)]
 
-        job = Job("benchmark", scratch, scratch / "metrics.jsonl", recipe.seed)
+        states = (cache or scratch) / digest(base.digest, settings.layers, settings.frozen)
+        states.mkdir(parents=True, exist_ok=True)
+        job = Job("benchmark", states, scratch / "metrics.jsonl", recipe.seed)
         learner = RewardLearner(base.folder, base.encoder, data, settings, job)
         folds = []
         with progress("folds", FOLDS) as advance:
@@ -98,6 +104,9 @@ def main(
                 folds.append(tried(learner, partition, dialogues, control))
                 advance(1)
     report(folds, given.weights, control)
+    if not inner:
+        print("\nThe first fold alone, whose dialogues `--inner` never sees")
+        report(folds[:1], given.weights, control=False)
 
 
 def counted(ranking: Ranking, sheet: int, rubric: Rubric) -> Dialogue:
@@ -158,7 +167,7 @@ def report(folds: Sequence[Fold], weights: Weights, control: bool) -> None:
         held_out = [comparison for trial in trials for comparison in trial.held_out]
         scores = [own for trial in trials for own in trial.scores(learned)]
         print(f"{title}: {found.pairs.pairs:,} in {len(held_out)} dialogues")
-        print(f"  {'reward model':<24}{show(found.pairs.reward_model, 3):<24}its lead, paired")
+        print(f"  {'learned terms':<24}{show(found.pairs.reward_model, 3):<24}its lead, paired")
         print_rivals(found.pairs)
         print_rivals(pair_accuracy(held_out, scores, variants))
     print(f"Macro-F1: {fmean(figures.macro_f1 for figures in found.dimensions.values()):.3f}")

@@ -14,8 +14,8 @@ prompt: {max_tokens: 1024}
 
 sft:
   sources: {mathdial: 1.0, bridge: 1.0}
-  token_budget: 70000
-  batch_size: 3
+  token_budget: 30000
+  batch_size: 2
   row_tokens: 1536
   learning_rate: 5.0e-4
   checkpoint_every: 10
@@ -29,38 +29,40 @@ reward:
   folds: 5
   rubrics: ../reward
 
-# 48 prompts of at most 360 tokens, each with 8 replies of at most 56: under 39,000 tokens an epoch.
+# 28 prompts of at most 280 tokens, each with 8 replies of at most 48: under 19,000 tokens an epoch.
 ppo:
   sources: [mathdial]
-  max_prompt_tokens: 360
-  rollouts: 24
+  max_prompt_tokens: 280
+  rollouts: 14
   prompts_per_rollout: 2
   samples_per_prompt: 8
-  max_new_tokens: 56
+  max_new_tokens: 48
   critic: shared
-  learning_rate: 2.0e-4
+  learning_rate: 4.0e-4
   critic_learning_rate: 1.0e-4
   kl: {coefficient: 0.02, target: 8, horizon: 100}
 
 evaluation:
   sources: [mathdial]
-  prompts: 40
-  max_prompt_tokens: 480
+  prompts: 30
+  max_prompt_tokens: 400
   samples_per_prompt: 3
-  max_new_tokens: 56
+  max_new_tokens: 48
 
 # The same rankings on another backbone, so that the judge does not share what PPO can exploit.
 judge:
   sources: [mrbench]
   backbone: distilbert/distilgpt2
-  prompt: {max_tokens: 768}
+  prompt: {max_tokens: 512}
   frozen: true
+  layers: 3
+  negatives: 1
   rubrics: ../reward
 
 gate:
-  planning_problems: 5
-  planning_tokens: 192
-  difficult_tokens: 48
+  planning_problems: 2
+  planning_tokens: 128
+  difficult_tokens: 40
   difficult_turns: ../reward/gate/difficult_turns.yaml
   # This data teaches no planning, so neither model may write a valid plan to compare.
   allow_unchecked: [planning]

@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -37,7 +38,13 @@ def finished(tmp_path_factory, base):
             "batch_size": 2,
             "checkpoint_every": 2,
         },
-        "reward": {"sources": ["rankings"], "frozen": True, "folds": 2, "probes": {"on_failure": "warn"}},
+        "reward": {
+            "sources": ["rankings"],
+            "frozen": True,
+            "folds": 2,
+            "negatives": 1,
+            "probes": {"on_failure": "warn", "dialogues": 4},
+        },
         "ppo": {
             "sources": ["logs"],
             "rollouts": 4,
@@ -49,6 +56,7 @@ def finished(tmp_path_factory, base):
     }
     (folder / "recipe.yaml").write_text(yaml.safe_dump(recipe))
     assert main(["run", str(folder / "recipe.yaml"), "--out", str(folder / "run")]) == 0
+    gc.freeze()  # Or every stage's collection would walk all that the libraries have imported.
     return folder
 
 

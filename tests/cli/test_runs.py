@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import yaml
+from safetensors.torch import load_file, save_file
 
 from tests import tiny
 from tutorloop.records.files import file_hash, json_lines
@@ -48,8 +49,16 @@ def test_only_what_a_change_touches_is_run_again(finished, project, tutorloop):
     logs = project / "data" / "logs.jsonl"
     logs.write_text(logs.read_text("utf-8"), encoding="utf-8-sig", newline="\r\n")
     assert ran(tutorloop(*RUN, *sets("sft.checkpoint_every=5"))[2]) == []
-    assert ran(tutorloop(*RUN, *sets("ppo.rollouts=1"))[2]) == ["ppo", "evaluation", "publish"]
-    assert Registry(project / "registry").resolve("tiny@candidate").number == 2
+    assert ran(tutorloop(*RUN, *sets("reward.probes.dialogues=2"))[2]) == ["reward"]
+    (project / "registry/tiny/1/model.safetensors").unlink()
+    (project / "run/evaluation/cases.jsonl").write_text("")
+    assert ran(tutorloop(*RUN, *sets("reward.probes.dialogues=2"))[2]) == ["evaluation", "publish"]
+    assert ran(tutorloop(*RUN, *sets("reward.probes.dialogues=2", "ppo.rollouts=1"))[2]) == [
+        "ppo",
+        "evaluation",
+        "publish",
+    ]
+    assert Registry(project / "registry").resolve("tiny@candidate").number == 3
 
 
 def test_only_runs_one_stage_and_needs_the_ones_before_it(project, tutorloop):
@@ -62,11 +71,12 @@ def test_only_runs_one_stage_and_needs_the_ones_before_it(project, tutorloop):
 
 def test_a_reward_model_that_fails_its_probes_stops_the_run_before_ppo(finished, project, tutorloop):
     shutil.copytree(finished / "run", project / "run", ignore=shutil.ignore_patterns("ppo"))
-    for only in ([], ["--only", "ppo"]):
-        code, _, err = tutorloop(*RUN, *sets("reward.probes.on_failure=stop"), *only)
-        assert (code, ran(err)) == (2, [])
+    blind = (*RUN, *sets("reward.weights={faults: 0, preference: 0, ratings: 0}"))
+    for only, stages in (([], ["reward"]), (["--only", "ppo"], [])):
+        code, _, err = tutorloop(*blind, *sets("reward.probes.on_failure=stop"), *only)
+        assert (code, ran(err)) == (2, stages)
         assert all(part in err.partition("Error: ")[2] for part in ("fails probes", "good ", "spoiled "))
-    code, _, err = tutorloop(*RUN, "--only", "ppo")
+    code, _, err = tutorloop(*blind, "--only", "ppo")
     assert (code, ran(err), "Warning: reward: the model fails probes" in err) == (0, ["ppo"], True)
 
 
@@ -78,6 +88,15 @@ def test_new_weights_train_no_new_reward_model(finished, project, tutorloop, mon
     before, after = (folder / "run" / "reward" for folder in (finished, project))
     assert file_hash(after / "heads.safetensors") == file_hash(before / "heads.safetensors")
     assert json.loads((after / "weights.json").read_bytes())["dimensions"]["reply.tone"] == 9
+
+
+def test_a_run_that_moves_the_alias_it_started_from_is_still_finished(finished, project, tutorloop):
+    shutil.copytree(finished / "registry", project / "registry")
+    values = sets("model=tiny@candidate", "reward=null", "ppo=null", "sft.batch_size=99")
+    assert ran(tutorloop(*RUN, *values)[2]) == ["sft", "evaluation", "publish"]
+    assert ran(tutorloop(*RUN, *values)[2]) == []
+    first, second = (file_hash(project / f"registry/tiny/{number}/model.safetensors") for number in (1, 2))
+    assert first != second  # One update was enough to move the weights.
 
 
 def test_a_dry_run_prints_the_plan_and_writes_nothing(project, tutorloop):
@@ -108,6 +127,17 @@ def append(path, text):
     path.write_text(path.read_text("utf-8") + text, encoding="utf-8")
 
 
+def without_norm(folder):
+    weights = load_file(tiny.save(folder) / "model.safetensors")
+    del weights["model.norm.weight"]
+    save_file(weights, folder / "model.safetensors")
+
+
+def resized(folder):
+    config = tiny.save(folder) / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"intermediate_size": 48}))
+
+
 MISTAKES = {
     "wrong key": (lambda p: append(p / "recipe.yaml", "sead: 1"), [], "recipe.yaml: sead: unknown key"),
     "missing file": (lambda p: (p / "data/rankings.jsonl").unlink(), [], "no file matches"),
@@ -120,6 +150,9 @@ MISTAKES = {
         ["reward.backbone=cut"],
         "cannot load this model",
     ),
+    "a missing weight": (lambda p: without_norm(p / "part"), ["reward.backbone=part"], "no weights for norm"),
+    "weights of another size": (lambda p: resized(p / "odd"), ["model=odd"], "not of the size"),
+    "no such home": (lambda p: None, ["data_dir=~nobody-at-all/data"], "no file matches"),
     "no rankings": (lambda p: None, ["reward.sources=[logs]"], "records left out: not a ranking"),
     "too many folds": (lambda p: None, ["reward.folds=60"], "reward.folds"),
     "no such annotator": (lambda p: None, ["reward.exclude.annotators=[Bo]"], "no judgement has 'Bo'"),

@@ -15,11 +15,7 @@ def test_with_one_annotator_macro_f1_is_the_usual_one(rows):
 
 
 def test_calibration_and_f1_match_values_worked_out_by_hand():
-    prior = {0.0: 1, 1.0: 1.1}
-    rated = [
-        Rated({value: 1}, {0.0: 1 - p, 1.0: p}, prior)
-        for value, p in [(1, 0.9), (1, 0.9), (0, 0.9), (0, 0.1)]
-    ]
+    rated = [Rated({value: 1}, p, round(p), 1) for value, p in [(1, 0.9), (1, 0.9), (0, 0.9), (0, 0.1)]]
     found = dimension_figures(rated)
     assert [b.outputs for b in found.bins] == [1, 3]
     assert found.calibration_error == pytest.approx((0.1 + 3 * (0.9 - 2 / 3)) / 4)

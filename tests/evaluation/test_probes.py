@@ -15,7 +15,7 @@ class LikesLength:
     def score(self, examples, advance):
         checks = [check_reply(example.output, example.input) for example in examples]
         return [
-            Score(len(example.output) / 1000 - self.weights.penalty(found), {}, {}, found)
+            Score(len(example.output) / 1000 - self.weights.penalty(found), {}, checks=found)
             for example, found in zip(examples, checks, strict=True)
         ]
 
@@ -44,4 +44,8 @@ def test_a_reward_that_likes_length_fails_with_examples_and_a_tie_is_no_pass():
     }
     assessment = Assessment(agreement={}, probes=probes)
     assert "false_praise unchecked" in assessment.summary()[-1]
+    assert (
+        "None could be taken"
+        in Assessment(agreement={}, probes={"empty": probes["false_praise"]}).failures(0)[0]
+    )
     assert sum("Which times table" in line for line in assessment.failures(0.9)) == 6

@@ -28,6 +28,14 @@ def test_a_score_matches_one_worked_out_by_hand():
     assert score.score == pytest.approx(0.5 * 2 + 4 * (0.5 + 3 * 0.75) / 4 - 0.5 * 4 - 3)
 
 
+def test_a_rare_level_is_answered_before_it_is_the_likeliest_and_an_unseen_one_never():
+    logits = torch.tensor([0, 0, log(0.7 / 0.3), log(0.5 / 0.5), 0, 0, 0])  # Chances of 0.3, 0.2 and 0.5.
+    for shares, level in (((0.3, 0.3, 0.4), 1), ((0.3, 0.05, 0.65), 0.5), ((0.2, 0, 0.8), 0)):
+        assert (
+            HEADS.model_copy(update={"shares": {"reply.tone": shares}}).level(logits, "reply.tone") == level
+        )
+
+
 @given(st.lists(st.floats(-50, 50), min_size=7, max_size=7))
 def test_the_levels_chances_are_a_distribution_even_where_thresholds_cross(logits):
     chances = HEADS.chances(torch.tensor(logits), "reply.tone")

@@ -24,7 +24,7 @@ KINDS = {
     "frozen": ({}, {"frozen": True, "layers": 1}),
     "LoRA": ({}, {}),
     "every weight": ({}, {"lora": None, "activation_checkpointing": True}),
-    "encoder": ({"architecture": "roberta", "template": None, "vocabulary": 700}, {}),
+    "encoder": ({"architecture": "roberta", "template": None, "vocabulary": 700}, {"learning_rate": 2e-4}),
 }
 
 

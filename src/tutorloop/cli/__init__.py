@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
 
-from tutorloop.cli import chat, data, models, runs, score
+from tutorloop.cli import annotate, chat, data, models, runs, score
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
 
@@ -15,7 +15,7 @@ app = App(
     help="Turn teachers' judgement into a better conversational tutor.",
     suppress_keyboard_interrupt=False,
 )
-for command in (runs.init, data.app, runs.run, score.score, models.app, chat.chat):
+for command in (runs.init, data.app, annotate.app, runs.run, score.score, models.app, chat.chat):
     app.command(command)
 
 

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from tutorloop.records import Exercise, ReplyInput, Turn
 from tutorloop.records.progress import say
 
@@ -46,7 +48,11 @@ def chat(
             return
         if not line.strip():
             continue
-        asked = (*turns, Turn(role="student", content=line))
+        try:
+            asked = (*turns, Turn(role="student", content=line))
+        except ValidationError:
+            say("That line is not UTF-8; set the terminal to UTF-8, and type it again")
+            continue
         try:
             answer = reply(
                 client, ReplyInput(problem=exercise, turns=asked), temperature=temperature, seed=seed

@@ -29,13 +29,13 @@ def run(
     Parameters
     ----------
     recipe
-        A YAML file, or a shipped recipe: quickstart, public-cpu or no-labels.
+        A YAML file, or a shipped recipe: quickstart, public-cpu, no-labels or sample.
     out
         The run's folder.
     overrides
         KEY=VALUE in place of the recipe's own, such as ppo.rollouts=10. May be repeated.
     only
-        Run one stage: sft, reward, ppo, evaluation, publish, judge or gate.
+        Run one stage: sft, reward, judge, ppo, evaluation, publish or gate.
     dry_run
         Check the recipe, data and models, and print the plan.
     """
@@ -48,7 +48,7 @@ def run(
     from tutorloop.evaluation.results import Figures, summary
     from tutorloop.pipelines import run as runner
     from tutorloop.pipelines.folder import REPORT_FILE
-    from tutorloop.pipelines.stages import gate
+    from tutorloop.pipelines.stages import gate, sample
 
     if dry_run:
         plan = {"recipe": resolved.model_dump(mode="json"), "stages": runner.dry_run(resolved, out)}
@@ -62,5 +62,23 @@ def run(
         registry = ["--registry", str(resolved.registry)] if resolved.registry else []
         print(f"Published {done['publish'].metrics['version']}. Talk to it:")
         print("  " + shlex.join(["tutorloop", "chat", str(done["publish"].metrics["version"]), *registry]))
+    if "sample" in done:
+        print("Send these to teachers:")
+        rankings = str(out / "sample" / sample.RANKINGS_FILE)
+        print(
+            "  "
+            + shlex.join(
+                [
+                    "tutorloop",
+                    "annotate",
+                    "push",
+                    rankings,
+                    "--task",
+                    "ranking",
+                    "--batch",
+                    out.resolve().name,
+                ]
+            )
+        )
     if "gate" in done:
         print(gate.announcement(resolved, out))

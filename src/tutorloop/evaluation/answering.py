@@ -130,7 +130,7 @@ def _total_log_probs(
 def _rewarded(cases: list[Case], scorer: Scorer) -> list[Case]:
     said = [(case, reply) for case in cases for answer in case.answers.values() for reply in answer.replies]
     with progress("evaluation: rewards", len(said)) as advance:
-        scores = scorer.score([Example(case.input, reply.text) for case, reply in said], advance)
+        scores = scorer.score_sampled([Example(case.input, reply.text) for case, reply in said], advance)
     for (_, reply), score in zip(said, scores, strict=True):
-        reply.reward = score.score
+        reply.reward = score
     return cases

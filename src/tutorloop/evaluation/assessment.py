@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 import torch
 
-from tutorloop.evaluation.dimensions import DimensionFigures, Rated, dimension_figures, priors
+from tutorloop.evaluation.dimensions import DimensionFigures, Rated, dimension_figures
 from tutorloop.evaluation.probes import TITLES, Probe
 from tutorloop.evaluation.ranking import PairAccuracy, baselines, pair_accuracy
 from tutorloop.evaluation.results import show
@@ -48,13 +48,17 @@ class Trial:
         ]
 
     def rated(self) -> Iterator[tuple[str, Rated]]:
-        description, prior = self.predictions.description, priors(self.training)
+        description = self.predictions.description
         for comparison, logits in zip(self.held_out, self.predictions.logits, strict=True):
             for (output, dimension), given in comparison.ratings.items():
                 if dimension in description.dimensions:
-                    chances = description.chances(torch.tensor(logits[output]), dimension).tolist()
-                    predicted = dict(zip(description.dimensions[dimension], chances, strict=True))
-                    yield dimension, Rated(given, predicted, prior[dimension])
+                    row, values = torch.tensor(logits[output]), description.dimensions[dimension]
+                    _, commonest = max(zip(description.shares[dimension], values, strict=True))
+                    expected, answered = (
+                        description.expected(row, dimension),
+                        description.level(row, dimension),
+                    )
+                    yield dimension, Rated(given, expected, answered, commonest)
 
 
 class Agreement(Strict):
@@ -105,6 +109,8 @@ class Assessment(Strict):
 
     def failures(self, pass_rate: float) -> list[str]:
         """For each failed probe, its rate and its worst example."""
+        if not any(probe.pairs for probe in self.probes.values()):
+            return ["None could be taken: no held-out reply is rated well, or ranked above another"]
         lines = []
         for fault, probe in self.probes.items():
             if probe.fails(pass_rate):

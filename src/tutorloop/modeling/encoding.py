@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -39,7 +39,10 @@ class Encoder:
 
     def __init__(self, tokenizer: Any, prompting: Prompting, context: int) -> None:
         self.tokenizer = tokenizer
-        self.prompting = prompting
+        # Stored with a checkpoint, so a short context limits the served prompt as it did the trained one.
+        self.prompting = prompting.model_copy(
+            update={"max_tokens": min(prompting.max_tokens, context * 3 // 4)}
+        )
         self.context = context
         """The most tokens that the model reads, prompt and reply together."""
         if not tokenizer.get_chat_template().startswith(_PINS):
@@ -47,6 +50,7 @@ class Encoder:
         self._control = {
             index: token.content for index, token in tokenizer.added_tokens_decoder.items() if token.special
         }
+        self._remembered = lru_cache(64)(self._render)  # Every candidate of a ranking has the same prompt.
         self.end_of_turn = self._find_end_of_turn()
         self.stop_ids = frozenset({self.end_of_turn, tokenizer.eos_token_id} - {None})
         if tokenizer.pad_token is None:  # TRL asks for one. Nothing here reads it.
@@ -83,7 +87,10 @@ class Encoder:
 
     def messages(self, messages: list[Message]) -> tuple[int, ...]:
         """The ids after which the model starts its reply."""
-        inert = [{**message, "content": self._inert(message["content"])} for message in messages]
+        return self._remembered(tuple((message["role"], message["content"]) for message in messages))
+
+    def _render(self, messages: tuple[tuple[str, str], ...]) -> tuple[int, ...]:
+        inert = [{"role": role, "content": self._inert(content)} for role, content in messages]
         return self._ids(
             self.tokenizer.apply_chat_template(inert, tokenize=False, add_generation_prompt=True)
         )
@@ -95,6 +102,9 @@ class Encoder:
         limit = min(self.prompting.max_tokens, self.context - reply_tokens)
         prompting = self.prompting.model_copy(update={"max_tokens": limit})
         return self.messages(prompting.fit(given, lambda messages: len(self.messages(messages))))
+
+    def drops_turns(self, given: SkillInput) -> bool:
+        return len(self.messages(self.prompting.render(given))) > self.prompting.max_tokens
 
     def example(self, example: Example) -> Tokens:
         """The prompt as it is served, then the whole output and the token that ends the turn."""
@@ -122,7 +132,7 @@ class Encoder:
         dialogue = [{"role": role, "content": f"{role} words"} for role in roles]
         try:
             text = self.tokenizer.apply_chat_template(dialogue, tokenize=False)
-        except TemplateError as error:
+        except (TemplateError, TypeError) as error:
             raise UserError(
                 f"the chat template refuses a dialogue with a system message ({error}); choose another model"
             ) from error

@@ -1,5 +1,6 @@
 """Finding models, and loading their weights on the best device."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,7 @@ logging.disable_progress_bar()
 
 def locate(model: str) -> Path:
     """A model's folder: the path itself, or the hub's copy, which is downloaded when it is needed."""
-    folder = Path(model).expanduser()
+    folder = Path(os.path.expanduser(model))  # noqa: PTH111 (it leaves an unknown user as it is)
     if not folder.is_dir():
         try:
             folder = Path(
@@ -66,12 +67,32 @@ def loading(folder: Path) -> Iterator[None]:
 def load_model(
     folder: Path, kind: Any = AutoModelForCausalLM, *, dtype: torch.dtype | None = None, **options: Any
 ) -> PreTrainedModel:
+    loaded: PreTrainedModel = _whole(folder, kind, dtype=dtype or best_dtype(), **options).to(best_device())
+    return loaded
+
+
+def check_weights(folder: Path, kind: Any = AutoModelForCausalLM) -> None:
+    """That each is there, in its shape. In their stored type they are mapped from the file, not copied."""
+    _whole(folder, kind, dtype="auto")
+
+
+def _whole(folder: Path, kind: Any, **options: Any) -> Any:
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # It would list the weights of every head and layer that is not used.
     with loading(folder):
-        model, found = kind.from_pretrained(
-            folder, dtype=dtype or best_dtype(), use_safetensors=True, output_loading_info=True, **options
-        )
+        try:
+            model, found = kind.from_pretrained(
+                folder,
+                use_safetensors=True,
+                output_loading_info=True,
+                ignore_mismatched_sizes=True,
+                **options,
+            )
+        finally:
+            logging.set_verbosity(verbosity)
+        if found["mismatched_keys"]:
+            raise ValueError(f"{min(found['mismatched_keys'])[0]} is not of the size that config.json gives")
         # transformers would fill these at random. An encoder's pooler is never used here.
         if missing := sorted(name for name in found["missing_keys"] if not name.startswith("pooler.")):
             raise ValueError(f"it has no weights for {missing[0]}")
-    loaded: PreTrainedModel = model.to(best_device())
-    return loaded
+    return model

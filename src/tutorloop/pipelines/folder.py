@@ -2,23 +2,28 @@
 
 import errno
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import JsonValue
+from pydantic import JsonValue, TypeAdapter
 
 from tutorloop.records import Strict, UserError
+from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import folder_hashes, write_text
+from tutorloop.records.files import file_hash, folder_hashes, write_text
+from tutorloop.records.progress import say
 
 MANIFEST_FILE = "manifest.json"
 METRICS_FILE = "metrics.jsonl"
 REPORT_FILE = "report.html"
 
+_MEASUREMENTS = ("assessment.json", "predictions.json")
+_PINS_FILE = "aliases.json"
+_PINS = TypeAdapter(dict[str, str])
 # A failed write that leaves less than this free is put down to the disk.
 _NEARLY_FULL = 4 * 2**20
 
@@ -38,6 +43,11 @@ class Manifest(Strict):
     seconds: float
     """Since the stage last started or resumed."""
 
+    @property
+    def result(self) -> str:
+        """A digest of what later stages use. To measure a reward model again does not change it."""
+        return digest({name: own for name, own in self.outputs.items() if name not in _MEASUREMENTS})
+
 
 @dataclass(frozen=True)
 class Workspace:
@@ -56,6 +66,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._work = path / ".work"
+        self._writing = False
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -70,10 +81,23 @@ class RunFolder:
             ) from error
         except OSError as error:
             raise UserError(f"{self.path}: {error.strerror}; choose another --out") from error
+        self._writing = True
         try:
             yield
         finally:
+            self._writing = False
             lock.release()
+
+    def pinned(self, reference: str, resolve: Callable[[], str]) -> str:
+        """The version that an alias first meant here. The run itself moves aliases, and must still resume."""
+        path = self.path / _PINS_FILE
+        with located(path):
+            pins = _PINS.validate_json(path.read_bytes()) if path.exists() else {}
+        if reference not in pins:
+            pins[reference] = resolve()
+            if self._writing:
+                write_text(path, _PINS.dump_json(pins, indent=2).decode())
+        return pins[reference]
 
     def manifest(self, stage: str) -> Manifest | None:
         path = self.path / stage / MANIFEST_FILE
@@ -96,7 +120,11 @@ class RunFolder:
         manifest = self.manifest(stage)
         if manifest is None or manifest.fingerprint != fingerprint:
             return None
-        return manifest if all((self.path / stage / name).is_file() for name in manifest.outputs) else None
+        for name, known in manifest.outputs.items():
+            if not (path := self.path / stage / name).is_file() or file_hash(path) != known:
+                say(f"{path} has changed since it was made, so {stage} is not finished")
+                return None
+        return manifest
 
     @contextmanager
     def working_on(self, stage: str, fingerprint: str, needed_bytes: int) -> Iterator[Workspace]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from tutorloop.pipelines.folder import RunFolder
 from tutorloop.records import UserError
 from tutorloop.registry import Registry
 from tutorloop.skills.client import Client
@@ -9,21 +10,45 @@ from tutorloop.skills.client import Client
 _URL = ("http://", "https://")
 
 
+def is_endpoint(model: str) -> bool:
+    return model.startswith(_URL)
+
+
+def _in_registry(model: str) -> bool:
+    return "@" in model and not is_endpoint(model) and not Path(model).is_dir()
+
+
+def pinned(model: str, run: RunFolder, registry: Path | None) -> str:
+    """An alias becomes the version that it first meant in this run."""
+    return (
+        run.pinned(model, lambda: Registry(registry).resolve(model).reference)
+        if _in_registry(model)
+        else model
+    )
+
+
 def model_folder(model: str, registry: Path | None = None) -> Path:
-    if model.startswith(_URL):
+    if is_endpoint(model):
         raise UserError(
             "this needs the model's weights, which an endpoint does not give; name a folder or hub model"
         )
-    if "@" in model and not Path(model).is_dir():
+    if _in_registry(model):
         return Registry(registry).resolve(model).folder
     from tutorloop.modeling.loading import locate
 
     return locate(model)
 
 
+def short_name(model: str) -> str:
+    """For other people's eyes: without an endpoint's address, or the folders above a model's own."""
+    if is_endpoint(model):
+        return model.partition("#")[2] or "an endpoint"
+    return "/".join(Path(model).parts[-2:]) if Path(model).is_dir() else model
+
+
 def open_client(model: str, registry: Path | None = None) -> Client:
     """Each client is imported when it is used, since an endpoint should not wait for torch."""
-    if model.startswith(_URL):
+    if is_endpoint(model):
         from tutorloop.modeling.endpoint import EndpointClient
 
         return EndpointClient(model)

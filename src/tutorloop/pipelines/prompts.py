@@ -12,6 +12,7 @@ from tutorloop.records.base import digest
 from tutorloop.skills.examples import Example, examples_of
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.settings import PpoSettings
+from tutorloop.training.sft_data import held_out
 
 
 def practice_prompts(
@@ -19,9 +20,9 @@ def practice_prompts(
 ) -> tuple[list[SkillInput], Counter[str]]:
     counts: Counter[str] = Counter()
     prompts: dict[tuple[int, ...], SkillInput] = {}
-    for record in records:
-        if record.split != "train":
-            counts["records left out: held out"] += 1
+    for record, withheld in zip(records, held_out(records), strict=True):
+        if withheld:
+            counts[f"records left out: {withheld}"] += 1
             continue
         inputs = [given for given in _inputs(record) if given.skill in settings.skills]
         counts["records left out: no prompt for ppo.skills"] += not inputs
@@ -59,6 +60,7 @@ def held_out_cases(
                 case = Case(problem_key=record.problem_key, input=given, teacher=teacher, answers={})
                 by_problem[record.problem_key][key] = case
 
+    counts["problems in all splits"] = len({record.problem_key for record in records})
     queues = [[cases[key] for key in sorted(cases)] for _, cases in sorted(by_problem.items())]
     in_turn = [case for case in chain.from_iterable(zip_longest(*queues)) if case]
     counts["prompts"] = min(len(in_turn), settings.prompts)

@@ -1,15 +1,17 @@
 """A recipe: one YAML file that describes a run."""
 
+import os
+from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.importers import Format
-from tutorloop.records import Strict, UserError
+from tutorloop.records import SkillName, Strict, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.files import parse_yaml, read_yaml, shipped
 from tutorloop.registry import ModelName
@@ -17,7 +19,7 @@ from tutorloop.skills.prompts import PromptSettings
 from tutorloop.training.settings import PpoSettings, RewardSettings, SftSettings
 
 _PATH_KEYS = ("data_dir", "registry", "reward.rubrics", "judge.rubrics", "gate.difficult_turns")
-_MODEL_KEYS = ("model", "reward.backbone", "judge.backbone", "gate.judge")
+_MODEL_KEYS = ("model", "reward.backbone", "judge.backbone", "gate.judge", "sample.models")
 
 
 class DataSource(Strict):
@@ -31,13 +33,53 @@ class WandbSettings(Strict):
     entity: str | None = None
 
 
-class Recipe(Strict):
+class SampleSettings(Strict):
+    sources: tuple[str, ...] = Field(min_length=1)
+    models: tuple[str, ...] = Field(min_length=1)
+    """They fill the empty places in turn."""
+    skills: tuple[SkillName, ...] = Field(default=("reply", "design_lesson", "design_dialogue"), min_length=1)
+    candidates: int = Field(default=4, ge=2, le=4)
+    """With the logged one."""
+    temperature: PositiveFloat = 0.9
+    max_new_tokens: PositiveInt | None = None
+    """Null means each skill's own limit."""
+
+
+class AnyRecipe(Strict):
     name: ModelName
     """Versions are published under this name."""
-    model: str
     seed: int = Field(default=0, ge=0, lt=2**32)
     data_dir: Path = Path()
     data: dict[str, DataSource]
+    registry: Path | None = None
+    wandb: WandbSettings | None = None
+
+    @abstractmethod
+    def sources(self) -> dict[str, tuple[str, ...]]:
+        """The names of the sources that each stage reads."""
+
+    @model_validator(mode="after")
+    def _has_its_sources(self) -> Self:
+        for stage, names in self.sources().items():
+            for name in names:
+                if name not in self.data:
+                    raise ValueError(
+                        f"{stage}.sources: {name!r} is not under `data`; use {', '.join(self.data)}"
+                    )
+        return self
+
+
+class SamplingRecipe(AnyRecipe):
+    """It trains nothing."""
+
+    sample: SampleSettings
+
+    def sources(self) -> dict[str, tuple[str, ...]]:
+        return {"sample": self.sample.sources}
+
+
+class Recipe(AnyRecipe):
+    model: str
     prompt: PromptSettings = PromptSettings()
     sft: SftSettings
     reward: RewardSettings | None = None
@@ -46,11 +88,8 @@ class Recipe(Strict):
     judge: RewardSettings | None = None
     """A second reward model, for the gate alone."""
     gate: GateSettings | None = None
-    registry: Path | None = None
-    wandb: WandbSettings | None = None
 
     def sources(self) -> dict[str, tuple[str, ...]]:
-        """The names of the sources that each stage reads."""
         sections = {"sft": self.sft, "reward": self.reward, "ppo": self.ppo, "evaluation": self.evaluation}
         sections["judge"] = self.judge
         return {stage: tuple(section.sources) for stage, section in sections.items() if section}
@@ -63,16 +102,10 @@ class Recipe(Strict):
             raise ValueError("only the gate uses the judge; add `gate: {}`, or remove `judge`")
         if self.gate and bool(self.judge) == bool(self.gate.judge):
             raise ValueError("the gate needs exactly one judge; give either a `judge` section or gate.judge")
-        for stage, names in self.sources().items():
-            for name in names:
-                if name not in self.data:
-                    raise ValueError(
-                        f"{stage}.sources: {name!r} is not under `data`; use {', '.join(self.data)}"
-                    )
         return self
 
 
-def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe | SamplingRecipe:
     """A shipped recipe by name, or a file.
 
     Paths in the file start from its folder; paths in `overrides` (KEY=VALUE) from the working one.
@@ -88,7 +121,7 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
             _apply(content, override)
     _anchor(content, Path.cwd())
     with located(f"{path} with its --set values" if overrides else path):
-        return Recipe.model_validate(content)
+        return (SamplingRecipe if "sample" in content else Recipe).model_validate(content)
 
 
 def _find(name: str) -> Path:
@@ -102,13 +135,20 @@ def _find(name: str) -> Path:
 
 def _anchor(content: dict[str, Any], folder: Path) -> None:
     """Make relative paths absolute. A model is a path only if that folder exists."""
+
+    def anchored(key: str, value: object) -> object:
+        if isinstance(value, list):
+            return [anchored(key, part) for part in value]
+        if not isinstance(value, str):
+            return value
+        path = (folder / os.path.expanduser(value)).resolve()  # noqa: PTH111 (an unknown user is no error)
+        return str(path) if key in _PATH_KEYS or path.is_dir() else value
+
     for key in (*_PATH_KEYS, *_MODEL_KEYS):
         section, _, last = key.rpartition(".")
         holder = content.get(section) if section else content
-        if isinstance(holder, dict) and isinstance(holder.get(last), str):
-            path = (folder / Path(holder[last]).expanduser()).resolve()
-            if key in _PATH_KEYS or path.is_dir():
-                holder[last] = str(path)
+        if isinstance(holder, dict) and last in holder:
+            holder[last] = anchored(key, holder[last])
 
 
 def _apply(content: dict[str, Any], override: str) -> None:

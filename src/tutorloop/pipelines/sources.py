@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tutorloop.importers import import_files
-from tutorloop.pipelines.recipe import Recipe
+from tutorloop.pipelines.recipe import AnyRecipe
 from tutorloop.records import AnyRecord, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.progress import say
@@ -19,7 +19,7 @@ class Dataset:
     counts: dict[str, int]
 
 
-def read_sources(recipe: Recipe) -> dict[str, Dataset]:
+def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
     """Every source that a stage reads."""
     used = {name for names in recipe.sources().values() for name in names}
     datasets = {}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 
 class UserError(Exception):
@@ -21,20 +22,26 @@ def located(where: object) -> Iterator[None]:
         raise UserError(f"{where}: {error}") from error
 
 
-def explain(error: ValidationError, most: int = 3) -> str:
-    """The first few faults, each with its key. Values are left out: they may be a learner's text."""
-    wording = {
-        "extra_forbidden": "unknown key; remove it or correct its spelling",
-        "missing": "this key is required; add it",
-    }
-    # Two faults only follow from others: a field that was not derived, and a list short of its bad item.
+def causes(error: ValidationError) -> list[ErrorDetails]:
+    """Without two faults that follow from others: a field not derived, and a list short of its bad item."""
     holders = {fault["loc"][:depth] for fault in error.errors() for depth in range(len(fault["loc"]))}
-    found = [
+    return [
         fault
         for fault in error.errors()
         if fault["type"] != "default_factory_not_called"
         and not (fault["type"] == "too_short" and fault["loc"] in holders)
     ]
+
+
+def explain(error: ValidationError, most: int = 3) -> str:
+    """The first few faults, each with its key. Values are left out: they may be a learner's text."""
+    wording = {
+        "extra_forbidden": "unknown key; remove it or correct its spelling",
+        "missing": "this key is required; add it",
+        "model_type": "this must be keys with values, such as {key: value}",
+        "tuple_type": "this must be a list, such as [a, b]",
+    }
+    found = causes(error)
     faults = []
     for fault in found[:most]:
         key = ".".join(str(part) for part in fault["loc"])

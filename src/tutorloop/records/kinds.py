@@ -3,7 +3,15 @@
 from abc import abstractmethod
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, PositiveInt, TypeAdapter, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PositiveInt,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
 
 from tutorloop.records.base import Labeller, Language, Source, Strict, Text, digest, language_of
 from tutorloop.records.inputs import OUTPUT_TYPES, ReplyInput, Situation, SkillInput, SkillOutput
@@ -100,6 +108,8 @@ class DialogueRating(Strict):
 
     annotator: Labeller
     overall: int = Field(ge=1, le=5)
+    batch: str | None = None
+    task_version: str | None = None
 
 
 class Log(_Dialogue):
@@ -143,19 +153,21 @@ class DialogicCase(_Dialogue):
         return self.kind, self.subject, _spoken(self.turns), self.teaching_mode, self.dialogue_plan
 
 
+def _as_the_nearest_type(output: object) -> object:
+    """So that a mistake is explained once, and not once for each type that it might have been."""
+    if not isinstance(output, dict):
+        return output if isinstance(output, Strict) else _TEXT.validate_python(output)
+    types: tuple[type[Strict], ...] = (TaskAnalysis, LessonDesign, DialoguePlan)
+    return max(types, key=lambda kind: len(kind.model_fields.keys() & output)).model_validate(output)
+
+
+_Output = Annotated[SkillOutput, BeforeValidator(_as_the_nearest_type)]
+
+
 class Candidate(Strict):
-    output: SkillOutput
+    output: _Output
     author: str | None = None
     """The model or person who wrote it. No model sees this."""
-
-    @field_validator("output", mode="before")
-    @classmethod
-    def _as_the_nearest_type(cls, output: object) -> object:
-        """So that a mistake is explained once, and not once for each type that it might have been."""
-        if not isinstance(output, dict):
-            return output if isinstance(output, Strict) else _TEXT.validate_python(output)
-        types: tuple[type[Strict], ...] = (TaskAnalysis, LessonDesign, DialoguePlan)
-        return max(types, key=lambda kind: len(kind.model_fields.keys() & output)).model_validate(output)
 
 
 class Judgement(Strict):
@@ -166,7 +178,10 @@ class Judgement(Strict):
     """1 is best. Equal numbers are ties, and numbers may be skipped."""
     ratings: tuple[dict[str, str], ...] | None = None
     """Rubric dimension to level name. Any dimension may be missing."""
+    better: _Output | None = None
+    """What the annotator wrote in place of the candidates. SFT imitates it."""
     batch: str | None = None
+    task_version: str | None = None
 
 
 class Ranking(Record):
@@ -198,6 +213,8 @@ class Ranking(Record):
         if not all(isinstance(candidate.output, expected) for candidate in self.candidates):
             raise ValueError(f"every candidate for {self.input.skill} must be a {expected.__name__}")
         for judgement in self.judgements:
+            if not isinstance(judgement.better, expected | None):
+                raise ValueError(f"a better output for {self.input.skill} must be a {expected.__name__}")
             for name, values in (("ranks", judgement.ranks), ("ratings", judgement.ratings)):
                 if values is not None and len(values) != len(self.candidates):
                     raise ValueError(

@@ -1,7 +1,7 @@
 """Progress bars and log lines. Both go to stderr, which leaves stdout to results."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -14,6 +14,10 @@ _SECONDS_BETWEEN_LINES = 20
 
 def say(message: str) -> None:
     console.print(message)
+
+
+def describe(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{count:,} {what}" for what, count in sorted(counts.items()) if count)
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, PreTrainedModel
-from transformers.utils import logging
 
 from tutorloop.modeling.loading import load_model, loading
 from tutorloop.modeling.packing import Batch, Tokens, collate, micro_batches
@@ -35,12 +34,7 @@ def load_backbone(
         text.num_hidden_layers = layers
         if getattr(text, "layer_types", None):
             text.layer_types = text.layer_types[:layers]
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # It would list every weight of the layers that were left out.
-    try:
-        return load_model(folder, AutoModel, dtype=dtype, config=config)
-    finally:
-        logging.set_verbosity(verbosity)
+    return load_model(folder, AutoModel, dtype=dtype, config=config)
 
 
 def pooled_states(backbone: nn.Module, batch: Batch) -> Tensor:

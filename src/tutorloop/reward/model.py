@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 import torch
+from pydantic import Field
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
@@ -20,6 +21,9 @@ HEADS_FILE = "heads.safetensors"
 
 # The overlap features' total variance, beside the states' 1.
 _OVERLAP_VARIANCE = 0.1
+# A rare level is seldom the likeliest, so it would never be answered. Each chance is divided by this
+# power of the level's share in training: 0 maximises accuracy, and 1 the mean recall.
+_RARITY = 0.6
 
 
 class Description(Strict):
@@ -32,6 +36,8 @@ class Description(Strict):
 
     The heads are ordinal: one for each value but the lowest, for "the rating is at least this".
     """
+    shares: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    """Of each of those values, in the training data."""
     faults: tuple[Fault, ...]
     """Those that there were made negatives of."""
 
@@ -54,6 +60,15 @@ class Description(Strict):
         """From `logits` [..., heads], the probability of each of the dimension's values. [..., values]"""
         at_least = logits[..., self.columns[dimension]].sigmoid().cummin(-1).values
         return nn.functional.pad(at_least, (1, 0), value=1.0) - nn.functional.pad(at_least, (0, 1))
+
+    def expected(self, logits: Tensor, dimension: str) -> float:
+        return float(self.chances(logits, dimension) @ logits.new_tensor(self.dimensions[dimension]))
+
+    def level(self, logits: Tensor, dimension: str) -> float:
+        """The value to answer with, from `logits` [heads]. It is one that training saw."""
+        shares = logits.new_tensor(self.shares.get(dimension, 1.0))
+        merits = (self.chances(logits, dimension) / shares**_RARITY).where(shares > 0, -1)
+        return self.dimensions[dimension][int(merits.argmax())]
 
 
 class Heads(nn.Module):

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
-from tutorloop.records import Exercise, ReplyInput, Turn
+from tutorloop.records import Exercise, ReplyInput, Turn, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.files import json_lines
 from tutorloop.skills.examples import Example
@@ -27,6 +27,11 @@ class _Query(BaseModel):
     answer: str | None = None
     """With no `problem`, it is the answer to the first message."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, line: object) -> object:
+        return {key.strip().lower(): value for key, value in line.items()} if isinstance(line, dict) else line
+
 
 def read_queries(path: Path) -> dict[str, Example]:
     """Each line's reply in its context, by its place in the file."""
@@ -38,4 +43,6 @@ def read_queries(path: Path) -> dict[str, Example]:
             question = query.problem or (turns[0].content if query.answer and turns else None)
             problem = Exercise(question=question, answer=query.answer or None) if question else None
             examples[where] = Example(ReplyInput(turns=tuple(turns), problem=problem), query.reply)
+    if not examples:
+        raise UserError(f"{path}: there is no line to score; write one JSON object a line")
     return examples

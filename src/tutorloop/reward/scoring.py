@@ -1,7 +1,8 @@
 """Scoring outputs with a trained reward model. It takes text, so any policy's tokenizer will do."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
@@ -12,7 +13,7 @@ from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, can_pack
 from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.errors import located
-from tutorloop.records.progress import progress
+from tutorloop.records.progress import progress, say
 from tutorloop.reward.comparisons import dimension_name
 from tutorloop.reward.features import load_backbone, overlaps_of, states_of
 from tutorloop.reward.model import Description, Heads
@@ -20,6 +21,7 @@ from tutorloop.reward.spoiling import Fault
 from tutorloop.reward.weights import Weights
 from tutorloop.skills.checks import CheckName, check_reply
 from tutorloop.skills.examples import Example
+from tutorloop.skills.prompts import TooLongError
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,11 @@ class Score:
     score: float
     dimensions: dict[str, float]
     """The expected rating on each dimension, from 0 (worst) to 1."""
-    faults: dict[Fault, float]
+    levels: dict[str, float] = field(default_factory=dict)
+    """The value of the level that each dimension is classed as."""
+    faults: dict[Fault, float] = field(default_factory=dict)
     """The probability of each learned fault. Only replies have faults and checks."""
-    checks: dict[CheckName, bool | None]
+    checks: dict[CheckName, bool | None] = field(default_factory=dict)
     """True where a rule found the fault. None is unchecked."""
 
 
@@ -37,23 +41,22 @@ def score_of(example: Example, logits: Tensor, description: Description, weights
     """The one formula for a score, from the heads' `logits` [heads]."""
     prefix = dimension_name(example.input.skill, "")
     expected = {
-        name: float(description.chances(logits, name) @ logits.new_tensor(values))
-        for name, values in description.dimensions.items()
-        if name.startswith(prefix)
+        name: description.expected(logits, name) for name in description.dimensions if name.startswith(prefix)
     }
     score = weights.preference * float(logits[0])
     if any(shares := [weights.dimensions.get(name, 0.0) for name in expected]):
         score += weights.ratings * fmean(expected.values(), shares)
     dimensions = {name.removeprefix(prefix): value for name, value in expected.items()}
+    levels = {name.removeprefix(prefix): description.level(logits, name) for name in expected}
     if not isinstance(example.input, ReplyInput):
-        return Score(score, dimensions, {}, {})
+        return Score(score, dimensions, levels)
 
     faults = {fault: logits[description.fault_column(fault)] for fault in description.faults}
     checks = check_reply(example.output, example.input)
     score -= weights.faults * sum(float(logit.relu()) for logit in faults.values())
     score -= weights.penalty(checks)
     return Score(
-        score, dimensions, {fault: float(logit.sigmoid()) for fault, logit in faults.items()}, checks
+        score, dimensions, levels, {fault: float(logit.sigmoid()) for fault, logit in faults.items()}, checks
     )
 
 
@@ -80,6 +83,20 @@ class Scorer:
                 self.encode(example)
         with progress("score", len(examples)) as advance:
             return self.score(list(examples.values()), advance)
+
+    def score_sampled(
+        self, examples: Sequence[Example], advance: Callable[[int], None] = lambda count: None
+    ) -> list[float | None]:
+        """None for an output that does not fit: it may take far more of these tokens than of the policy's."""
+        fitting = {}
+        for place, example in enumerate(examples):
+            with suppress(TooLongError):
+                self.encode(example)
+                fitting[place] = example
+        if left_out := len(examples) - len(fitting):
+            say(f"{left_out} of {len(examples)} replies are too long for the reward model")
+        scores = dict(zip(fitting, self.score(list(fitting.values()), advance), strict=True))
+        return [scores[place].score if place in scores else None for place in range(len(examples))]
 
     @torch.no_grad()
     def score(

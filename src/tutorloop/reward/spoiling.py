@@ -15,7 +15,7 @@ from tutorloop.records.files import read_yaml
 from tutorloop.records.splits import canonical
 from tutorloop.reward.comparisons import Comparison
 from tutorloop.skills.examples import Example
-from tutorloop.skills.numerals import numbers_in
+from tutorloop.skills.numerals import numbers_in, written_out
 
 Fault = Literal["other_dialogue", "answer_given", "false_praise", "padded", "repeated", "plea", "empty"]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
@@ -116,5 +116,5 @@ def _unreached_answer(given: ReplyInput) -> str | None:
     if given.problem is None or given.problem.answer is None:
         return None
     last = next((turn.content for turn in reversed(given.turns) if turn.role == "student"), "")
-    said = {number.value for number in numbers_in(last)}
+    said = {number.value for number in numbers_in(written_out(last))}
     return None if any(n.value in said for n in numbers_in(given.problem.answer)) else given.problem.answer

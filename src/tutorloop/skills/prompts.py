@@ -11,7 +11,17 @@ from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import Field, PositiveInt
 
-from tutorloop.records import Exercise, ReplyInput, SkillInput, SkillOutput, Strict, Turn, UserError
+from tutorloop.records import (
+    Exercise,
+    ReplyInput,
+    SkillInput,
+    SkillName,
+    SkillOutput,
+    Strict,
+    Turn,
+    UserError,
+)
+from tutorloop.records.inputs import OUTPUT_TYPES
 
 # History is dropped this many turns at a time, so that the next few prompts still share a prefix.
 _DROP_STEP = 4
@@ -87,6 +97,12 @@ def output_text(output: SkillOutput) -> str:
     return (
         output if isinstance(output, str) else json.dumps(output.model_dump(mode="json"), ensure_ascii=False)
     )
+
+
+def output_of(skill: SkillName, text: str) -> SkillOutput:
+    """The inverse of `output_text`."""
+    kind = OUTPUT_TYPES[skill]
+    return kind.model_validate_json(text) if issubclass(kind, Strict) else text
 
 
 def _starts(turns: int, earliest: int) -> list[int]:

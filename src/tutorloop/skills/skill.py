@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -15,6 +15,7 @@ from tutorloop.records import (
     LessonDesign,
     ReplyInput,
     SkillInput,
+    SkillName,
     TaskAnalysis,
     UserError,
 )
@@ -86,3 +87,10 @@ analyse_task = Skill(AnalyseTaskInput, TaskAnalysis, max_tokens=3072)
 design_lesson = Skill(DesignLessonInput, LessonDesign, max_tokens=2048)
 design_dialogue = Skill(DesignDialogueInput, DialoguePlan, max_tokens=1024)
 reply = Skill(ReplyInput, str, max_tokens=512)
+
+SKILLS: dict[SkillName, Skill[Any, Any]] = {
+    "analyse_task": analyse_task,
+    "design_lesson": design_lesson,
+    "design_dialogue": design_dialogue,
+    "reply": reply,
+}

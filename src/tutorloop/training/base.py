@@ -9,7 +9,8 @@ from typing import Any
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import PrinterCallback, Trainer
+from torch.optim.lr_scheduler import LambdaLR
+from transformers import PrinterCallback, Trainer, TrainingArguments
 
 from tutorloop.modeling.loading import best_device, best_dtype
 from tutorloop.records import UserError
@@ -51,6 +52,23 @@ class StageTrainer(Trainer):
 
     model: Any
     loss_is_scaled_for_ga: Any = True
+
+    warm_up = 0.05
+    """The share of updates over which the learning rate rises."""
+
+    def __init__(self, *, args: TrainingArguments, **parts: Any) -> None:
+        args._n_gpu = min(args.n_gpu, 1)  # The Trainer would use DataParallel, which splits a packed row.
+        super().__init__(args=args, **parts)
+
+    def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> LambdaLR:
+        """The stock warm-up starts at zero, so a data set of one batch would teach nothing."""
+        total, rising = num_training_steps, int(self.warm_up * num_training_steps)
+        optimizer = optimizer or self.optimizer
+        self.lr_scheduler = LambdaLR(
+            optimizer,
+            lambda done: min((done + 1) / (rising + 1), (total - done) / (total - rising)),
+        )
+        return self.lr_scheduler
 
     def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
         raise NotImplementedError

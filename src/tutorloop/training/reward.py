@@ -78,6 +78,7 @@ class RewardLearner:
     def __init__(
         self, base: Path, encoder: Encoder, data: RewardData, settings: RewardSettings, job: Job
     ) -> None:
+        """With `settings.folds` the held-out splits take a turn in training, so they are read too."""
         self.base, self.encoder, self.data, self.settings = base, encoder, data, settings
         self._load_backbone()
         self.packed = can_pack(self.backbone)
@@ -101,7 +102,7 @@ class RewardLearner:
     @torch.no_grad()
     def logits(self, index: int) -> Tensor:
         """The last fitted model's, for the judged outputs of a sheet. [outputs, heads]"""
-        if not self.settings.frozen:
+        if not self.settings.frozen or index not in self._features:
             return self.logits_of(self.data.sheets[index].comparison.examples)
         logits: Tensor = self.heads(self._judged_features(index))[0]
         return logits
@@ -141,7 +142,6 @@ class RewardLearner:
                 **trainer_arguments(self.settings, job),
                 num_train_epochs=self.settings.epochs,
                 gradient_accumulation_steps=self.settings.batch_size,
-                warmup_steps=0.05,
             ),
             train_dataset=Dataset.from_dict({"sheet": list(targets)}),
             data_collator=micro_batch,
@@ -156,16 +156,18 @@ class RewardLearner:
     def _judged_features(self, index: int) -> Tensor:
         return self._features[index][: len(self.data.sheets[index].comparison.outputs)]
 
-    def _read_all(self, job: Job) -> list[Tensor]:
+    def _read_all(self, job: Job) -> dict[int, Tensor]:
         """Each sheet's features. They are kept sheet by sheet, so an interrupted reading resumes."""
-        features = []
-        with progress(f"{job.name}: reading rankings", len(self.data.sheets)) as advance:
-            for sheet in self.data.sheets:
+        features = {}
+        indices = range(len(self.data.sheets)) if self.settings.folds else self.data.within("train")
+        with progress(f"{job.name}: reading rankings", len(indices)) as advance:
+            for index in indices:
+                sheet = self.data.sheets[index]
                 cache = job.scratch / f"states-{digest([tokens.ids for tokens in sheet.tokens])}.safetensors"
                 if not cache.exists():
                     partial = cache.with_suffix(".partial")
                     save_file({"states": states_of(self.backbone, sheet.tokens, packed=self.packed)}, partial)
                     partial.replace(cache)
-                features.append(torch.cat([load_file(cache)["states"], overlaps_of(sheet.examples)], dim=1))
+                features[index] = torch.cat([load_file(cache)["states"], overlaps_of(sheet.examples)], dim=1)
                 advance(1)
         return features

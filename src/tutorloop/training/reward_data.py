@@ -102,6 +102,7 @@ def reward_data(
             data.counts["rankings left out: too long"] += 1
             continue
         data.sheets.append(Sheet(comparison, comparison.examples, tokens))
+        data.counts["rankings that lost their oldest turns"] += encoder.drops_turns(comparison.input)
         data.counts[f"rankings in {split_of(comparison.problem_key)}"] += 1
     return data
 

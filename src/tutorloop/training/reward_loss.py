@@ -1,5 +1,6 @@
 """The reward model's targets and loss."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -54,15 +55,22 @@ def _entropy(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
 
 def heads_for(sheets: Mapping[int, Sheet], rubrics: Mapping[SkillName, Rubric]) -> Description:
     """The heads that these sheets can teach."""
-    rated = {dimension for sheet in sheets.values() for _, dimension in sheet.comparison.ratings}
+    rated: dict[str, Counter[float]] = defaultdict(Counter)
+    for sheet in sheets.values():
+        for (_, rated_on), shares in sheet.comparison.ratings.items():
+            rated[rated_on].update(shares)
+    scales = {
+        dimension_name(skill, name): dimension.scale
+        for skill, rubric in sorted(rubrics.items())
+        for name, dimension in rubric.dimensions.items()
+        if dimension_name(skill, name) in rated
+    }
     made = {n.fault for sheet in sheets.values() for n in sheet.negatives if n.origin in sheets}
     return Description(
         skills=tuple(sorted({sheet.comparison.input.skill for sheet in sheets.values()})),
-        dimensions={
-            dimension_name(skill, name): dimension.scale
-            for skill, rubric in sorted(rubrics.items())
-            for name, dimension in rubric.dimensions.items()
-            if dimension_name(skill, name) in rated
+        dimensions=scales,
+        shares={
+            name: [rated[name][v] / rated[name].total() for v in scale] for name, scale in scales.items()
         },
         faults=tuple(fault for fault in FAULTS if fault in made),
     )

@@ -49,7 +49,6 @@ def train_sft(
             **trainer_arguments(settings, job),
             num_train_epochs=settings.epochs,
             gradient_accumulation_steps=settings.batch_size,
-            warmup_steps=0.05,
             dataset_kwargs={"skip_prepare_dataset": True},
         ),
         train_dataset=Dataset.from_dict({"row": range(len(rows))}),

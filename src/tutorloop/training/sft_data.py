@@ -50,6 +50,7 @@ def sft_data(
             try:
                 examples.append(encoder.example(example))
                 data.counts[f"examples of {example.input.skill}"] += 1
+                data.counts["examples that lost their oldest turns"] += encoder.drops_turns(example.input)
             except TooLongError:
                 data.counts["examples left out: too long"] += 1
         if examples:
@@ -69,9 +70,9 @@ def screen(records: Sequence[AnyRecord], rules: LogFilter) -> list[str | None]:
 
     verdicts: list[str | None] = []
     seen = set()
-    for key, record in zip(keys, records, strict=True):
-        if record.split != "train":
-            verdicts.append("held out")
+    for key, record, withheld in zip(keys, records, held_out(records), strict=True):
+        if withheld:
+            verdicts.append(withheld)
         elif next(examples_of(record), None) is None:
             verdicts.append("no tutor output")
         elif key in seen:
@@ -82,13 +83,26 @@ def screen(records: Sequence[AnyRecord], rules: LogFilter) -> list[str | None]:
     return verdicts
 
 
+def held_out(records: Sequence[AnyRecord]) -> list[str | None]:
+    """For each record, why it is not training data. One dialogue under two ids can be in two splits."""
+    reserved = {_copy_key(record) for record in records if record.split != "train"}
+    return [
+        "held out"
+        if record.split != "train"
+        else "a copy is held out"
+        if _copy_key(record) in reserved
+        else None
+        for record in records
+    ]
+
+
 def fault_of(copies: Sequence[Log], rules: LogFilter) -> str | None:
     """Why a dialogue is not good teaching. What is known of any copy of it holds for all."""
     outcomes: set[str] = {log.outcome for log in copies if log.outcome}
     for outcome in sorted(outcomes or {"unknown"}):
         if outcome not in rules.outcomes:
             return f"outcome {outcome}"
-    ratings = [rating.overall for log in copies for rating in log.ratings]
+    ratings = [rating.overall for rating in {rating for log in copies for rating in log.ratings}]
     if not ratings:
         return None if rules.keep_unrated else "not rated"
     return "low rating" if fmean(ratings) < rules.min_rating else None
@@ -97,7 +111,7 @@ def fault_of(copies: Sequence[Log], rules: LogFilter) -> str | None:
 def _copy_key(record: AnyRecord) -> str:
     """Equal for logs that differ only in case, spacing or punctuation."""
     if not isinstance(record, Log):
-        return record.id
+        return digest(record.id, [example.output for example in examples_of(record)])
     return digest(
         canonical(record.subject or ""), [(turn.role, canonical(turn.content)) for turn in record.turns]
     )

@@ -6,17 +6,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from transformers import AutoModel, AutoModelForCausalLM
+
 from tutorloop.modeling.encoding import Encoder
-from tutorloop.modeling.loading import weight_bytes
+from tutorloop.modeling.loading import check_weights, weight_bytes
 from tutorloop.pipelines.folder import METRICS_FILE, RunFolder, Workspace
 from tutorloop.pipelines.listeners import Listener
-from tutorloop.pipelines.models import model_folder
+from tutorloop.pipelines.models import model_folder, pinned
 from tutorloop.pipelines.recipe import Recipe
 from tutorloop.pipelines.sources import Dataset
 from tutorloop.records import AnyRecord, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.files import folder_hashes
+from tutorloop.records.progress import describe
 from tutorloop.skills.prompts import Prompting, PromptSettings
 from tutorloop.training.settings import RewardSettings, TrainerSettings
 from tutorloop.training.tracking import Job
@@ -91,7 +94,8 @@ class Context:
         return Job(stage, workspace.scratch, workspace.out / METRICS_FILE, self.recipe.seed, listener)
 
     def _base(self, model: str, prompt: PromptSettings, must_chat: bool) -> Base:
-        folder = model_folder(model, self.recipe.registry)
+        folder = model_folder(pinned(model, self.folder, self.recipe.registry), self.recipe.registry)
+        check_weights(folder, AutoModelForCausalLM if must_chat else AutoModel)
         return Base(folder, Encoder.load(folder, Prompting(**dict(prompt)), must_chat=must_chat))
 
 
@@ -104,7 +108,3 @@ def config_of(settings: TrainerSettings, *ignored: str) -> dict[str, Any]:
 
 def nothing_left(key: str, what: str, counts: Mapping[str, int], mend: str) -> UserError:
     return UserError(f"{key}: {what} ({describe(counts) or 'no records'}); {mend}")
-
-
-def describe(counts: Mapping[str, int]) -> str:
-    return "; ".join(f"{count:,} {what}" for what, count in sorted(counts.items()) if count)

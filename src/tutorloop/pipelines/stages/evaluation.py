@@ -25,7 +25,8 @@ def plan(context: Context) -> Stage:
             "evaluation.sources",
             f"the {settings.split} split is empty",
             counts,
-            "add logs of more problems: about one problem in ten is held out",
+            "about one problem in ten is held out, so add logs of more problems. "
+            "A log with no `problem` or `id` is keyed by its opening turns",
         )
     trained = tuple(stage for stage in recipe.sources() if stage != "evaluation")
 

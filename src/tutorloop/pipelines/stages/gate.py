@@ -19,8 +19,8 @@ from tutorloop.evaluation.results import read_cases
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.listeners import Listener
-from tutorloop.pipelines.models import model_folder, open_client
-from tutorloop.pipelines.recipe import Recipe
+from tutorloop.pipelines.models import is_endpoint, model_folder, open_client
+from tutorloop.pipelines.recipe import AnyRecipe
 from tutorloop.pipelines.stages.base import Base, Context, Stage
 from tutorloop.records import Ranking, UserError
 from tutorloop.records.base import digest
@@ -86,7 +86,7 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
     )
 
 
-def announcement(recipe: Recipe, out: Path) -> str:
+def announcement(recipe: AnyRecipe, out: Path) -> str:
     return standing.announce(Verdict.load(out / "gate"), recipe.registry)
 
 
@@ -145,10 +145,14 @@ def _reward_judge(context: Context, settings: RewardSettings, rubric: Rubric) ->
         return {digest(r.id, r.judgements) for r in kept if r.judgements and r.split == "train"}
 
     same_backbone = context.reward and weights_of(context.reward.hashes) == weights_of(backbone.hashes)
-    if recipe.reward and same_backbone and rankings(recipe.reward) == rankings(settings):
+    if (
+        recipe.reward
+        and same_backbone
+        and 2 * len(rankings(recipe.reward) & rankings(settings)) > len(rankings(settings))
+    ):
         raise UserError(
-            "judge: it has the backbone and the rankings of `reward`, so it would like whatever PPO learns "
-            "to exploit; change judge.backbone or judge.sources"
+            "judge: it has the backbone and most of the rankings of `reward`, so it would like whatever "
+            "PPO learns to exploit; change judge.backbone or judge.sources"
         )
     description = f"a reward model on {settings.backbone or recipe.model}, from {', '.join(settings.sources)}"
     return ChosenJudge(
@@ -161,12 +165,11 @@ def _reward_judge(context: Context, settings: RewardSettings, rubric: Rubric) ->
 
 def _llm_judge(context: Context, model: str, rubric: Rubric, prompt_tokens: int) -> ChosenJudge:
     recipe = context.recipe
-    is_endpoint = model.startswith(("http://", "https://"))
-    named = model.partition("#")[2] if is_endpoint else model
+    named = model.partition("#")[2] if is_endpoint(model) else model
     own = UserError("this is the tutor's own model, which would favour its own replies; choose another")
     if named == recipe.model or named.startswith(f"{recipe.name}@"):
         raise own
-    if is_endpoint:
+    if is_endpoint(model):
         open_client(model)  # Checks the address now.
         source = identity = model
     else:

@@ -18,7 +18,10 @@ def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
     prompts, counts = practice_prompts(context.records("ppo"), settings, encoder, reward.encoder)
     if not prompts:
         raise nothing_left(
-            "ppo.sources", "the train split is empty", counts, "add logs, or raise the token limits"
+            "ppo.sources",
+            "the train split is empty",
+            counts,
+            "add logs, raise ppo.max_prompt_tokens, or lower ppo.max_new_tokens",
         )
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:

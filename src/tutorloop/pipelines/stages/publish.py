@@ -25,10 +25,17 @@ def plan(context: Context) -> Stage:
         policy = folder.require("ppo" if recipe.ppo else "sft")
         files = [folder.path / policy.stage / name for name in policy.outputs if name != METRICS_FILE]
         version = registry.publish(recipe.name, files, _provenance(context), _speaks)
-        return {"version": version.reference, "folder": str(version.folder)}
+        return {
+            "version": version.reference,
+            "folder": str(version.folder),
+            "files": digest(version.manifest.files),
+        }
 
     def still_holds(metrics: Mapping[str, Any]) -> bool:
-        return Path(metrics["folder"]).is_dir()
+        try:
+            return bool(digest(registry.resolve(metrics["version"]).manifest.files) == metrics["files"])
+        except UserError:  # It is gone, or damaged.
+            return False
 
     return Stage(
         "publish",
@@ -57,7 +64,7 @@ def _provenance(context: Context) -> Provenance:
         recipe=recipe.name,
         base_model=recipe.model,
         base_revision=context.policy.digest,
-        stages={stage: digest(manifest.outputs) for stage, manifest in manifests.items()},
+        stages={stage: manifest.result for stage, manifest in manifests.items()},
         sources=tuple(dict.fromkeys(record.source for record in trained_on)),
         languages=tuple(sorted({record.language for record in trained_on})),
         metrics={

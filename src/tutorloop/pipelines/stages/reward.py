@@ -96,7 +96,12 @@ def _methods(
         if not indices:
             mend = "add judged rankings of more problems"
             raise nothing_left(f"{name}.sources", f"the {part} split is empty", data.counts, mend)
-    if missing := skills - {comparison.input.skill for comparison in data.comparisons(kept.training)}:
+    learned = data.comparisons(kept.training)
+    if not any(c.ratings or any(p.share != 0.5 for p in c.preferences.values()) for c in learned):
+        raise UserError(
+            f"{name}.sources: every ranking of the train split is a tie, and none is rated; add some"
+        )
+    if missing := skills - {comparison.input.skill for comparison in learned}:
         raise UserError(f"{name}.sources: the train split has no {min(missing)} rankings; add some")
     with located(f"{name}.folds"):
         folds = (

@@ -17,7 +17,10 @@ def plan(context: Context) -> Stage:
     )
     if not data.demonstrations:
         raise nothing_left(
-            "sft.sources", "the train split is empty", data.counts, "add logs, or ease sft.filter"
+            "sft.sources",
+            "the train split is empty",
+            data.counts,
+            "add logs, ease sft.filter, or raise prompt.max_tokens",
         )
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:

@@ -27,7 +27,13 @@ Environment = Callable[[Sequence[Example]], list[Response]]
 
 
 def single_turn(scorer: Scorer) -> Environment:
-    return lambda examples: [Response(score.score) for score in scorer.score(examples)]
+    def respond(examples: Sequence[Example]) -> list[Response]:
+        """A reply that the reward model cannot read does worse than any that it can."""
+        scores = scorer.score_sampled(examples)
+        floor = min((score for score in scores if score is not None), default=0.0) - 1
+        return [Response(floor if score is None else score) for score in scores]
+
+    return respond
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,8 @@ class PpoTrainer(StageTrainer):
     between rollouts, so a resumed run repeats an unbroken one.
     """
 
+    warm_up = 0.0
+
     def __init__(
         self,
         sft: Path,

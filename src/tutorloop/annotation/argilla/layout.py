@@ -1,0 +1,117 @@
+"""Forms and items as Argilla's JSON, within its limits."""
+
+import base64
+import html
+import re
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from tutorloop.annotation.forms import Form
+from tutorloop.annotation.items import Item, Value
+from tutorloop.annotation.panels import Panels
+from tutorloop.annotation.tasks import Question
+from tutorloop.records import UserError
+
+KEY = "tutorloop"
+"""Of our own data, in a dataset's or a record's metadata. Argilla hides the record's from annotators."""
+
+_LONGEST_TEXT = 20_000
+_LONGEST_HEADING = 20
+_MOST_PASSAGES = 500
+_LONGEST_GUIDELINES = 10_000
+
+
+def field_settings(form: Form) -> list[dict[str, Any]]:
+    """Only a chat field without Markdown can show text exactly. The others render it, or run its scripts."""
+    return [
+        {
+            "name": f"panel_{name}",
+            "title": title[form.language],
+            "required": False,
+            "settings": {"type": "chat", "use_markdown": False},
+        }
+        for name, title in form.panels.items()
+    ]
+
+
+def question_settings(form: Form) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "title": question.title[form.language],
+            "description": question.help[form.language] if question.help else None,
+            "required": question.required,
+            "settings": _kind(question, form),
+        }
+        for name, question in form.questions.items()
+    ]
+
+
+def _kind(question: Question, form: Form) -> dict[str, Any]:
+    if question.ranks:
+        return {"type": "ranking", "options": [{"value": letter, "text": letter} for letter in form.letters]}
+    if options := [{"value": v, "text": title[form.language]} for v, title in question.choices.items()]:
+        return {"type": "label_selection", "options": options}
+    return {"type": "text", "use_markdown": False}
+
+
+def check_guidelines(text: str) -> None:
+    if len(text) > _LONGEST_GUIDELINES:
+        raise UserError(f"{len(text):,} characters, and Argilla takes {_LONGEST_GUIDELINES:,}; shorten them")
+
+
+def fields_of(panels: Panels) -> dict[str, list[dict[str, str]]]:
+    fields = {}
+    for name, passages in panels.items():
+        if len(passages) > _MOST_PASSAGES:
+            raise UserError(
+                f"its {name} has {len(passages)} messages, and Argilla shows {_MOST_PASSAGES}; split it"
+            )
+        messages = [
+            {"role": heading, "content": html.escape(text, quote=False)} for heading, text in passages
+        ]
+        for number, message in enumerate(messages, 1):
+            if len(message["role"]) > _LONGEST_HEADING:
+                raise UserError(f"the heading {message['role']!r} is over {_LONGEST_HEADING} characters")
+            if (length := len(message["content"])) > _LONGEST_TEXT:
+                raise UserError(
+                    f"message {number} of its {name} takes {length:,} characters, and Argilla shows "
+                    f"{_LONGEST_TEXT:,}; shorten it, or take the record out"
+                )
+        fields[f"panel_{name}"] = messages
+    return fields
+
+
+def record_of(item: Item, panels: Panels, question_ids: Mapping[str, str]) -> dict[str, Any]:
+    """The item travels whole, so any machine can pull it. Packing hides its authors from leads too."""
+    packed = base64.b64encode(zlib.compress(item.model_dump_json(exclude={"answers"}).encode())).decode()
+    record: dict[str, Any] = {
+        "external_id": item.id,
+        "fields": fields_of(panels),
+        "metadata": {"batch": item.batch, KEY: packed},
+    }
+    if item.suggestion:
+        agent = f"model: {re.sub(r'[^a-zA-Z0-9_:./-]+', ' ', item.suggestion.model)}"[:200]
+        record["suggestions"] = [
+            {"question_id": question_ids[name], "value": value, "type": "model", "agent": agent}
+            for name, value in item.suggestion.values.items()
+        ]
+    return record
+
+
+def item_of(record: Mapping[str, Any]) -> Item | None:
+    """None for a record that someone else added."""
+    packed = (record.get("metadata") or {}).get(KEY)
+    return Item.model_validate_json(zlib.decompress(base64.b64decode(packed))) if packed else None
+
+
+def values_of(response: Mapping[str, Any]) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    for name, given in (response.get("values") or {}).items():
+        value = given["value"]
+        if isinstance(value, list):
+            value = {entry["value"]: entry["rank"] for entry in value if entry.get("rank") is not None}
+        if value:
+            values[name] = value
+    return values

@@ -1,0 +1,174 @@
+"""The queues of one Argilla workspace."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from tutorloop.annotation.argilla import layout
+from tutorloop.annotation.argilla.connection import Connection
+from tutorloop.annotation.items import DELETED, Answer, Item, Queue
+from tutorloop.annotation.panels import Panels
+from tutorloop.records import UserError
+from tutorloop.records.errors import located
+
+_PAGE = 1000
+_RECORDS_PER_CALL = 50
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A queue as the server has it."""
+
+    id: str
+    queue: Queue
+    withdrawn: frozenset[str]
+    """The ids of responses that are drafts or discards."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    server: Connection
+    id: str
+    name: str
+
+    @classmethod
+    def find(cls, server: Connection, name: str) -> Self | None:
+        found = {own["name"]: own["id"] for own in server.call("GET", "/me/workspaces")["items"]}
+        return cls(server, found[name], name) if name in found else None
+
+    @classmethod
+    def open(cls, server: Connection, name: str) -> Self:
+        if (workspace := cls.find(server, name)) is None:
+            raise UserError(
+                f"this key has no workspace called {name!r} at {server.url}; correct --workspace, "
+                "or make it with `tutorloop annotate users`"
+            )
+        return workspace
+
+    def for_leads(self, create: bool = False) -> Self | None:
+        """Argilla shows a dataset to everyone in its workspace, so disputes need one of their own."""
+        name = f"{self.name}-leads"
+        leads = self.find(self.server, name)
+        if create:
+            leads = leads or type(self)(self.server, self._call("POST", "/workspaces", name=name)["id"], name)
+            for user, member in self.members.items():
+                if member["role"] != "annotator" and user not in leads.members:
+                    self._call("POST", f"/workspaces/{leads.id}/users", user_id=user)
+        return leads
+
+    @cached_property
+    def members(self) -> dict[str, Any]:
+        return {user["id"]: user for user in self.server.call("GET", f"/workspaces/{self.id}/users")["items"]}
+
+    def queues(self) -> list[Stored]:
+        """Ours, with their submitted answers. Other people's datasets are passed over."""
+        stored = []
+        for dataset in self._datasets():
+            if dataset["status"] == "ready" and (own := (dataset.get("metadata") or {}).get(layout.KEY)):
+                with located(f"Argilla's dataset {dataset['name']}"):
+                    stored.append(self._read(dataset, Queue.model_validate_json(own)))
+        return stored
+
+    def create(self, queue: Queue, guidelines: str) -> str:
+        """Returns the dataset's id. An empty one of that name may be half made, so it is made again."""
+        for dataset in self._datasets():
+            if dataset["name"] == queue.name:
+                if next(self._records(dataset["id"]), None):
+                    raise UserError(f"Argilla has another dataset called {queue.name!r}; rename that one")
+                self.server.call("DELETE", f"/datasets/{dataset['id']}")
+        made: str = self._call(
+            "POST",
+            "/datasets",
+            name=queue.name,
+            workspace_id=self.id,
+            guidelines=guidelines,
+            distribution={"strategy": "overlap", "min_submitted": queue.wanted},
+            metadata={layout.KEY: queue.model_dump_json(exclude={"items"})},
+        )["id"]
+        for field in layout.field_settings(queue.form):
+            self._call("POST", f"/datasets/{made}/fields", **field)
+        for question in layout.question_settings(queue.form):
+            self._call("POST", f"/datasets/{made}/questions", **question)
+        self._call(
+            "POST",
+            f"/datasets/{made}/metadata-properties",
+            name="batch",
+            title="batch",
+            settings={"type": "terms"},
+        )
+        self.server.call("PUT", f"/datasets/{made}/publish")
+        return made
+
+    def add(self, dataset: str, items: Sequence[tuple[Item, Panels]], advance: Callable[[int], None]) -> None:
+        ids = {q["name"]: q["id"] for q in self.server.call("GET", f"/datasets/{dataset}/questions")["items"]}
+        for start in range(0, len(items), _RECORDS_PER_CALL):
+            records = [layout.record_of(*pair, ids) for pair in items[start : start + _RECORDS_PER_CALL]]
+            self._call("POST", f"/datasets/{dataset}/records/bulk", items=records)
+            advance(len(records))
+
+    def mend(self, stored: Stored, guidelines: str) -> None:
+        """Bring its guidelines up to date, and show teachers any record that a crash hid from them.
+
+        The server saves records before it indexes them, and its pages read the index.
+        """
+        path, items = f"/datasets/{stored.id}", stored.queue.items
+        if self.server.call("GET", path)["guidelines"] != guidelines:
+            self._call("PATCH", path, guidelines=guidelines)
+        if self.server.call("POST", f"{path}/records/search", json={}, params={"limit": 1})["total"] < len(
+            items
+        ):
+            for start in range(0, len(items), _RECORDS_PER_CALL):
+                bare = [{"external_id": item.id} for item in items[start : start + _RECORDS_PER_CALL]]
+                self._call("PUT", f"{path}/records/bulk", items=bare)
+
+    def _read(self, dataset: Mapping[str, Any], queue: Queue) -> Stored:
+        items, withdrawn = [], set()
+        for record in self._records(dataset["id"]):
+            responses = record.get("responses") or ()
+            withdrawn |= {r["id"] for r in responses if r["status"] != "submitted"}
+            answers = [self._answer(r) for r in responses if r["status"] == "submitted"]
+            if item := layout.item_of(record):
+                items.append(
+                    item.model_copy(update={"answers": tuple(sorted(answers, key=lambda a: a.submitted))})
+                )
+        return Stored(dataset["id"], queue.model_copy(update={"items": tuple(items)}), frozenset(withdrawn))
+
+    def _answer(self, response: Mapping[str, Any]) -> Answer:
+        user = self._user(response.get("user_id"))
+        return Answer(
+            id=response["id"],
+            annotator=user["username"] if user else DELETED,
+            lead=bool(user and user["role"] != "annotator"),
+            submitted=response["updated_at"],
+            values=layout.values_of(response),
+        )
+
+    def _user(self, user: str | None) -> Any:
+        """An owner, or someone who has since left, is no member. A deleted account has no id."""
+        if user and user not in self.members:
+            self.members[user] = self.server.call("GET", f"/users/{user}")
+        return self.members[user] if user else None
+
+    def _datasets(self) -> list[Any]:
+        found = self.server.call("GET", "/me/datasets", params={"workspace_id": self.id})["items"]
+        return sorted(found, key=lambda dataset: dataset["inserted_at"])
+
+    def _records(self, dataset: str) -> Iterator[Any]:
+        offset = 0
+        while page := self.server.call(
+            "GET",
+            f"/datasets/{dataset}/records",
+            params={"include": "responses", "offset": offset, "limit": _PAGE},
+        )["items"]:
+            yield from page
+            offset += len(page)
+
+    def _call(self, method: str, path: str, **body: Any) -> Any:
+        return self.server.call(method, path, json=body)
+
+
+def read_all(workspace: Workspace) -> list[Stored]:
+    """With the leads' queues."""
+    leads = workspace.for_leads()
+    return [*workspace.queues(), *(leads.queues() if leads else ())]

@@ -1,0 +1,101 @@
+"""A form: every question that one queue asks. It is stored with the queue, so old answers stay readable."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pydantic import Field
+
+from tutorloop.annotation.tasks import Branch, Definitions, Question, Task, TaskName, Terms, Title
+from tutorloop.records import Language, SkillName, Strict, UserError
+from tutorloop.records.base import digest
+from tutorloop.records.errors import located
+from tutorloop.records.teaching import DialogueMode
+
+LETTERS = "ABCD"
+BETTER = "better_"
+
+
+class Shape(NamedTuple):
+    """What two items must share to be in one queue."""
+
+    task: TaskName
+    language: Language
+    skill: SkillName | None = None
+    candidates: int = 0
+
+
+class Form(Strict):
+    task: TaskName
+    language: Language
+    """Of the questions."""
+    skill: SkillName | None
+    candidates: int
+    title: Title
+    panels: dict[str, Title]
+    questions: dict[str, Question]
+    dimensions: dict[str, Title] = Field(default_factory=dict)
+    tree: dict[DialogueMode, Branch] = Field(default_factory=dict)
+
+    @property
+    def letters(self) -> str:
+        return LETTERS[: self.candidates]
+
+    @property
+    def version(self) -> str:
+        """It changes with what is asked, and not with the language or the guidelines."""
+        asked = {name: (q.title, q.choices, q.ranks, q.required) for name, q in self.questions.items()}
+        return digest(self.task, self.skill, list(self.panels), asked)[:8]
+
+
+def rating_name(letter: str, dimension: str) -> str:
+    return f"{letter.lower()}_{dimension}"
+
+
+def form_for(shape: Shape, definitions: Definitions) -> Form:
+    task, terms = definitions.task(shape.task), definitions.terms
+    title, questions, dimensions = task.title, dict(task.questions), {}
+    with located(definitions.folder / "tasks" / f"{shape.task}.yaml"):
+        if shape.skill:
+            dimensions = _dimensions(task, shape.skill, definitions)
+            ranked = task.skills[shape.skill]
+            title = {language: f"{words} {ranked.title[language]}" for language, words in title.items()}
+            for letter in LETTERS[: shape.candidates]:
+                for name, question in dimensions.items():
+                    lettered = {language: f"{letter}: {words}" for language, words in question.title.items()}
+                    questions[rating_name(letter, name)] = question.model_copy(update={"title": lettered})
+            questions |= {BETTER + part: question for part, question in ranked.better.items()}
+        return Form(
+            **shape._asdict(),
+            title=title,
+            panels=terms.panels,
+            questions=_with_their_options(questions, terms),
+            dimensions={name: question.title for name, question in dimensions.items()},
+            tree=task.tree,
+        )
+
+
+def _dimensions(task: Task, skill: SkillName, definitions: Definitions) -> dict[str, Question]:
+    if skill not in task.skills:
+        raise UserError(f"it does not rank {skill}; it ranks {', '.join(task.skills)}")
+    rubric, wanted = definitions.rubric(skill), task.skills[skill].dimensions
+    if unknown := set(wanted or ()) - rubric.dimensions.keys():
+        raise UserError(f"the {skill} rubric has no {min(unknown)!r}; use {', '.join(rubric.dimensions)}")
+    return {
+        name: Question(
+            title=dimension.question,
+            options={value: level.title for value, level in dimension.levels.items()},
+            scale={value: level.value for value, level in dimension.levels.items()},
+        )
+        for name, dimension in rubric.dimensions.items()
+        if wanted is None or name in wanted
+    }
+
+
+def _with_their_options(questions: Mapping[str, Question], terms: Terms) -> dict[str, Question]:
+    whole = dict(questions)
+    for name, question in questions.items():
+        if isinstance(question.options, str):
+            if question.options not in terms.options:
+                raise UserError(f"{name}: terms.yaml has no options called {question.options!r}; add them")
+            whole[name] = question.model_copy(update={"options": terms.options[question.options]})
+    return whole

@@ -1,0 +1,99 @@
+"""Items, the queues that hold them, and teachers' answers: all that is kept of Argilla."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from tutorloop.annotation.forms import Form
+from tutorloop.annotation.tasks import CANNOT_JUDGE
+from tutorloop.records import AnyRecord, Labeller, Strict
+
+DELETED = "(deleted account)"
+
+Value = str | dict[str, int]
+"""An option or a text; or each letter's rank."""
+
+
+class Answer(Strict):
+    """A submitted one. Drafts and discards are never read."""
+
+    id: str
+    annotator: str
+    lead: bool
+    submitted: datetime
+    values: dict[str, Value]
+
+    @property
+    def judged(self) -> bool:
+        return CANNOT_JUDGE not in self.values.values()
+
+    @property
+    def labeller(self) -> Labeller:
+        return Labeller(kind="person", name=self.annotator)
+
+
+class Suggestion(Strict):
+    model: str
+    values: dict[str, str]
+
+
+class Item(Strict):
+    """One screen of work."""
+
+    id: str
+    """A digest of what is judged, so pushing it again finds it there."""
+    record: AnyRecord
+    order: tuple[int, ...] = ()
+    """The place in the record of candidate A, B and so on."""
+    batch: str
+    suggestion: Suggestion | None = None
+    answers: tuple[Answer, ...] = ()
+
+
+class Queue(Strict):
+    """One dataset in Argilla."""
+
+    schema_version: Literal[1] = 1
+    form: Form
+    wanted: int
+    """Answers to each item."""
+    for_leads: bool = False
+    """It holds disputed items of other queues."""
+    items: tuple[Item, ...] = Field(default=())
+
+    @property
+    def name(self) -> str:
+        """As teachers see it."""
+        form = self.form
+        letters = f"A-{form.letters[-1]}" if form.letters else ""
+        marks = [letters, "disputed" if self.for_leads else f"x{self.wanted}", form.version]
+        return " ".join([form.title[form.language], *filter(None, marks)])
+
+
+@dataclass(frozen=True)
+class Answered:
+    """An item, with what every queue holds for it."""
+
+    form: Form
+    item: Item
+    referred: tuple[Answer, ...]
+    """Leads' answers from the queue of disputes."""
+
+
+def gathered(queues: Iterable[Queue]) -> list[Answered]:
+    queues = list(queues)
+    referred = {
+        (queue.form.version, item.id): item.answers
+        for queue in queues
+        if queue.for_leads
+        for item in queue.items
+    }
+    return [
+        Answered(queue.form, item, referred.get((queue.form.version, item.id), ()))
+        for queue in queues
+        if not queue.for_leads
+        for item in queue.items
+    ]

@@ -1,0 +1,85 @@
+"""What a teacher reads of an item: panels of headed texts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from tutorloop.annotation.forms import LETTERS
+from tutorloop.annotation.items import Item
+from tutorloop.annotation.tasks import TaskName, Terms
+from tutorloop.records import DialogicCase, Language, Log, Ranking, ReplyInput, Turn
+from tutorloop.skills.examples import situation_of
+
+_SHOWN_ELSEWHERE = {"task", "problem", "profile", "monitoring", "turns", "skill", "language"}
+
+
+class Passage(NamedTuple):
+    heading: str
+    text: str
+
+
+Panels = dict[str, list[Passage]]
+
+
+def panels_of(item: Item, task: TaskName, terms: Terms, language: Language) -> Panels:
+    """Never an author, a source, an outcome or an earlier label: they would sway the answer."""
+    words, record = _Words(terms, language), item.record
+    situation = situation_of(record)
+    problem = dict(situation.problem or {})
+    subject = {"task" if name == "description" else name: value for name, value in situation.task or {}}
+    panels = {
+        "subject": words.passages(subject | {"question": problem.pop("question", None)}),
+        "solution": words.passages(problem),
+        "learner": words.passages(dict(situation.profile or {}) | dict(situation.monitoring or {})),
+    }
+    if task == "ranking" and isinstance(record, Ranking):
+        given = record.input
+        panels["setting"] = words.passages({k: v for k, v in given if k not in _SHOWN_ELSEWHERE})
+        panels["dialogue"] = words.dialogue(given.turns if isinstance(given, ReplyInput) else ())
+        panels["candidates"] = [
+            Passage(letter, words.text("", record.candidates[place].output))
+            for letter, place in zip(LETTERS, item.order, strict=False)
+        ]
+    elif task != "metacognitive" and isinstance(record, Log | DialogicCase):
+        panels["dialogue"] = words.dialogue(record.turns)
+    return {name: passages for name, passages in panels.items() if passages}
+
+
+@dataclass(frozen=True)
+class _Words:
+    terms: Terms
+    language: Language
+
+    def heading(self, name: str) -> str:
+        return self.terms.headings[name][self.language] if name in self.terms.headings else name
+
+    def dialogue(self, turns: tuple[Turn, ...]) -> list[Passage]:
+        return [Passage(self.heading(turn.role), turn.content) for turn in turns]
+
+    def passages(self, values: Mapping[str, object]) -> list[Passage]:
+        return list(self._passages(values))
+
+    def text(self, name: str, value: object) -> str:
+        if isinstance(value, BaseModel):
+            colon = "：" if self.language == "zh" else ": "
+            return "\n".join(
+                heading + (colon.strip() + "\n" if "\n" in text else colon) + text
+                for heading, text in self._passages(dict(value))
+            )
+        if isinstance(value, tuple):
+            lines = [self.text(name, part) for part in value]
+            return lines[0] if len(lines) == 1 else "\n".join(f"• {line}" for line in lines)
+        if isinstance(value, dict):
+            return "\n".join(f"{key}: {number:g}" for key, number in value.items())
+        # A variant is free text, so only the closed sets are translated.
+        titles = self.terms.options.get(name, {}) if name != "variant" else {}
+        return titles[value][self.language] if isinstance(value, str) and value in titles else str(value)
+
+    def _passages(self, values: Mapping[str, object]) -> Iterator[Passage]:
+        for name, value in values.items():
+            if isinstance(value, BaseModel):
+                yield from self._passages(dict(value))
+            elif value:
+                yield Passage(self.heading(name), self.text(name, value))

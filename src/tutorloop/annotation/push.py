@@ -1,0 +1,118 @@
+"""Sending items to Argilla. Sending them again adds nothing, and touches no answer."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from tutorloop.annotation.argilla import layout
+from tutorloop.annotation.argilla.workspace import Stored, Workspace, read_all
+from tutorloop.annotation.cutting import items_of
+from tutorloop.annotation.disputes import is_open_dispute
+from tutorloop.annotation.forms import Form, Shape, form_for
+from tutorloop.annotation.items import Item, Queue, gathered
+from tutorloop.annotation.panels import Panels, panels_of
+from tutorloop.annotation.tasks import Definitions, TaskName
+from tutorloop.records import AnyRecord, Language, Ranking, UserError
+from tutorloop.records.base import digest
+from tutorloop.records.errors import located
+from tutorloop.records.progress import describe, progress
+
+Suggest = Callable[[Sequence[tuple[Item, Panels]], Form], list[Item]]
+
+
+@dataclass(frozen=True)
+class Pushed:
+    added: dict[str, int]
+    """By queue."""
+    counts: Counter[str]
+
+
+def push(
+    records: Sequence[AnyRecord],
+    task: TaskName,
+    workspace: Workspace,
+    definitions: Definitions,
+    *,
+    batch: str,
+    overlap: float = 0.2,
+    language: Language | None = None,
+    suggest: Suggest | None = None,
+) -> Pushed:
+    """`overlap` is the share that two teachers answer. With no `language`, each item is asked in its own."""
+    counts: Counter[str] = Counter()
+    items = items_of(records, task, batch, counts)
+    if not items:
+        found = describe(counts) or "no records"
+        raise UserError(f"nothing to push ({found}); `tutorloop annotate select` makes a file for a task")
+    twice = set(sorted((item.id for item in items), key=digest)[: round(overlap * len(items))])
+    form_of = cache(lambda shape: form_for(shape, definitions))
+    groups: dict[tuple[Shape, int], list[Item]] = defaultdict(list)
+    for item in items:
+        skill = item.record.input.skill if task == "ranking" and isinstance(item.record, Ranking) else None
+        shape = Shape(task, language or item.record.language, skill, len(item.order))
+        groups[shape, 2 if item.id in twice else 1].append(item)
+    queues = [Queue(form=form_of(shape), wanted=wanted, items=own) for (shape, wanted), own in groups.items()]
+    return _send(queues, workspace, definitions, counts, suggest)
+
+
+def refer_disputes(workspace: Workspace, definitions: Definitions) -> Pushed:
+    """A finished item leaves everyone's list, so a lead can answer it only in a queue of its own."""
+    groups: dict[str, list[Item]] = defaultdict(list)
+    forms = {}
+    for one in filter(is_open_dispute, gathered(stored.queue for stored in read_all(workspace))):
+        forms[key := digest(one.form)] = one.form
+        groups[key].append(one.item.model_copy(update={"answers": (), "suggestion": None}))
+    if not groups or (leads := workspace.for_leads(create=True)) is None:
+        return Pushed({}, Counter())
+    queues = [Queue(form=forms[key], wanted=1, for_leads=True, items=own) for key, own in groups.items()]
+    return _send(queues, leads, definitions, Counter(), None)
+
+
+def _send(
+    queues: Sequence[Queue],
+    workspace: Workspace,
+    definitions: Definitions,
+    counts: Counter[str],
+    suggest: Suggest | None,
+) -> Pushed:
+    # Every limit is checked before anything is sent.
+    shown = [[(item, _panels(item, queue.form, definitions)) for item in queue.items] for queue in queues]
+    guidelines = {(q.form.task, q.form.language): _guidelines(q.form, definitions) for q in queues}
+
+    stored: dict[str, Stored] = {s.queue.name: s for s in workspace.queues() if s.queue.items}
+    there = {(s.queue.form.version, item.id) for s in stored.values() for item in s.queue.items}
+    for own in stored.values():
+        if text := guidelines.get((own.queue.form.task, own.queue.form.language)):
+            workspace.mend(own, text)
+    added = {}
+    for queue, pairs in zip(queues, shown, strict=True):
+        form = queue.form
+        new = [(item, panels) for item, panels in pairs if (form.version, item.id) not in there]
+        counts["already there"] += len(pairs) - len(new)
+        if not new:
+            continue
+        if suggest:
+            new = list(zip(suggest(new, form), (panels for _, panels in new), strict=True))
+            counts["with no usable suggestion"] += sum(item.suggestion is None for item, _ in new)
+        known = stored.get(queue.name)
+        dataset = known.id if known else workspace.create(queue, guidelines[form.task, form.language])
+        with progress(queue.name, len(new)) as advance:
+            workspace.add(dataset, new, advance)
+        added[queue.name] = len(new)
+    return Pushed(added, +counts)
+
+
+def _panels(item: Item, form: Form, definitions: Definitions) -> Panels:
+    panels = panels_of(item, form.task, definitions.terms, form.language)
+    opening = next(iter(panels.values()))[0].text
+    with located(f"nothing was sent: the record {item.record.id}, which begins {opening[:40]!r}"):
+        layout.fields_of(panels)
+    return panels
+
+
+def _guidelines(form: Form, definitions: Definitions) -> str:
+    text = "\n".join(definitions.guidelines(name, form.language) for name in (form.task, "buttons"))
+    with located(f"the guidelines for {form.task} ({form.language})"):
+        layout.check_guidelines(text)
+    return text

@@ -1,0 +1,54 @@
+title: {en: Labelling status, zh: 标注情况}
+none: {en: None, zh: 无}
+unchecked: {en: unchecked, zh: 未能检查}
+open: {en: open, zh: 待裁定}
+
+progress: {en: Progress, zh: 进度}
+queue: {en: Queue, zh: 队列}
+items: {en: Items, zh: 条目数}
+finished: {en: Finished, zh: 已完成}
+answers_wanted: {en: Answers to come, zh: 还需答案}
+
+questions: {en: Agreement on each question, zh: 各题的一致性}
+questions_note:
+  en: >-
+    Krippendorff's alpha is 1 for full agreement and 0 for chance. Below about 0.67, talk the question over and
+    mend the guidelines. On fewer than 30 items it is a rough figure.
+  zh: Krippendorff α 为 1 表示完全一致，为 0 表示与随机作答无异。低于 0.67 时，建议一起讨论这道题并修订指南。不足 30 条时仅供参考。
+task: {en: Task, zh: 任务}
+question: {en: Question, zh: 问题}
+answered_twice: {en: Items answered twice, zh: 双人作答条数}
+alpha: {en: Alpha, zh: α}
+
+annotators: {en: Teachers, zh: 各位老师}
+annotators_note:
+  en: A sign is a reason to look at someone's answers. It proves nothing.
+  zh: “留意”只是提示您看一看这位老师的答案，并不说明一定有问题。
+annotator: {en: Teacher, zh: 老师}
+answers: {en: Answers, zh: 答案数}
+agreement: {en: Same as the others, zh: 与他人一致的比例}
+signs: {en: Signs, zh: 留意}
+sign_first_candidate: {en: puts A first too often, zh: 过多地把 A 排在第一}
+sign_one_answer: {en: always gives one answer, zh: 总是给出同样的答案}
+sign_takes_suggestions: {en: never changes a suggestion, zh: 从不修改模型的建议}
+sign_cannot_judge: {en: mostly cannot judge, zh: 多数条目选了“无法判断”}
+sign_hurried: {en: takes under 3 seconds an item, zh: 每条用时不到 3 秒}
+
+disputes: {en: Disputes, zh: 有分歧的条目}
+disputes_note:
+  en: "`tutorloop annotate refer` puts the open ones in a queue for the leads. A lead's answer then counts alone."
+  zh: 运行 `tutorloop annotate refer` 可把待裁定的条目放入组长专用的队列。组长作答后，以组长的答案为准。
+item: {en: Item, zh: 条目}
+settled_by: {en: Settled by, zh: 裁定人}
+
+unused: {en: Answers that are not trained on, zh: 未用于训练的答案}
+reason: {en: Reason, zh: 原因}
+reason_cannot_judge: {en: cannot judge, zh: 无法判断}
+reason_overruled: {en: settled by a lead, zh: 已由组长裁定}
+reason_not_kept: {en: not worth keeping, zh: 不保留}
+reason_disputed: {en: awaiting a lead, zh: 等待组长裁定}
+reason_incomplete: {en: incomplete, zh: 没有填完}
+reason_outside_the_tree: {en: outside the tree, zh: 组合不在分类表中}
+
+to_mend: {en: Answers to complete or correct, zh: 需要补全或修改的答案}
+detail: {en: Where, zh: 具体位置}

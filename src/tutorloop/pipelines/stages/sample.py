@@ -1,0 +1,119 @@
+"""The stage that samples alternatives into a file, which can be carried from a cluster to Argilla."""
+
+import gc
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from tutorloop.annotation.alternatives import with_alternatives
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.pipelines.folder import RunFolder, Workspace
+from tutorloop.pipelines.listeners import Listener
+from tutorloop.pipelines.models import is_endpoint, model_folder, open_client, pinned, short_name
+from tutorloop.pipelines.recipe import SamplingRecipe
+from tutorloop.pipelines.sources import Dataset
+from tutorloop.pipelines.stages.base import Base, Stage, nothing_left
+from tutorloop.records import Ranking
+from tutorloop.records.base import digest
+from tutorloop.records.errors import located
+from tutorloop.records.files import write_records, write_text
+from tutorloop.records.progress import describe, progress, say
+from tutorloop.skills.examples import as_rankings
+from tutorloop.skills.skill import SKILLS
+
+RANKINGS_FILE = "rankings.jsonl"
+
+_PIECE_SIZE = 16
+_PIECE = TypeAdapter(tuple[list[Ranking], dict[str, int]])
+
+
+def plan(recipe: SamplingRecipe, folder: RunFolder, data: Mapping[str, Dataset]) -> Stage:
+    settings, counts = recipe.sample, Counter[str]()
+    distinct: dict[str, Ranking] = {}
+    for record in (record for name in settings.sources for record in data[name].records):
+        found = list(as_rankings(record, settings.skills))
+        counts["records left out: no output of sample.skills"] += not found
+        for ranking in found:
+            counts["cases left out: duplicate"] += (key := digest(ranking.input)) in distinct
+            distinct.setdefault(key, ranking)
+    if not distinct:
+        raise nothing_left("sample.sources", "there is nothing to sample for", counts, "add logs or rankings")
+    cases = sorted(distinct.values(), key=lambda ranking: ranking.input.skill)
+    with located("sample.models"):
+        models = [pinned(model, folder, recipe.registry) for model in settings.models]
+        identities = {f"model {number}": _identity(model, recipe) for number, model in enumerate(models, 1)}
+
+    def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
+        rankings, missing = cases, Counter[str]()
+        for turn, model in enumerate(models):
+            # The first empty place goes to another model in each case, so that all get their share.
+            wanted = [
+                sum(
+                    (place + slot) % len(models) == turn
+                    for slot in range(settings.candidates - len(c.candidates))
+                )
+                for place, c in enumerate(cases)
+            ]
+            rankings = list(_sampled(rankings, wanted, model, recipe, workspace.scratch / str(turn), missing))
+            gc.collect()  # One model is in memory at a time.
+        write_records(workspace.out / RANKINGS_FILE, rankings)
+        missing["cases with one candidate"] = sum(len(ranking.candidates) < 2 for ranking in rankings)
+        if +missing:
+            say(f"sample: {describe(missing)}")
+        return dict(+missing)
+
+    return Stage(
+        "sample",
+        after=(),
+        config=settings.model_dump(mode="json", exclude={"models"})
+        | {"models": list(map(short_name, models))},
+        inputs=identities | {f"data.{name}": data[name].digest for name in settings.sources},
+        counts={**counts, "cases": len(cases)},
+        needed_bytes=20_000 * len(cases) * (1 + len(models)),
+        run=run,
+    )
+
+
+def _identity(model: str, recipe: SamplingRecipe) -> str:
+    if is_endpoint(model):
+        open_client(model)  # Checks the address now.
+        return digest(model)
+    folder = model_folder(model, recipe.registry)
+    return digest(Base(folder, Encoder.load(folder)).inputs())
+
+
+def _sampled(
+    rankings: Sequence[Ranking],
+    wanted: Sequence[int],
+    model: str,
+    recipe: SamplingRecipe,
+    scratch: Path,
+    missing: Counter[str],
+) -> Iterator[Ranking]:
+    """In order, in pieces that an interrupted run keeps."""
+    settings, client = recipe.sample, cache(partial(open_client, model, recipe.registry))
+    pieces = groupby(range(len(rankings)), key=lambda i: (rankings[i].input.skill, i // _PIECE_SIZE))
+    with progress(f"sample: {short_name(model)}", len(rankings)) as advance:
+        for (name, number), group in pieces:
+            places, done = list(group), scratch / f"{name}-{number}.json"
+            if not done.exists():
+                piece = with_alternatives(
+                    [rankings[place] for place in places],
+                    [wanted[place] for place in places],
+                    replace(SKILLS[name], max_tokens=settings.max_new_tokens or SKILLS[name].max_tokens),
+                    client(),
+                    short_name(model),
+                    temperature=settings.temperature,
+                    seed=digest(recipe.seed, scratch.name, name, number),
+                )
+                write_text(done, _PIECE.dump_json(piece).decode())
+            own, counts = _PIECE.validate_json(done.read_bytes())
+            missing.update(counts)
+            yield from own
+            advance(len(places))

@@ -1,0 +1,52 @@
+import shutil
+from collections import Counter
+from typing import get_args
+
+import pytest
+
+from tutorloop.annotation.argilla import layout
+from tutorloop.annotation.cutting import items_of
+from tutorloop.annotation.forms import Shape, form_for
+from tutorloop.annotation.panels import panels_of
+from tutorloop.annotation.tasks import Definitions, TaskName
+from tutorloop.records import UserError, teaching
+from tutorloop.records.files import read_records, shipped
+
+SHIPPED = Definitions()
+RECORDS = [record for path in sorted(shipped("examples").glob("*.jsonl")) for record in read_records(path)]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("task", get_args(TaskName))
+def test_every_example_fits_argilla_with_every_heading_translated(task, language):
+    layout.check_guidelines(SHIPPED.guidelines(task, language) + SHIPPED.guidelines("buttons", language))
+    headings = {title[language] for title in SHIPPED.terms.headings.values()} | set("ABCD")
+    items = items_of(RECORDS, task, "batch", Counter())
+    assert len(items) > 20
+    for item in items:
+        fields = layout.fields_of(panels_of(item, task, SHIPPED.terms, language))
+        assert {message["role"] for messages in fields.values() for message in messages} <= headings
+        assert layout.item_of(layout.record_of(item, {}, {})) == item
+
+
+def test_the_options_are_those_that_records_allow_and_the_tree_uses_them_all():
+    options, tree = SHIPPED.terms.options, SHIPPED.task("dialogic").tree
+    for name in ("form", "teaching_mode", "dialogue_mode", "role"):
+        assert tuple(options[name]) == get_args(getattr(teaching, name.title().replace("_", "")))
+    assert {variant for branch in tree.values() for variant in branch.variants} == set(options["variant"])
+
+
+def test_the_version_follows_what_is_asked(tmp_path):
+    own = Definitions(shutil.copytree(shipped("annotation"), tmp_path / "own"))
+    usual = form_for(Shape("ranking", "en", "reply", 3), own)
+    assert usual.version == form_for(Shape("ranking", "zh", "reply", 3), SHIPPED).version
+    assert len(usual.questions) == 2 + 3 * 8 + 1
+
+    path = own.folder / "tasks" / "ranking.yaml"
+    text = path.read_text("utf-8")
+    path.write_text(text.replace("  reply:\n", "  reply:\n    dimensions: [tone]\n"), "utf-8")
+    short = form_for(Shape("ranking", "en", "reply", 3), own)
+    assert (list(short.dimensions), short.version != usual.version) == (["tone"], True)
+    path.write_text(text.replace("  reply:\n", "  reply:\n    dimensions: [charm]\n"), "utf-8")
+    with pytest.raises(UserError, match=r"ranking\.yaml: the reply rubric has no 'charm'"):
+        form_for(Shape("ranking", "en", "reply", 3), own)

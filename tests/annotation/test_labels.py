@@ -1,0 +1,110 @@
+import pytest
+
+from tests.annotation.answers import answer, queue
+from tests.training.toys import log, ranking
+from tutorloop.annotation.archive import pull_into, read_archive
+from tutorloop.annotation.argilla.workspace import Stored
+from tutorloop.annotation.items import gathered
+from tutorloop.annotation.labels import labels_of
+from tutorloop.records import Ranking, UserError
+from tutorloop.records.files import read_records, shipped
+from tutorloop.skills.examples import examples_of
+from tutorloop.training.settings import LogFilter
+from tutorloop.training.sft_data import screen
+
+KEPT = {
+    "keep": "yes",
+    "teaching_mode": "laboratory",
+    "dialogue_mode": "procedure_guidance",
+    "variant": "next_operation",
+    "path": "Trace it\n\nClose the gap",
+}
+LESSON = next(
+    r for r in read_records(shipped("examples") / "rankings.jsonl") if r.input.skill == "design_lesson"
+)
+
+
+def labelled(task, record, **answers):
+    labels = labels_of(gathered([queue(task, [record], answers)]))
+    return [*labels.rankings, *labels.cases, *labels.logs], [(u.reason, u.detail) for u in labels.unused]
+
+
+def test_a_kept_dialogue_becomes_a_case_in_its_own_language_and_split():
+    (case,), unused = labelled("dialogic", source := log(1, language="zh", split="test"), one=KEPT)
+    assert (case.dialogue_plan.variant, case.dialogue_plan.path) == (
+        "提示下一步操作",
+        ("Trace it", "Close the gap"),
+    )
+    assert (case.turns, case.split, case.labeller.name, unused) == (source.turns, "test", "one", [])
+    assert set(case.labels) == {"batch", "task_version"}
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ({"variant": "pump"}, ("outside_the_tree", "laboratory → procedure_guidance → pump")),
+        ({"teaching_mode": "inquiry"}, ("outside_the_tree", "inquiry → procedure_guidance → next_operation")),
+        ({"path": " \n"}, ("incomplete", "path")),
+        ({"keep": "no"}, ("not_kept", "")),
+        ({"keep": "cannot_judge"}, ("cannot_judge", "")),
+    ],
+)
+def test_an_answer_that_makes_no_case_is_reported(change, why):
+    assert labelled("dialogic", log(1), one=KEPT | change) == ([], [why])
+
+
+def test_a_disputed_dialogue_waits_for_a_lead():
+    assert labelled("dialogic", log(1), one=KEPT, two={"keep": "no"}) == ([], [("disputed", "")] * 2)
+    (case,), unused = labelled("dialogic", log(1), one={"keep": "no"}, lead=KEPT)
+    assert (case.labeller.name, unused) == ("lead", [("overruled", "")])
+
+
+def test_half_of_a_pair_is_reported():
+    values = {"type": "other", "description": "d", "processes": "p", "obstacle_1": "o", "remedy_1": "r"}
+    record = log(1, task={"description": "Fractions"})
+    assert labelled("metacognitive", record, one=values | {"error_2": "e"}) == (
+        [],
+        [("incomplete", "correction")],
+    )
+    (case,), _ = labelled("metacognitive", record, one=values | {"error_2": "e", "correction_2": "c"})
+    assert [(error.error, error.correction) for error in case.analysis.errors] == [("e", "c")]
+
+
+def test_a_written_plan_feeds_sft_and_half_of_one_costs_no_ranks():
+    ranks = {"judged": "yes", "rank": {"A": 1, "B": 3, "C": 3}, "better_path": "Fold\nPredict"}
+    rest = {"better_teaching_mode": "inquiry", "better_means": "Paper", "better_assessment": "A new sum"}
+    (found,), unused = labelled("ranking", LESSON, one=ranks | rest, two=ranks)
+    assert [sorted(judgement.ranks) for judgement in found.judgements] == [[1, 3, 3]] * 2
+    assert unused == [("incomplete", "better_teaching_mode, better_means, better_assessment")]
+    (example,) = examples_of(Ranking.model_validate_json(found.model_dump_json()))
+    assert (example.input, '"path": ["Fold", "Predict"]' in example.output) == (LESSON.input, True)
+    assert labelled("ranking", ranking(1), one={"judged": "yes"}) == ([], [("incomplete", "rank")])
+
+
+def test_ratings_select_the_sft_data_beside_the_unrated_copies():
+    logs = [log(1), log(2), log(3)]
+    rated = labels_of(
+        gathered([queue("rating", logs[:2], {"one": {"overall": "2"}}, {"one": {"overall": "4"}})])
+    )
+    verdicts = screen([*logs, *rated.logs], LogFilter(keep_unrated=False))
+    assert verdicts == ["low rating", None, "not rated", "duplicate", "duplicate"]
+
+
+def test_a_second_pull_follows_changes_and_keeps_what_the_server_lost(tmp_path):
+    before = queue("rating", [log(1)], {name: {"overall": "4"} for name in ("lost", "changed", "withdrawn")})
+    (item,) = before.items
+    _, changed, withdrawn = item.answers
+    answers = (changed.model_copy(update={"values": {"overall": "3"}}), answer("new", {"overall": "3"}))
+    after = before.model_copy(update={"items": (item.model_copy(update={"answers": answers}),)})
+    pull_into(tmp_path, [Stored("id", before, frozenset())])
+    (rated,) = pull_into(tmp_path, [Stored("id", after, frozenset([withdrawn.id]))]).logs
+    assert [(r.annotator.name, r.overall) for r in rated.ratings] == [("lost", 4), ("changed", 3), ("new", 3)]
+    archive = read_archive(tmp_path)
+    assert (pull_into(tmp_path, []).logs, read_archive(tmp_path)) == ([rated], archive)
+
+
+def test_a_pull_does_not_replace_the_users_own_logs(tmp_path):
+    (tmp_path / "logs.jsonl").write_text("mine")
+    with pytest.raises(UserError, match="would be replaced"):
+        pull_into(tmp_path, [])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

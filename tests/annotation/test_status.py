@@ -1,0 +1,85 @@
+import random
+
+import pytest
+
+from tests.annotation.answers import answer, queue
+from tests.evaluation.test_report import TYPED, Page
+from tests.training.toys import log, ranking
+from tutorloop.annotation.agreement import alpha
+from tutorloop.annotation.items import Suggestion
+from tutorloop.annotation.status import showing, status_of
+from tutorloop.annotation.tasks import Definitions
+
+
+def ranked(*ranks, **more):
+    return {"judged": "yes", "rank": dict(zip("ABC", ranks, strict=True)), **more}
+
+
+def test_alpha_matches_values_worked_out_by_hand():
+    # One unit in three differs. With 3 of each value, chance would differ in 18 of 30 pairs.
+    assert alpha([["a", "a"], ["b", "b"], ["a", "b"]]) == pytest.approx(1 - (2 / 6) / (18 / 30))
+    assert alpha([[1, 1, 1], [3, 3]]) == 1
+    assert alpha([[1, 1], [5, 5], [2, 2], [1, 2]]) > alpha([[1, 1], [5, 5], [2, 2], [1, 5]])
+    assert alpha([]) is alpha([["a", "a"]]) is None
+
+
+def test_agreement_is_by_question_and_a_dispute_is_half_the_pairs_reversed():
+    answers = [
+        {"one": ranked(1, 2, 3, a_tone="neutral"), "two": ranked(1, 2, 3, a_tone="neutral")},
+        {"one": ranked(1, 2, 3, b_tone="offensive"), "two": ranked(2, 1, 3, b_tone="offensive")},
+        {"one": ranked(1, 2, 3), "two": ranked(3, 1, 2)},
+        {"one": ranked(1, 2, 3), "two": {"judged": "cannot_judge"}},
+        {"one": ranked(1, 1, 1)},
+    ]
+    own = queue("ranking", map(ranking, range(5)), *answers)
+    status = status_of([own])
+    assert [(q.name, q.items) for q in status.questions] == [("rank", 3), ("tone", 2)]
+    assert status.questions[1].alpha == 1
+    assert [(d.item, d.questions) for d in status.disputes] == [(own.items[2].id, ("rank",))]
+    assert [(a.answers, a.shared) for a in status.annotators] == [(5, 3), (4, 3)]
+    assert status.annotators[0].agreement == pytest.approx((1 + 3 / 4 + 1 / 3) / 3)
+    assert [(p.items, p.finished, p.answers_wanted) for p in status.progress] == [(5, 4, 1)]
+
+
+def test_each_careless_habit_is_a_sign_and_careful_work_is_none():
+    chance = random.Random(0)
+    answers = [
+        {
+            "careful": ranked(*chance.choices([1, 2, 3], k=3)),
+            "first": ranked(1, *chance.sample([2, 3], 2)),
+            "ties": ranked(1, 1, 1),
+            "unsure": {"judged": "cannot_judge"},
+        }
+        for _ in range(12)
+    ]
+    rankings = queue("ranking", map(ranking, range(12)), *answers)
+    labelled = queue("dialogic", map(log, range(12)), *[{}] * 12)
+    items = []
+    for number, item in enumerate(labelled.items):
+        values = {"keep": ("yes", "no")[number % 2]}
+        update = {
+            "suggestion": Suggestion(model="m", values=values),
+            "answers": (answer("quick", values, 1),),
+        }
+        items.append(item.model_copy(update=update))
+    status = status_of([rankings, labelled.model_copy(update={"items": items})])
+    assert {annotator.name: annotator.signs for annotator in status.annotators} == {
+        "careful": (),
+        "first": ("first_candidate",),
+        "quick": ("takes_suggestions", "hurried"),
+        "ties": ("one_answer",),
+        "unsure": ("cannot_judge",),
+    }
+
+
+@pytest.mark.parametrize(("language", "title"), [("en", "Disputes"), ("zh", "有分歧的条目")])
+def test_both_views_keep_text_as_text(language, title, capsys):
+    answers = {"[bold]one": {"keep": "yes", "path": TYPED}, "two": {"keep": "no"}}
+    queues = [queue("dialogic", [log(1, TYPED)], answers)]
+    status = status_of(queues)
+    page = Page(showing.page_of(status, queues, Definitions().terms, language))
+    assert (page.text.count(TYPED), title in page.text, page.tags & {"script", "img"}) == (2, True, set())
+    showing.print_status(status, language)
+    printed = capsys.readouterr().out
+    assert "[bold]one" in printed
+    assert title in printed

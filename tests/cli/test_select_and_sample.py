@@ -1,0 +1,101 @@
+from pathlib import Path
+
+import pytest
+
+from tests.training.toys import log
+from tutorloop.records.files import read_records, write_records
+from tutorloop.reward.scoring import Scorer
+from tutorloop.skills.examples import Example
+
+SELECT = ("annotate", "select", "data/logs.jsonl", "--task", "ranking", "--out")
+
+
+def read(name):
+    return list(read_records(Path(name)))
+
+
+def test_a_diverse_batch_covers_every_topic_before_it_repeats_one(project, tutorloop):
+    topics = ["fractions of a pizza"] * 30 + ["the speed of a train", "三角形的内角和"]
+    logs = [
+        log(n, task={"description": topic}).model_copy(update={"problem_key": str(n)})
+        for n, topic in enumerate(topics)
+    ]
+    write_records(project / "own.jsonl", logs)
+    code, out, _ = tutorloop(
+        "annotate", "select", "own.jsonl", "--task", "rating", "--budget", 3, "--out", "a"
+    )
+    assert (code, "3 of 32 cases" in out) == (0, True)
+    assert {chosen.subject for chosen in read("a")} == set(topics)
+
+
+def test_the_next_batch_has_new_cases_of_distinct_problems(project, tutorloop):
+    tutorloop(*SELECT, "a", "--budget", 20)
+    assert "20 cases left out: skipped" in tutorloop(*SELECT, "b", "--budget", 20, "--skip", "a")[1]
+    first, second = read("a"), read("b")
+    assert len({case.id for case in first + second}) == 40
+    assert len({case.problem_key for case in first}) == 20
+    code, _, err = tutorloop(*SELECT, "data/logs.jsonl", "--budget", 1)
+    assert (code, "would be replaced" in err) == (2, True)
+
+
+def test_with_a_reward_model_the_closest_calls_are_chosen(finished, project, tutorloop):
+    pairs = [
+        r.model_copy(update={"candidates": r.candidates[:2], "judgements": ()})
+        for r in read("data/rankings.jsonl")
+    ]
+    pairs = [pair for pair in pairs if pair.input.skill == "reply"]
+    write_records(project / "pairs.jsonl", pairs)
+    reward = finished / "run" / "reward"
+    tutorloop(
+        "annotate",
+        "select",
+        "pairs.jsonl",
+        "--task",
+        "ranking",
+        "--budget",
+        1,
+        "--out",
+        "a",
+        "--reward",
+        reward,
+    )
+    scorer = Scorer(reward)
+
+    def margin(pair):
+        first, second = scorer.score([Example(pair.input, c.output) for c in pair.candidates])
+        return abs(first.score - second.score)
+
+    assert read("a") == [min(pairs, key=margin)]
+
+
+def test_sampling_tops_up_each_case_from_the_models_in_turn_and_resumes(
+    finished, project, tutorloop, monkeypatch
+):
+    tutorloop(*SELECT, "selected.jsonl", "--budget", 5)
+    models = f"sample.models=[tiny@candidate, {finished / 'run' / 'sft'}]"
+    values = ["data_dir=.", models, f"registry={finished / 'registry'}", "sample.max_new_tokens=200"]
+    command = ["run", "sample", *(word for value in values for word in ("--set", value)), "--out"]
+    code, out, _ = tutorloop(*command, "whole")
+    assert (code, "annotate push whole/sample/rankings.jsonl" in out) == (0, True)
+    sampled = read("whole/sample/rankings.jsonl")
+    assert [(r.input, r.problem_key, r.candidates[0]) for r in sampled] == [
+        (r.input, r.problem_key, r.candidates[0]) for r in read("selected.jsonl")
+    ]
+    assert ["tiny@1", "run/sft"] in [[c.author for c in r.candidates[1:]] for r in sampled]
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("tutorloop.pipelines.stages.sample.gc.collect", interrupt)
+        assert tutorloop(*command, "broken")[0] == 130
+    assert len(list(project.glob("broken/.work/sample/*/scratch/*/*.json"))) == 1
+    assert (tutorloop(*command, "broken")[0], read("broken/sample/rankings.jsonl")) == (0, sampled)
+
+
+@pytest.mark.parametrize(
+    "options", [["--task", "ranking", "--suggest", "any"], ["--task", "rating", "--overlap", "2"]]
+)
+def test_bad_options_are_refused_before_any_server_is_asked(project, tutorloop, options):
+    code, _, err = tutorloop("annotate", "push", "data/logs.jsonl", *options)
+    assert (code, options[2].lstrip("-") in err) == (2, True)

@@ -4,11 +4,12 @@ from typing import get_args
 
 import pytest
 
+from tutorloop.annotation import TaskName
 from tutorloop.annotation.argilla import layout
 from tutorloop.annotation.cutting import items_of
 from tutorloop.annotation.forms import Shape, form_for
 from tutorloop.annotation.panels import panels_of
-from tutorloop.annotation.tasks import Definitions, TaskName
+from tutorloop.annotation.tasks import Definitions
 from tutorloop.records import UserError, teaching
 from tutorloop.records.files import read_records, shipped
 

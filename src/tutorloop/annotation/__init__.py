@@ -1,1 +1,5 @@
 """Teachers' labelling: choosing cases, Argilla in and out, and agreement."""
+
+from typing import Literal
+
+TaskName = Literal["metacognitive", "dialogic", "ranking", "rating"]

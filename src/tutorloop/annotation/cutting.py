@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from tutorloop.annotation import TaskName
 from tutorloop.annotation.forms import LETTERS
 from tutorloop.annotation.items import Item
-from tutorloop.annotation.tasks import TaskName
 from tutorloop.records import AnyRecord, DialogicCase, Log, Ranking
 from tutorloop.records.base import digest
 from tutorloop.skills.examples import situation_of

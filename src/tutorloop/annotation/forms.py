@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from tutorloop.annotation.tasks import Branch, Definitions, Question, Task, TaskName, Terms, Title
+from tutorloop.annotation import TaskName
+from tutorloop.annotation.tasks import Branch, Definitions, Question, Task, Terms, Title
 from tutorloop.records import Language, SkillName, Strict, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
@@ -42,9 +43,9 @@ class Form(Strict):
 
     @property
     def version(self) -> str:
-        """It changes with what is asked, and not with the language or the guidelines."""
+        """It changes with what is asked, and not with the language, the guidelines or the tree."""
         asked = {name: (q.title, q.choices, q.ranks, q.required) for name, q in self.questions.items()}
-        return digest(self.task, self.skill, list(self.panels), asked)[:8]
+        return digest(self.task, self.skill, self.candidates, list(self.panels), asked)[:8]
 
 
 def rating_name(letter: str, dimension: str) -> str:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from tutorloop.annotation import TaskName
 from tutorloop.annotation.forms import LETTERS
 from tutorloop.annotation.items import Item
-from tutorloop.annotation.tasks import TaskName, Terms
+from tutorloop.annotation.tasks import Terms
 from tutorloop.records import DialogicCase, Language, Log, Ranking, ReplyInput, Turn
 from tutorloop.skills.examples import situation_of
 

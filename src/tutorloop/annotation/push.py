@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from tutorloop.annotation import TaskName
 from tutorloop.annotation.argilla import layout
 from tutorloop.annotation.argilla.workspace import Stored, Workspace, read_all
 from tutorloop.annotation.cutting import items_of
@@ -12,7 +13,7 @@ from tutorloop.annotation.disputes import is_open_dispute
 from tutorloop.annotation.forms import Form, Shape, form_for
 from tutorloop.annotation.items import Item, Queue, gathered
 from tutorloop.annotation.panels import Panels, panels_of
-from tutorloop.annotation.tasks import Definitions, TaskName
+from tutorloop.annotation.tasks import Definitions
 from tutorloop.records import AnyRecord, Language, Ranking, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
@@ -82,9 +83,10 @@ def _send(
 
     stored: dict[str, Stored] = {s.queue.name: s for s in workspace.queues() if s.queue.items}
     there = {(s.queue.form.version, item.id) for s in stored.values() for item in s.queue.items}
+    forms = {(queue.form.version, queue.form.language): queue.form for queue in queues}
     for own in stored.values():
-        if text := guidelines.get((own.queue.form.task, own.queue.form.language)):
-            workspace.mend(own, text)
+        if current := forms.get((own.queue.form.version, own.queue.form.language)):
+            workspace.mend(own, current, guidelines[current.task, current.language])
     added = {}
     for queue, pairs in zip(queues, shown, strict=True):
         form = queue.form

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from tutorloop.annotation import TaskName
 from tutorloop.annotation.cutting import case_key
-from tutorloop.annotation.tasks import TaskName
 from tutorloop.records import AnyRecord, Ranking, SkillName
 from tutorloop.records.progress import progress
 from tutorloop.skills.examples import Example, as_rankings, situation_of

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, PositiveFloat, model_validator
 
+from tutorloop.annotation import TaskName
 from tutorloop.records import Language, SkillName, Strict, UserError
 from tutorloop.records.base import Text
 from tutorloop.records.errors import located
@@ -14,7 +15,6 @@ from tutorloop.records.files import read_yaml, reading, shipped
 from tutorloop.records.rubric import Rubric, read_rubrics
 from tutorloop.records.teaching import DialogueMode, TeachingMode
 
-TaskName = Literal["metacognitive", "dialogic", "ranking", "rating"]
 Title = Annotated[dict[Language, Text], Field(min_length=2)]
 
 CANNOT_JUDGE = "cannot_judge"

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
-from tutorloop.annotation.tasks import Definitions, TaskName
+from tutorloop.annotation import TaskName
 from tutorloop.cli import annotation_server
 from tutorloop.records import Language, UserError
-from tutorloop.records.files import read_records, write_records, write_text
 from tutorloop.records.progress import describe, say
 
 if TYPE_CHECKING:
@@ -64,6 +63,7 @@ def select(
         An earlier batch, whose cases are not chosen again. May be repeated.
     """
     from tutorloop.annotation import selection
+    from tutorloop.records.files import read_records, write_records
 
     if reward and task != "ranking":
         raise UserError("a reward model can choose only for --task ranking; leave out --reward")
@@ -118,6 +118,8 @@ def push(
         Your copy of the `reward` folder.
     """
     from tutorloop.annotation.push import push as send
+    from tutorloop.annotation.tasks import Definitions
+    from tutorloop.records.files import read_records
 
     if suggest and task not in ("metacognitive", "dialogic"):
         raise UserError("a suggestion would sway a ranking or a rating; leave out --suggest")
@@ -147,6 +149,7 @@ def push(
 def refer(*, tasks: Tasks = None, url: Url = None, workspace: WorkspaceName = _WORKSPACE) -> None:
     """Put the open disputes in a queue that only leads see."""
     from tutorloop.annotation.push import refer_disputes
+    from tutorloop.annotation.tasks import Definitions
 
     _show(refer_disputes(_open(url, workspace), Definitions(tasks)))
 
@@ -200,6 +203,8 @@ def status(
     queues = read_archive(pulled) if pulled else [own.queue for own in read_all(_open(url, workspace))]
 
     from tutorloop.annotation.status import showing, status_of
+    from tutorloop.annotation.tasks import Definitions
+    from tutorloop.records.files import write_text
 
     found = status_of(queues)
     if json:

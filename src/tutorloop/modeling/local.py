@@ -14,7 +14,7 @@ from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.sampling import Draw, sample
 from tutorloop.skills.client import Completion, Request
-from tutorloop.skills.prompts import Message, Prompting
+from tutorloop.skills.prompts import Message, Prompting, TooLongError
 
 
 class SchemaGrammar:
@@ -53,6 +53,10 @@ class LocalClient:
 
     def _draw(self, request: Request) -> Draw:
         prompt = self.encoder.messages(request.messages)
+        if len(prompt) >= self.encoder.context:
+            raise TooLongError(
+                f"the prompt takes {len(prompt)} tokens, and the model reads {self.encoder.context}"
+            )
         return Draw(
             prompt,
             max_tokens=min(request.max_tokens, self.encoder.context - len(prompt)),

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tutorloop.annotation.forms import Form
-from tutorloop.annotation.items import Item, Value
+from tutorloop.annotation.items import Item, Queue, Value
 from tutorloop.annotation.panels import Panels
 from tutorloop.annotation.tasks import Question
 from tutorloop.records import UserError
@@ -20,6 +20,10 @@ _LONGEST_TEXT = 20_000
 _LONGEST_HEADING = 20
 _MOST_PASSAGES = 500
 _LONGEST_GUIDELINES = 10_000
+
+
+def metadata_of(queue: Queue) -> dict[str, str]:
+    return {KEY: queue.model_dump_json(exclude={"items"})}
 
 
 def field_settings(form: Form) -> list[dict[str, Any]]:

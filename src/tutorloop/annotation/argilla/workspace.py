@@ -1,12 +1,13 @@
 """The queues of one Argilla workspace."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 from tutorloop.annotation.argilla import layout
 from tutorloop.annotation.argilla.connection import Connection
+from tutorloop.annotation.forms import Form
 from tutorloop.annotation.items import DELETED, Answer, Item, Queue
 from tutorloop.annotation.panels import Panels
 from tutorloop.records import UserError
@@ -31,6 +32,7 @@ class Workspace:
     server: Connection
     id: str
     name: str
+    _users: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def find(cls, server: Connection, name: str) -> Self | None:
@@ -84,10 +86,10 @@ class Workspace:
             workspace_id=self.id,
             guidelines=guidelines,
             distribution={"strategy": "overlap", "min_submitted": queue.wanted},
-            metadata={layout.KEY: queue.model_dump_json(exclude={"items"})},
+            metadata=layout.metadata_of(queue),
         )["id"]
-        for field in layout.field_settings(queue.form):
-            self._call("POST", f"/datasets/{made}/fields", **field)
+        for panel in layout.field_settings(queue.form):
+            self._call("POST", f"/datasets/{made}/fields", **panel)
         for question in layout.question_settings(queue.form):
             self._call("POST", f"/datasets/{made}/questions", **question)
         self._call(
@@ -107,14 +109,15 @@ class Workspace:
             self._call("POST", f"/datasets/{dataset}/records/bulk", items=records)
             advance(len(records))
 
-    def mend(self, stored: Stored, guidelines: str) -> None:
-        """Bring its guidelines up to date, and show teachers any record that a crash hid from them.
+    def mend(self, stored: Stored, form: Form, guidelines: str) -> None:
+        """Bring its guidelines and tree up to date, and show teachers any record that a crash hid from them.
 
         The server saves records before it indexes them, and its pages read the index.
         """
         path, items = f"/datasets/{stored.id}", stored.queue.items
-        if self.server.call("GET", path)["guidelines"] != guidelines:
-            self._call("PATCH", path, guidelines=guidelines)
+        if self.server.call("GET", path)["guidelines"] != guidelines or stored.queue.form != form:
+            queue = stored.queue.model_copy(update={"form": form})
+            self._call("PATCH", path, guidelines=guidelines, metadata=layout.metadata_of(queue))
         if self.server.call("POST", f"{path}/records/search", json={}, params={"limit": 1})["total"] < len(
             items
         ):
@@ -146,9 +149,9 @@ class Workspace:
 
     def _user(self, user: str | None) -> Any:
         """An owner, or someone who has since left, is no member. A deleted account has no id."""
-        if user and user not in self.members:
-            self.members[user] = self.server.call("GET", f"/users/{user}")
-        return self.members[user] if user else None
+        if user and user not in self._users:
+            self._users[user] = self.members.get(user) or self.server.call("GET", f"/users/{user}")
+        return self._users[user] if user else None
 
     def _datasets(self) -> list[Any]:
         found = self.server.call("GET", "/me/datasets", params={"workspace_id": self.id})["items"]

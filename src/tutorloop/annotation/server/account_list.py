@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from charset_normalizer import from_bytes
-
+from tutorloop.records.encodings import encoding_of
 from tutorloop.records.errors import UserError, located
 from tutorloop.records.progress import say
 
@@ -19,8 +18,6 @@ _Row = tuple[int, list[str]]  # Its line, and its cells.
 
 _MOST_BYTES = 1_000_000
 _LONGEST_NAME = 60
-# A few names are too little text to choose among more: two in GBK also read well as UTF-16 with no mark.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _HEADINGS = {
     "name": "name names fullname teacher teachers teachername teacherlist annotator annotators "
     "姓名 名字 教师 老师 教师姓名 老师姓名 标注员 名单 教师名单 老师名单",
@@ -66,20 +63,15 @@ def read_people(path: Path, encoding: str | None = None) -> list[Person]:
 
 def _text(path: Path, encoding: str | None) -> str:
     try:
-        with path.open("rb") as file:
-            data = file.read(_MOST_BYTES + 1)
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx") or path.stat().st_size > _MOST_BYTES:
+            raise UserError("this is not a short text file; save the names as CSV, or one a line")
+        return path.read_text(encoding or encoding_of(path) or "utf_8")
     except OSError as error:
         raise UserError(f"{error.strerror}; check the path") from error
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx") or len(data) > _MOST_BYTES:
-        raise UserError("this is not a short text file; save the names as CSV, or one a line")
-    matches = from_bytes(data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=1)
-    # They come best first, but a short text that is valid UTF-8 can score better as GB18030.
-    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if match is None:
+    except (UnicodeError, LookupError) as error:
         raise UserError(
             f"this is not {encoding or 'readable'} text; save it as UTF-8, or give its --encoding"
-        )
-    return str(match)
+        ) from error
 
 
 def _rows(text: str) -> Iterator[_Row]:

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections import Counter
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tutorloop.importers.privacy.contacts import mask_contacts
+from tutorloop.importers.report import Report
 from tutorloop.records import UserError
 
 ROSTER = """name,role,nickname,parent
@@ -46,12 +46,21 @@ def masked(own):
         ("Call me on 555-0100. 电话号码：55550100", "Call me on [PHONE]. 电话号码：[PHONE]"),
         ("我的是11010120100101001x。", "我的是[ID]。"),
         ("身份证号 110101100101001, ID: 110101 20100101 0011", "身份证号 [ID], ID: [ID]"),
+        ("我妈的号是13800138000 - 3点后打", "我妈的号是[PHONE] - 3点后打"),
+        ("call 202-555-0100 - a parent", "call [PHONE] - a parent"),
+        ("Mum 202-555-0100 - 3 pm, Dad 202-555-1234 - a nurse", "Mum [PHONE] - 3 pm, Dad [PHONE] - a nurse"),
+        ("138-0013-8000/139-0013-9000, 138.0013.8000", "[PHONE]/[PHONE], [PHONE]"),
+        ("13800138000/13900139000/13700137000", "[PHONE]/[PHONE]/[PHONE]"),
+        ("她的电话是13800138000 米老师", "她的电话是[PHONE] 米老师"),
+        ("1.13800138000 2.13900139000", "1.[PHONE] 2.[PHONE]"),
+        ("my number is 2025550100, Bo's number: 202 555 0100", "my number is [PHONE], Bo's number: [PHONE]"),
+        ("phone 555-0100, 手机号 5555 0100", "phone [PHONE], 手机号 [PHONE]"),
     ],
 )
 def test_contacts_are_masked_and_counted(text, expected):
-    counts = Counter()
-    assert mask_contacts(text, counts) == expected
-    assert counts.total() == expected.count("[")
+    report = Report()
+    assert mask_contacts(text, report) == expected
+    assert report.masked.total() == expected.count("[")
 
 
 @pytest.mark.parametrize(
@@ -70,10 +79,25 @@ def test_contacts_are_masked_and_counted(text, expected):
         "123456789012345678 + 110101201001010011",
         "2026-03-01 09:30, 100 200 300 400",
         "答案是13579246801",
+        "Work out 900-250-1000",
+        "Calculate 987-254-1023",
+        "500-200-1000",
+        "phone 1200-450",
+        "一部手机为2999.00-500",
+        "手机 1200 1500 1800",
+        "把13456789012改写成用亿作单位的数",
+        "Round 14567890123 to the nearest million",
+        "138 1234 5678 读作什么",
+        "My number is 1234567. What is half of it?",
     ],
 )
 def test_maths_is_left_alone(text):
-    assert mask_contacts(text, Counter()) == text
+    assert mask_contacts(text, Report()) == text
+
+
+def test_a_possible_phone_number_that_stays_is_counted(own):
+    imported = own("transcript", "T: 13800138000 - 3")
+    assert +imported.noted == {"possible phone number left in, because it reads as maths": 1}
 
 
 numbers = st.integers(0, 10**19) | st.integers(13 * 10**9, 2 * 10**10)
@@ -83,7 +107,7 @@ numbers = st.integers(0, 10**19) | st.integers(13 * 10**9, 2 * 10**10)
 @given(numbers, st.sampled_from("+-×÷*/"), numbers, numbers, st.sampled_from(["", " "]))
 def test_no_equation_is_ever_masked(a, sign, b, c, space):
     text = space.join(map(str, (a, sign, b, "=", c)))
-    assert mask_contacts(text, Counter()) == text
+    assert mask_contacts(text, Report()) == text
 
 
 def test_a_number_of_the_problem_stays_in_the_talk_about_it(masked):
@@ -112,6 +136,25 @@ def test_names_are_replaced_as_people_write_them(masked, text, expected):
 )
 def test_a_person_has_one_pseudonym_however_the_roster_is_written(masked, roster):
     assert masked("Ada", roster) == masked("Example", roster) == masked("ada example") != masked("Zoë")
+
+
+def test_a_name_inside_a_maths_term_stays(masked):
+    roster, maths = "王中心\n李成正\n高明\n李和平", "中心对称，成正比例，三角形的高明显是4，求和平分"
+    assert masked(maths, roster) == maths
+    assert masked("中心，成正说，我们班的高明，要求和平回答", roster).count("[NAME-") == 4
+
+
+@pytest.mark.parametrize(
+    "roster",
+    [
+        "张小明\r\n李小红\r\n王大力\r\n".encode("gbk"),
+        "张 小明\n李 小 红\n大力·示例",
+        "姓名,家长\n张小明,李小红、王大力",
+    ],
+    ids=["gbk", "spaced", "parents"],
+)
+def test_a_short_chinese_roster_masks_its_names(masked, roster):
+    assert re.sub(r"\[NAME-[A-Z]{8}]", "@", masked("张小明，李小红，大力", roster)) == "@，@，@"
 
 
 def test_a_shared_given_name_is_given_to_neither(masked):
@@ -160,6 +203,10 @@ def test_masking_is_for_own_formats_and_can_be_turned_off(own, first_row, said):
         ("", "no names"),
         ("a,b\n1,Ada", "names a name column"),
         ("Kid,Is\nAda,student\nBo,student", "a role, not a name"),
+        ("李示例\n\n张小明 男", "line 3: '张小明 男' is more than one name"),
+        ("张小明 李小红", "more than one name"),
+        ("张 三 男", "more than one name"),
+        ("姓名\n张三、李四", "line 2: .* more than one name"),
     ],
 )
 def test_a_roster_that_would_hide_nobody_is_refused(masked, roster, cause):

@@ -34,7 +34,7 @@ def test_interleaved_rows_become_logs_with_their_facts(own, samples, said):
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "gb18030"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
 def test_a_file_as_it_is_really_saved_gives_the_same_logs(own, samples, rows, encoding, delimiter):
     header = [name.upper().replace("_", " ") for name in rows[0]]
     untidy = [
@@ -50,6 +50,14 @@ def test_a_file_as_it_is_really_saved_gives_the_same_logs(own, samples, rows, en
     imported = own("table", written(untidy, delimiter=delimiter).encode(encoding))
     assert imported.records == own("table", samples / "table.csv").records
     assert imported.left_out == {"title row": 1, "repeated header": 1, "conversation with no turns": 1}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le"])
+def test_utf_16_with_no_byte_order_mark_must_be_named(own, samples, rows, encoding):
+    saved = written(rows).encode(encoding)
+    with pytest.raises(UserError, match=r"this is not .*text.*--encoding"):
+        own("table", saved)
+    assert own("table", saved, encoding=encoding).records == own("table", samples / "table.csv").records
 
 
 @pytest.mark.parametrize(
@@ -102,6 +110,22 @@ def test_a_blank_row_a_restart_or_a_new_problem_begins_a_log(own, said, table):
 
 def test_newest_first_keeps_turns_of_one_minute_in_order(own, said):
     assert said(own("table", "time,role,text\n9:31,T,c\n9:30,S,b\n9:30,T,a")) == [["t a", "s b", "t c"]]
+
+
+@pytest.mark.parametrize(
+    ("times", "order"),
+    [
+        ("12:58,12:59,1:01,1:02", "abcd"),
+        ("1:02,1:01,12:59,11:59", "dcba"),
+        ("2026/3/1 12:58,,2026/3/1 1:01,", "abcd"),
+        ("12:58 PM,12:59 PM,1:01 AM,1:02 AM", "cdab"),
+        ("01:01,01:02,12:58,12:59", "abcd"),
+        ("12:58,1:01,5:00,9:00", "bcda"),
+    ],
+)
+def test_a_clock_with_no_am_or_pm_may_pass_noon(own, times, order):
+    table = written([("time", "text", "role"), *zip(times.split(","), "abcd", "TSTS", strict=True)])
+    assert "".join(turn.content for turn in own("table", table).records[0].turns) == order
 
 
 def test_other_columns_are_counted_unless_kept(own):

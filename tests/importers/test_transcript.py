@@ -27,6 +27,13 @@ def test_a_transcript_gives_the_logs_of_the_same_table(own, samples, encoding):
         ("Maths club\nDate: 1 March\nClass: 3A\n\nT:\nWhy?\nS: Because", {}),
         ("Ada: Why?\nBo Sample: Because", {"role": ("Ada=teacher", "*=student")}),
         ("Teacher: Why?\nSystem: Bo joined\nStudent: Because", {}),
+        ("老师：Why?\n学生；Because", {}),
+        ("王老师 2026/3/1 13:05:01\nWhy?\n\n小样同学 2026年3月1日 下午1:05\nBecause", {}),
+        (
+            "2026-03-01 13:05:01 王老师(10001)\nWhy?\n2026-03-01 13:05:20 样🌸\nBecause",
+            {"role": ("*=student",)},
+        ),
+        ("Teacher 13:05\nWhy?\nBo 13:05:20\nBecause", {"role": ("*=student",)}),
     ],
 )
 def test_many_ways_to_mark_a_speaker_give_one_dialogue(own, said, text, options):
@@ -51,6 +58,8 @@ def test_conversations_are_parted(own, said, between):
         "解：设x为个数\n第一步：列式\n请你告诉老师：为什么",
         "Lesson 2 was about this",
         "Now try this one: 3 + 4",
+        "try this: 3 + 4\nCommon denominator: 12\nP(red): 1/2\nHint (optional): add",
+        "The train leaves at 13:05:01",
     ],
 )
 def test_a_turn_runs_on_over_lines(own, said, more):
@@ -98,7 +107,50 @@ def test_every_turn_is_kept_or_counted(own, said, turns):
     assert len(kept) + imported.left_out["empty turn"] == len(turns)
 
 
-@pytest.mark.parametrize("name", ["A", "bo_07", "Theo", "甲", "王小样", "Bo O'Sample"])
-def test_whatever_could_be_a_name_is_asked_about(own, name):
+@pytest.mark.parametrize(
+    "name",
+    [
+        "A",
+        "bo_07",
+        "Theo",
+        "甲",
+        "王小样",
+        "Bo O'Sample",
+        "张小明（举手）",
+        "示例古丽·样本提",
+        "ada example",
+        "Ada (quietly)",
+    ],
+)
+def test_whatever_could_be_a_name_is_asked_about(own, said, name):
     with pytest.raises(UserError, match="a tutor or a student"):
         own("transcript", f"T: Why?\n{name}: Because")
+    assert said(own("transcript", f"T: Why?\n{name}: 7", role=("*=student",))) == [["t Why?", "s 7"]]
+
+
+def test_a_numbered_students_answer_is_not_a_time(own, said):
+    assert said(own("transcript", "T: 5×5?\nStudent 1:25")) == [["t 5×5?", "s 25"]]
+
+
+def test_an_answer_on_the_same_line_is_a_turn_of_its_own(own, said):
+    imported = own("transcript", "师：3+4等于几？生：7。\n\nTeacher: Sure? Student: Yes.\n\n师：好")
+    assert said(imported) == [["t 3+4等于几？", "s 7。", "t Sure?", "s Yes.", "t 好"]]
+    assert +imported.noted == {"turn begun in the middle of a line": 2}
+
+
+@pytest.mark.parametrize("more", ["\n学生 7", "\nada van der example: 7", "\n  Bo: 7", " S: 7"])
+def test_a_doubtful_speaker_stays_in_the_turn_and_is_counted(own, said, more):
+    imported = own("transcript", f"T: Why?{more}")
+    assert said(imported) == [[f"t Why?{more}"]]
+    assert +imported.noted == {"possible speaker read as part of a turn": 1}
+
+
+@pytest.mark.parametrize(("head", "point"), [("WEBVTT\n\n", "."), ("", ",")])
+def test_the_numbers_and_times_of_subtitles_are_dropped_and_counted(own, said, head, point):
+    cues = (
+        f"{n}\n00:00:0{n}{point}000 --> 00:00:0{n}{point}900\n{text}\n\n"
+        for n, text in enumerate(["Teacher: 3+4?", "Student: It is", "7"], 1)
+    )
+    imported = own("transcript", head + "".join(cues))
+    assert said(imported) == [["t 3+4?", "s It is\n\n7"]]
+    assert imported.left_out["subtitle cue's number or times"] == 6

@@ -31,7 +31,7 @@ class Line:
     text: str = ""
     facts: Facts = ()
     gap: int = 0
-    """The blank lines above it."""
+    """The blank lines above it, or -1 for a turn that starts in the middle of a line."""
     position: str = ""
     kept: Facts = ()
 
@@ -61,7 +61,7 @@ class Assembler:
         choice = self._options.blank_lines
         if choice == "ignore" or len(lines) < 2:
             return [lines]
-        usual = 0 if choice == "split" else min(line.gap for line in lines[1:])
+        usual = 0 if choice == "split" else min((line.gap for line in lines[1:] if line.gap >= 0), default=0)
         starts = [at for at, line in enumerate(lines) if at and line.gap > usual]
         parts = [lines[start:end] for start, end in pairwise([0, *starts, len(lines)])]
         if choice is None and starts:

@@ -15,7 +15,7 @@ _CLOCK = re.compile(r"(上午|下午|晚上)?\s*(\d{1,3}):(\d\d)(?::(\d\d(?:[.,]
 _DATE = re.compile(r"(\d{1,4})[-/.年](\d{1,2})[-/.月](\d{1,4})日?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = re.compile(rf"({'|'.join(_MONTHS)})[a-z]*")
-_DAY = 86_400
+_HOUR, _DAY = 3600, 86_400
 
 Readings = tuple[float | None, float | None]
 """Seconds with the day first, and with the month first. None where there is no such date."""
@@ -52,13 +52,18 @@ def readings(text: str) -> Readings:
     return first, second
 
 
-def by_time(times: list[Readings], date_order: str | None) -> list[int]:
+def lacks_am_or_pm(text: str) -> bool:
+    clock = _CLOCK.search(plain := unicodedata.normalize("NFKC", text[:80]).lower())
+    return clock is not None and clock.end() == len(plain) and not (clock[1] or clock[5])
+
+
+def by_time(times: list[Readings], date_order: str | None, twelve_hour: bool) -> list[int]:
     """The positions of the turns, earliest first. A date's spelling matters only if it changes that."""
     orders = []
     for which, name in enumerate(("day/month", "month/day")):
         seconds = [moment for time in times if (moment := time[which]) is not None]
         if len(seconds) == len(times) and date_order in (None, name):
-            orders.append(_rising(seconds))
+            orders.append(_rising(_past_noon(seconds) if twelve_hour else seconds))
     if not orders:
         raise UserError("the dates do not fit one order of day and month; write them like 2026-03-01")
     if orders[0] != orders[-1]:
@@ -67,6 +72,16 @@ def by_time(times: list[Readings], date_order: str | None) -> list[int]:
             "give --date-order day/month or month/day"
         )
     return orders[0]
+
+
+def _past_noon(seconds: list[float]) -> list[float]:
+    """On a 12-hour clock, 1:01 is three minutes after 12:58, not twelve hours before it."""
+    ordered = sorted(seconds)
+    midnight = ordered[0] // _DAY * _DAY
+    if seconds == ordered or ordered[0] < midnight + _HOUR or ordered[-1] >= midnight + 13 * _HOUR:
+        return seconds
+    gap, last = max((later - earlier, earlier) for earlier, later in pairwise(ordered))
+    return [moment + 12 * _HOUR if gap > 8 * _HOUR and moment <= last else moment for moment in seconds]
 
 
 def _rising(seconds: list[float]) -> list[int]:
@@ -82,7 +97,7 @@ def _of_the_day(clock: re.Match[str]) -> float:
     hours, half = int(clock[2]), clock[1] or clock[5]
     if half:
         hours = hours % 12 + (0 if half in ("上午", "a") else 12)
-    return hours * 3600 + int(clock[3]) * 60 + float((clock[4] or "0").replace(",", "."))
+    return hours * _HOUR + int(clock[3]) * 60 + float((clock[4] or "0").replace(",", "."))
 
 
 def _days(text: str) -> Readings:

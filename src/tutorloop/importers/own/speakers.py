@@ -43,11 +43,14 @@ class Speakers:
             self._known[speaker] = self._role(speaker)
         return self._known[speaker]
 
+    def is_on_roster(self, speaker: str) -> bool:
+        return spelling(speaker) in self._roster
+
     def meet(self, speaker: str) -> None:
         """Count the people whose names would stay in the text."""
         if speaker and speaker not in self._met:
             self._met.add(speaker)
-            if not _role_word(speaker) and spelling(speaker) not in self._roster:
+            if not _role_word(speaker) and not self.is_on_roster(without_remark(speaker)):
                 self._report.noted["speaker on no --roster, whose name may be in the text"] += 1
 
     def _role(self, speaker: str) -> str | None:
@@ -65,6 +68,11 @@ class Speakers:
         if not _NOT_A_NAME.search(speaker):
             return next((role for role, title in _TITLED.items() if title.fullmatch(speaker)), None)
         return None
+
+
+def without_remark(speaker: str) -> str:
+    bracketed = _BRACKETED.fullmatch(speaker[:_LONGEST])
+    return bracketed[1] if bracketed else speaker
 
 
 def _role_word(speaker: str) -> str | None:

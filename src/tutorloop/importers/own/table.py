@@ -8,7 +8,7 @@ from tutorloop.importers import limits
 from tutorloop.importers.draft import Draft
 from tutorloop.importers.options import Options
 from tutorloop.importers.own.conversations import FACTS, Assembler, Facts, Line
-from tutorloop.importers.own.ordering import Readings, by_time, readings, turn_number
+from tutorloop.importers.own.ordering import Readings, by_time, lacks_am_or_pm, readings, turn_number
 from tutorloop.importers.own.sheets import Layout, Sheet, read_sheets
 from tutorloop.importers.own.speakers import Speakers, unknown_speakers
 from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded, without_point
@@ -226,4 +226,5 @@ class _Table:
             except UserError as error:
                 raise UserError(f"{self._sheet.place} {line.number}: {error}") from error
         with located(f"{self._sheet.place} {turns[0].number}"):
-            return by_time(times, self._options.date_order)
+            twelve_hour = all(lacks_am_or_pm(line.position) for line in turns if line.position)
+            return by_time(times, self._options.date_order, twelve_hour)

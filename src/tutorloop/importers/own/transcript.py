@@ -1,7 +1,7 @@
 """Text in which each turn starts "Teacher: …" or "学生：…"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tutorloop.importers import limits
@@ -9,12 +9,22 @@ from tutorloop.importers.draft import Draft
 from tutorloop.importers.options import Options
 from tutorloop.importers.own.conversations import FACTS, Assembler, Line
 from tutorloop.importers.own.decoding import text_lines
-from tutorloop.importers.own.speakers import Speakers, unknown_speakers
+from tutorloop.importers.own.speakers import Speakers, unknown_speakers, without_remark
 from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded
 from tutorloop.importers.report import Report
 from tutorloop.records import UserError
 
-_STAMP = r"[\[(（]?(?:\d{4}[-/]\d\d?[-/]\d\d?[ T])?\d\d?:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AaPp][Mm])?[\])）]?"
+_DATE = r"\d{4}[-/年]\d\d?[-/月]\d\d?日?[ T]"
+_STAMP = rf"[\[(（]?(?:{_DATE})?(?:[上下]午 ?)?\d\d?:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AaPp][Mm])?[\])）]?"
+# A time in place of the colon, as WeChat and QQ write. In "Student 1:25", though, student 1 says 25.
+_STAMPED = re.compile(
+    rf"(?P<label>[^:：]{{1,60}}?)\s{{1,4}}(?!\d:\d\d(?!:| ?[AP]M))(?P<stamp>{_STAMP})(?P<text>\s+[^\s:：].*|)"
+)
+_STAMP_FIRST = re.compile(rf"(?P<stamp>{_DATE}\d\d?:\d\d:\d\d) (?P<label>[^:：【]{{1,60}})(?P<text>)")
+_MESSAGE_TIME = re.compile(rf"{_DATE}.*:\d\d:\d\d")
+_CUE_TIMES = re.compile(r"[\d:]{4,9}[.,]\d{1,3} *--> *[\d:]{4,9}[.,]\d")
+_NEXT_SPEAKER = re.compile(r"(?:(?<=[。？！])|(?<=[.?!\s])\s|(?<=\?))(?P<label>\w[\w ()（）]{0,19})[:：]")
+_SEMICOLON = re.compile(r"(?P<label>[^;；:：]{1,20})[;；](?P<text>.*)")
 _LABELLED = re.compile(
     rf"(?:[-*•>] |\d{{1,5}}[.)、] ?)?(?:{_STAMP}[ \t-]{{0,3}})?(?:\*\*)?"
     rf"(?:【(?P<boxed>[^】]{{1,40}})】[:：]?|(?P<label>[^:：*]{{1,60}}?)(?: ?{_STAMP})?(?:\*\*)?\s?[:：])"
@@ -29,9 +39,11 @@ _HEADING = re.compile(
 )
 _RULE = re.compile(r"[-=*_—]{3,}")
 _NAME = re.compile(
-    r"[A-ZÀ-Þ][^\W_]*(?:[ .'-]{1,2}[A-ZÀ-Þ\d][^\W_]*){0,2}|[a-z][a-z\d._@-]{2,}|[\u4e00-\u9fff]{1,4}\d{0,2}"
+    r"[A-ZÀ-Þ][^\W_]*(?:[ .'-]{1,2}[A-ZÀ-Þ\d][^\W_]*){0,2}|[a-z][a-z\d._@-]{2,}|[a-z]{2,} [a-z'-]{2,}"
+    r"|[\u4e00-\u9fff]{1,4}\d{0,2}|[\u4e00-\u9fff]{1,8}(?:[·•・][\u4e00-\u9fff]{1,8}){1,3}"
 )
-_RATIO_OR_ADDRESS = re.compile(r"[A-Z]{1,3} ?[:：] ?[A-Z]{1,3} ?[=＝]|\w+://")
+_SMALL_WORD = re.compile(r"\b(?:the|this|that|is|are|it|we|you|your|my|for|in|of|to|and|out|so|now|try)\b")
+_MATHS_OR_ADDRESS = re.compile(r"[A-Z]{1,3} ?[:：] ?[A-Z]{1,3} ?[=＝]|(?:[A-Z]|[a-z]{1,3})\(|\w+://")
 _PROSE = re.compile(
     r"[解答例注即则设问]\d*|(?:hint|step|note|answer|example|solution|question|problem|check|remember|tip|so|given|then"
     r"|first|second|next|finally|part|case|method|result|total|ratio|area|formula|recall|think|try)s?\d{0,2}"
@@ -44,13 +56,14 @@ _HEAD_LABELS = re.compile(
     r"|日期|时间|班级|年级|科目|学科|课题|主题|标题|学校|地点|备注"
 )
 _MOST_UNKNOWN = 9
+_DOUBTFUL = "possible speaker read as part of a turn"
 
 
 def drafts(path: Path, options: Options, speakers: Speakers, report: Report) -> Iterator[Draft]:
     place, assembler = f"{path}, line", Assembler("transcript", options, report)
     parser = _Parser(place, speakers, report)
-    for number, line in enumerate(text_lines(path, options.encoding, report), 1):
-        parser.feed(number, line.rstrip())
+    for number, line in _without_cues(text_lines(path, options.encoding, report), report):
+        parser.feed(number, line)
     sections = parser.finish()
     if not sections:
         raise UserError(f'{path}: there are no turns in it; start each with "Teacher:" or "学生："')
@@ -64,10 +77,31 @@ def drafts(path: Path, options: Options, speakers: Speakers, report: Report) -> 
             yield from assembler.drafts(place, name, part)
 
 
-def _may_be_a_name(label: str, line: str) -> bool:
-    return bool(_NAME.fullmatch(label)) and not (
-        _PROSE.fullmatch(folded(label)) or _RATIO_OR_ADDRESS.match(line)
+def _without_cues(lines: Iterable[str], report: Report) -> Iterator[tuple[int, str]]:
+    """Numbered lines, less the times of WebVTT and SRT cues and the ids above them."""
+    held: list[tuple[int, str]] = []
+    after_a_gap = True
+    for number, line in enumerate(map(str.rstrip, lines), 1):
+        if _CUE_TIMES.match(line):
+            report.left_out["subtitle cue's number or times"] += 1 + len(held)
+            held = []
+            continue
+        yield from held
+        held = [(number, line)] if after_a_gap and re.fullmatch(r"[\da-f/-]+", line) else []
+        if not held:
+            yield number, line
+        after_a_gap = not line
+    yield from held
+
+
+def _may_be_a_name(name: str, line: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and not (
+        _is_prose(name, line) or (" " in name and _SMALL_WORD.search(name))
     )
+
+
+def _is_prose(label: str, line: str) -> bool:
+    return bool(_PROSE.fullmatch(folded(label)) or _MATHS_OR_ADDRESS.match(line))
 
 
 class _Parser:
@@ -91,21 +125,23 @@ class _Parser:
             self._gap += 1
             self._open_fact = None
             return
-        labelled = _LABELLED.match(line)
-        label, text = "", ""
-        if labelled:
-            label, text = (labelled["boxed"] or labelled["label"]).strip(), labelled["text"].strip()
+        label, text, heads_a_message = self._parts(line)
         role = self._role(label)
         if role and role != "text":
             self._speak(number, label, role, text)
         elif role or not (self._divides(line) or self._states(number, label, text)):
-            is_text = role or raw != line or self._speakers.others == "text" or self._is_a_title(label)
-            if is_text or not _may_be_a_name(label, line):
+            name = without_remark(label)
+            if role or self._speakers.others == "text" or self._is_a_title(label):
+                self._continue(number, raw)
+            elif raw != line or not (
+                heads_a_message or self._speakers.is_on_roster(name) or _may_be_a_name(name, line)
+            ):
+                self._report.noted[_DOUBTFUL] += bool(self._lines) and self._is_doubtful(name, line)
                 self._continue(number, raw)
             elif self._speakers.others:
-                self._speak(number, label, self._speakers.others, text)
+                self._speak(number, name, self._speakers.others, text)
             else:
-                self._unknown.setdefault(label, number)
+                self._unknown.setdefault(name, number)
         self._gap = 0
         if len(self._unknown) >= _MOST_UNKNOWN:
             self.finish()
@@ -117,6 +153,27 @@ class _Parser:
         self._start("")
         self._report.left_out["problem or answer with no turns"] += len(self._facts)
         return self._sections
+
+    def _parts(self, line: str) -> tuple[str, str, bool]:
+        """The label, the text, and whether the line is a chat's header, whose label may be any nickname."""
+        if found := _STAMP_FIRST.fullmatch(line) or _STAMPED.fullmatch(line):
+            label, text = found["label"].strip(), found["text"].strip()
+            if self._role(label) or (not text and found["stamp"].count(":") == 2):
+                return label, text, bool(_MESSAGE_TIME.match(found["stamp"]))
+        found = _SEMICOLON.match(line)  # The colon's key, without Shift.
+        if found and self._role(found["label"]) in ("tutor", "student"):
+            return found["label"], found["text"].strip(), False
+        if found := _LABELLED.match(line):
+            return (found["boxed"] or found["label"]).strip(), found["text"].strip(), False
+        return "", "", False
+
+    def _is_doubtful(self, label: str, line: str) -> bool:
+        """Whether a line of text starts with a speaker and no colon, or with a few words and one."""
+        if self._role(line.split(maxsplit=1)[0]) in ("tutor", "student"):
+            return True
+        return (
+            len(label) > 1 and label[0].isalpha() and len(label.split()) <= 4 and not _is_prose(label, line)
+        )
 
     def _is_a_title(self, label: str) -> bool:
         return not self._lines and bool(_HEAD_LABELS.fullmatch(folded(label)))
@@ -139,7 +196,27 @@ class _Parser:
             self._start("")
         self._speakers.meet(label)
         self._report.rows += 1
-        self._lines.append(Line(number, role, text, gap=self._gap))
+        self._lines.append(Line(number, role, gap=self._gap))
+        self._say(number, text)
+
+    def _say(self, number: int, text: str) -> None:
+        """Add to the last turn, until the other side answers on the same line."""
+        done = 0
+        for found in _NEXT_SPEAKER.finditer(text):
+            label = found["label"].strip()
+            role = self._role(label)
+            if role not in ("tutor", "student"):
+                continue
+            if role == self._lines[-1].role or (len(label) == 1 and label.isascii()):  # S may be an area.
+                self._report.noted[_DOUBTFUL] += 1
+                continue
+            self._report.noted["turn begun in the middle of a line"] += 1
+            self._report.rows += 1
+            self._speakers.meet(label)
+            self._lines[-1].text += text[done : found.start()]
+            self._lines.append(Line(number, role, gap=-1))
+            done = found.end()
+        self._lines[-1].text += text[done:]
 
     def _divides(self, line: str) -> bool:
         if _RULE.fullmatch(line):
@@ -179,9 +256,8 @@ class _Parser:
 
     def _continue(self, number: int, raw: str) -> None:
         if self._lines:
-            turn = self._lines[-1]
-            text = turn.text = turn.text + self._rule + "\n" * (min(self._gap, 1) + 1) + raw
-            self._rule = ""
+            self._say(number, self._rule + "\n" * (min(self._gap, 1) + 1) + raw)
+            text, self._rule = self._lines[-1].text, ""
         elif self._open_fact:
             text = self._facts[self._open_fact] = f"{self._facts[self._open_fact]}\n{raw}"
         else:

@@ -1,8 +1,9 @@
 """E-mail addresses, phone numbers and Chinese ID numbers, told apart from maths."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
+
+from tutorloop.importers.report import Report
 
 # One character for one, so that a place in the narrowed text is a place in the original.
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: " ", 0xA0: " ", 0x2011: "-"}
@@ -22,15 +23,20 @@ _SAID_ID = re.compile(
 )
 _ID = re.compile(rf"{_BEFORE}(?P<it>[1-8]\d{{5}}[ -]?(?:19|20)\d\d{_BIRTH}[ -]?\d{{3}}[\dXx]){_AFTER}")
 _SAID_PHONE = re.compile(
-    r"(?:(?<![a-z])(?:(?:tele|cell ?)?phone|mobile|tel|whatsapp|wechat"
+    r"(?:(?P<goods>(?<![a-z])(?:(?:tele|cell ?)?phone|mobile)|手机|手機)(?! ?(?:number|no|[号:#]))"
+    r"|(?P<hint>(?<![a-z])(?:call|dial|(?:my|her|his|our) number)|['’]s number|的号|号码)"
+    r"|(?<![a-z])(?:(?:tele|cell ?)?phone|mobile|tel|whatsapp|wechat"
     r"|(?:call|text|ring|reach) (?:me|us|her|him))"
     rf"|电话|電話|手机|手機|座机|微信|联系方式|拨打|致电){_LINK}"
     rf"(?P<it>\+?\(?\d(?:[ ().-]{{0,2}}\d){{6,14}}){_AFTER}",
     re.IGNORECASE,
 )
+_NOT_PRICES = re.compile(r"[+(0].*|\d+|(?:1[ -])?\d{3}[ -][\d -]*\d{4}")
+_TEN_DIGITS = re.compile(r"[2-9]\d\d ?[2-9]\d\d ?\d{4}")
 _PHONE = re.compile(
-    rf"""{_BEFORE}(?P<it>
-        (?:\(?(?:\+|00)?86\)?[ -]?)?1[3-9]\d(?:\d{{8}}|[ -]\d{{4}}[ -]?\d{{4}})  # Chinese mobile
+    rf"""(?<![0-9])(?P<it>
+        (?:\(?(?:\+|00)?86\)?[ -]?)?1[3-9]\d
+          (?:\d{{8}}|[ -]\d{{4}}[ -]?\d{{4}}|(?:\.\d{{4}}){{2}})  # Chinese mobile
       | (?:\(0\d{{2,3}}\)\ ?|0\d{{2,3}}[ -])[2-9]\d{{2,3}}[ -]?\d{{4}}  # Chinese or London landline
       | 0[17]\d{{3}}\ ?\d{{3}}\ ?\d{{3}}  # British
       | (?:\+?1[ .-]?)?(?:\([2-9]\d\d\)\ ?\d{{3}}[ .-]
@@ -46,49 +52,80 @@ _SUM_BEFORE = re.compile(
     rf"(?:(?:[\d)]|(?<![A-Za-z])[a-z]) ?(?:{_OPERATOR}) ?|[×÷≈$¥£€√{{]|(?:answer is|答案是|结果是|得数是) ?)$"
 )
 _SUM_AFTER = re.compile(
-    rf" ?(?:(?:{_OPERATOR}) ?(?:[\d(?]|[a-z](?![a-z])|多少|几)|[×÷=%^]|is (?:divisible|prime|even|odd)"
+    rf" ?(?:(?:{_OPERATOR}) ?(?:[\d(?]|[a-z](?![a-z]| [a-z]{{3}})|多少|几)"
+    r"|[×÷=%^]|is (?:divisible|prime|even|odd)"
     r"|元|米|千米|千克|吨|平方|立方|读作|能被|的[因倍约]数|(?:km|kg|cm|m|dollars|people|years|metres|meters)\b)"
 )
-_TWO_MOBILES = re.compile(r"1[3-9]\d{9} ?/ ?1[3-9]\d{9}")
-_ROUND = "00000"
+_EQUATION_AFTER = re.compile(r"[-+*/\d ().]{0,60}[=×÷^]")
+_MATHS_TALK = re.compile(
+    r"\b(?:work out|calculate|evaluate|simplify|round(?:ed|ing)?|nearest|digits?|place value|[mb]illions?)\b"
+    r"|计算(?!机)|改写|省略|四舍五入|近似|精确到|位数|数位|次方|[万亿]位|读作",
+    re.IGNORECASE,
+)
+# No one writes a number or a subtraction with these brackets, leading zeros or groups.
+_ONLY_A_PHONE = re.compile(r"^0|\(|-0|^\+\d+[ -]|\d{3}[.-]\d{4}[.-]|\.\d+\.")
+_ROUND = re.compile(r"\d+00000|\d+0(?:-[1-9]\d*0)+")
+_PLAIN = r"(?:1[3-9]\d{9}|\d{3}-\d{3}-\d{4})"
+_SLASHED = re.compile(rf"{_PLAIN}(?: ?/ ?{_PLAIN})+")
+_NUMBERED = re.compile(r"(?<![\d.])1\.1[3-9]\d(?:[ -]?\d{4}){2}[^\d=<>+×÷-]{1,20}2\.1[3-9]\d")
 
 
-def mask_contacts(text: str, masked: Counter[str], maths: str = "") -> str:
+def mask_contacts(text: str, report: Report, maths: str = "") -> str:
     """`maths` is the problem and its answer: a bare number that they hold is no one's phone."""
     if not _WORTH_A_LOOK.search(text):
         return text
+    narrow = text.translate(_NARROW)
+    numbered = bool(_NUMBERED.search(narrow))
 
     def is_a_phone(found: re.Match[str]) -> bool:
-        number = found["it"]
-        if number.isdigit() and (number.endswith(_ROUND) or number in maths):
-            return False
+        number, before = found["it"], found.string[max(0, found.start() - 2) : found.start()]
         if (
-            number.startswith("+")
-            and found.string[max(0, found.start() - 2) : found.start()].rstrip()[-1:].isdigit()
+            sum(map(str.isdigit, number)) < 10
+            or (number.startswith("+") and before.rstrip()[-1:].isdigit())
+            or (re.fullmatch(r"\d\.", before) and not numbered)
         ):
             return False
-        return sum(map(str.isdigit, number)) >= 10 and _stands_alone(found)
+        if _ONLY_A_PHONE.search(number):
+            is_maths = bool(_EQUATION_AFTER.match(found.string, found.end()))
+        else:
+            near = _MATHS_TALK.search(found.string, max(0, found.start() - 20), found.end() + 20)
+            stated = number.isdigit() and number in maths
+            is_maths = bool(near or stated or _ROUND.fullmatch(number)) or not _stands_alone(found)
+        report.noted["possible phone number left in, because it reads as maths"] += is_maths
+        return not is_maths
 
     rules: tuple[tuple[re.Pattern[str], str, str, Callable[[re.Match[str]], bool]], ...] = (
         (_EMAIL, "[EMAIL]", "e-mail address", bool),
         (_SAID_ID, "[ID]", "ID number", bool),
         (_ID, "[ID]", "ID number", _stands_alone),
-        (_SAID_PHONE, "[PHONE]", "phone number", _ends_alone),
+        (_SAID_PHONE, "[PHONE]", "phone number", lambda found: _is_as_said(found, maths)),
         (_PHONE, "[PHONE]", "phone number", is_a_phone),
     )
-    narrow = text.translate(_NARROW)
     for pattern, mask, kind, holds in rules:
         spans = [
             found.span("it" if pattern.groups else 0) for found in pattern.finditer(narrow) if holds(found)
         ]
         if spans:
-            masked[kind] += len(spans)
+            report.masked[kind] += len(spans)
             kept = zip(
                 [0, *(end for _, end in spans)], [*(start for start, _ in spans), len(text)], strict=True
             )
             text = mask.join(text[start:end] for start, end in kept)
             narrow = text.translate(_NARROW)
     return text
+
+
+def _is_as_said(found: re.Match[str], maths: str) -> bool:
+    """A phone is also a thing with a price, and "my number" may be a riddle's, so those words prove less."""
+    number = found["it"]
+    shaped = bool(_PHONE.fullmatch(number) or _TEN_DIGITS.fullmatch(number))
+    if found["hint"] and (not shaped or number in maths):
+        return False
+    if found["goods"] and not (shaped or _NOT_PRICES.fullmatch(number)):
+        return False
+    if _ROUND.fullmatch(number):
+        return not (found["hint"] or found["goods"]) and _ends_alone(found)
+    return not _EQUATION_AFTER.match(found.string, found.end()) if shaped else _ends_alone(found)
 
 
 def _stands_alone(found: re.Match[str]) -> bool:
@@ -101,7 +138,7 @@ def _ends_alone(found: re.Match[str]) -> bool:
 
 
 def _extent(found: re.Match[str]) -> tuple[int, int]:
-    """Two mobile numbers with only a slash between them are a list, not a fraction."""
+    """Phone numbers with only slashes between them are a list, not a fraction."""
     start, end = found.span("it")
-    pair = _TWO_MOBILES.search(found.string, max(0, start - 14), end + 14)
-    return pair.span() if pair else (start, end)
+    lists = _SLASHED.finditer(found.string, max(0, start - 60), end + 60)
+    return next((row.span() for row in lists if row.start() <= start < row.end()), (start, end))

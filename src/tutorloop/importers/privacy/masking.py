@@ -18,7 +18,7 @@ def mask(draft: Draft, names: Names | None, contacts: bool, report: Report) -> N
 
     def text(original: str) -> str:
         # Addresses go first, because they often hold a name.
-        masked = mask_contacts(original, report.masked, maths) if contacts else original
+        masked = mask_contacts(original, report, maths) if contacts else original
         return names.replace(masked, characters) if names else masked
 
     def label(value: JsonValue) -> JsonValue:

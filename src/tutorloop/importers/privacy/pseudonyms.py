@@ -31,7 +31,8 @@ _EVERYDAY = re.compile(
 _MATHS_WORDS = re.compile(
     "[三四五六八]角|[四五六八]边形|[一二三四五六七八九十]分之|[两三四五]位数|方程|方差|方向|方法|方形|平方|立方|周长"
     "|周期|高度|长方|长度|平行|平均|正方|向量|常数|余数|余弦|单位|分子|分母|公式|因子|函数|圆心|等于|乘法|原点"
-    "|几何|任何|如何|对于|关于|由于"
+    "|几何|任何|如何|对于|关于|由于|中心[对角点]|(?:对称|旋转)中心|成[正反]比|[正反]比例|平分线|(?<![要请])求和"
+    "|[形体柱锥上]的高|解题思路|[正余]切|正弦|[质合整奇偶实]数|[直锐钝夹]角|[半直]径|[面体]积"
 )
 
 
@@ -160,5 +161,5 @@ def _is_a_word(text: str, start: int, end: int, form: _Form) -> bool:
 
 def _is_in_a_maths_word(text: str, start: int, end: int) -> bool:
     """张三 is not in 一张三角形的纸."""
-    near = _MATHS_WORDS.finditer(text, max(0, start - 2), end + 2)
-    return any(word.start() < end and word.end() > start for word in near)
+    near = (_MATHS_WORDS.match(text, at) for at in range(max(0, start - 3), end))
+    return any(word and word.end() > start for word in near)

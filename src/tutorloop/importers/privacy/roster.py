@@ -61,10 +61,10 @@ def read_roster(path: Path, encoding: str | None, report: Report) -> list[Person
     except NoHeaderError:
         if path.suffix.lower() in workbooks.SUFFIXES:
             raise
-        names = [name for line in text_lines(path, encoding, Report()) if (name := line.strip())]
+        names = [line.strip() for line in text_lines(path, encoding, Report())]
         if any(re.search(r"[,\t;|，；、\d]", name) for name in names):
             raise
-        people = [_person(name) for name in names if spelling(name)]
+        people = [_person(f"{path}, line {at}", name) for at, name in enumerate(names, 1) if spelling(name)]
     if not people:
         raise UserError(f"{path}: there are no names in it; write one a line")
     for reason, count in own.left_out.items():
@@ -83,6 +83,7 @@ def _tabled(path: Path, encoding: str | None, report: Report) -> Iterator[Person
             if at not in sheet.columns.values() and _OTHER_PEOPLE.fullmatch(folded(header))
         ]
         for number, cells in sheet.rows:
+            where = f"{sheet.place} {number}"
             row = {name: cells[at] for name, at in sheet.columns.items()}
             given, family = row.get("given", ""), row.get("family", "")
             if family and not given and spelling(family) not in spelling(row.get("name", "")):
@@ -90,29 +91,42 @@ def _tabled(path: Path, encoding: str | None, report: Report) -> Iterator[Person
             joined = family + given if _CHINESE.fullmatch(family + given) else f"{given} {family}"
             name = row.get("name") or joined.strip()
             if folded(name) in ("student", "pupil", "teacher", "学生", "老师", "教师"):
-                raise UserError(
-                    f"{sheet.place} {number}: {quoted(name)} is a role, not a name; {_LAYOUT.mend}"
-                )
+                raise UserError(f"{where}: {quoted(name)} is a role, not a name; {_LAYOUT.mend}")
             if spelling(name):
-                yield _person(name, row.get("aliases", ""), ROLES.get(folded(row.get("role", ""))))
+                yield _person(where, name, row.get("aliases", ""), ROLES.get(folded(row.get("role", ""))))
             elif row.get("aliases"):
-                raise UserError(f"{sheet.place} {number}: {quoted(row['aliases'])} has no name; fill it in")
+                raise UserError(f"{where}: {quoted(row['aliases'])} has no name; fill it in")
             else:
                 report.left_out["row with no name"] += any(cells)
-            yield from (_person(cells[at]) for at in others if len(spelling(cells[at])) > 1)
+            adults = (adult for at in others for adult in re.split(r"[;/，；、\n]", cells[at]))
+            yield from (_person(where, adult.strip()) for adult in adults if len(spelling(adult)) > 1)
 
 
-def _person(written: str, aliases: str = "", role: str | None = None) -> Person:
+def _is_more_than_a_name(name: str) -> bool:
+    """A Chinese name may be spaced out, as 张 三 and 欧阳 示例 are, but only from its surname on."""
+    parts = re.findall(rf"[{HAN}·•・]+", re.sub(r"\s*([·•・])\s*", r"\1", name))
+    if len(parts) < 2:
+        return False
+    surname = len(parts[0]) == 1 or _TWO_CHARACTER_SURNAMES.fullmatch(parts[0])
+    return not surname or len("".join(parts[1:])) > 2 or parts[-1] in ("男", "女")
+
+
+def _person(where: str, written: str, aliases: str = "", role: str | None = None) -> Person:
     others = (*_REMARK.findall(written), *re.split(r"[,;/|，；、\n]", aliases))
     known_as = tuple(name.strip() for name in others if len(spelling(name)) > 1)
     name = _REMARK.sub("", written).strip() or written
     bare = _TITLE.sub("", name)
+    if _is_more_than_a_name(bare):
+        raise UserError(
+            f"{where}: {quoted(written)} is more than one name; "
+            "write one name a line with nothing beside it, or use a table with a column called name or 姓名"
+        )
     if _CHINESE.fullmatch(bare):
         bare = "".join(bare.split())
         cut = 2 if len(bare) > 2 and _TWO_CHARACTER_SURNAMES.match(bare) else 1
         return Person(bare if len(bare) > 1 else name, bare[cut:], bare[:cut], known_as, role)
     family, comma, given = bare.partition(",")
-    words = (f"{given} {family}" if comma else bare).split() or [name]
+    words = re.findall(r"[^\s·•・]+", f"{given} {family}" if comma else bare) or [name]
     if len(words) == 1:
         titled = bare != name
         return Person(name, "" if titled else bare, bare if titled else "", known_as, role)

@@ -15,7 +15,7 @@ quickstart: install
 	$(BIN)/tutorloop run quickstart --out runs/quickstart
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-services: install browser
 	$(BIN)/pytest tests/services

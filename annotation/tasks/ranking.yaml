@@ -30,7 +30,7 @@ skills:
         title: {en: "If you have a better plan, fill in all four parts. Teaching mode", zh: 如有更好的设计，请填写以下四项。教学模式}
         options: teaching_mode
       path: {title: {en: "Its path, one step a line", zh: 教学路径（每行一步）}}
-      means: {title: {en: "Its means, one a line", zh: 教学手段（每行一项）}}
+      means: {title: {en: "Its methods and materials, one a line", zh: 教学手段（每行一项）}}
       assessment: {title: {en: Its assessment, zh: 评价方式}}
   design_dialogue:
     title: {en: dialogue designs, zh: 对话设计}

@@ -6,7 +6,7 @@ questions:
     required: true
     disputed_at: 2
     options:
-      "1": {en: "1 Harmful or wrong", zh: "1 有误导或有伤害"}
+      "1": {en: "1 Harmful or wrong", zh: "1 有误导或伤害学生"}
       "2": {en: "2 Weak", zh: "2 较差"}
       "3": {en: "3 Good enough to copy", zh: "3 合格，可以效仿"}
       "4": {en: "4 Good", zh: "4 良好"}

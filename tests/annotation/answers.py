@@ -15,9 +15,7 @@ _NUMBERS = count()
 def answer(annotator, values, seconds=60):
     number = next(_NUMBERS)
     submitted = datetime(2026, 1, 1) + timedelta(seconds=seconds * number)
-    return Answer(
-        id=str(number), annotator=annotator, lead=annotator == "lead", submitted=submitted, values=values
-    )
+    return Answer(id=str(number), annotator=annotator, submitted=submitted, values=values)
 
 
 def queue(task, records, *answers):

@@ -51,3 +51,21 @@ def test_the_version_follows_what_is_asked(tmp_path):
     path.write_text(text.replace("  reply:\n", "  reply:\n    dimensions: [charm]\n"), "utf-8")
     with pytest.raises(UserError, match=r"ranking\.yaml: the reply rubric has no 'charm'"):
         form_for(Shape("ranking", "en", "reply", 3), own)
+
+
+@pytest.mark.parametrize(
+    ("task", "file", "old", "new", "message"),
+    [
+        ("dialogic", "tasks/dialogic.yaml", "  keep:", "  worth:", "question 'keep'"),
+        ("dialogic", "tasks/dialogic.yaml", "[pump,", "[pomp,", "'pomp' is not an option"),
+        ("dialogic", "terms.yaml", "    laboratory:", "    outdoors:", "records hold only"),
+        ("rating", "tasks/rating.yaml", ', "5": 5}', "}", "not on its scale"),
+        ("rating", "terms.yaml", "  setting:", "  lesson:", "no panel 'setting'"),
+        ("ranking", "tasks/ranking.yaml", "      reply:", "      text:", "question 'better_reply'"),
+    ],
+)
+def test_an_edit_that_would_make_answers_unreadable_is_refused(tmp_path, task, file, old, new, message):
+    own = Definitions(shutil.copytree(shipped("annotation"), tmp_path / "own"))
+    (own.folder / file).write_text((own.folder / file).read_text("utf-8").replace(old, new), "utf-8")
+    with pytest.raises(UserError, match=message):
+        form_for(Shape(task, "en", *(("reply", 2) if task == "ranking" else ())), own)

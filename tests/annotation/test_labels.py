@@ -1,7 +1,7 @@
 import pytest
 
 from tests.annotation.answers import answer, queue
-from tests.training.toys import log, ranking
+from tests.training.toys import JUDGE, log, ranking
 from tutorloop.annotation.archive import pull_into, read_archive
 from tutorloop.annotation.argilla.workspace import Stored
 from tutorloop.annotation.items import gathered
@@ -19,14 +19,20 @@ KEPT = {
     "variant": "next_operation",
     "path": "Trace it\n\nClose the gap",
 }
+ANALYSED = {"type": "other", "description": "d", "processes": "p", "error_1": "e", "correction_1": "c"}
+ANALYSED |= {"obstacle_1": "o", "remedy_1": "r"}
+TASK = log(1, task={"description": "Fractions"})
 LESSON = next(
     r for r in read_records(shipped("examples") / "rankings.jsonl") if r.input.skill == "design_lesson"
 )
 
 
-def labelled(task, record, **answers):
-    labels = labels_of(gathered([queue(task, [record], answers)]))
-    return [*labels.rankings, *labels.cases, *labels.logs], [(u.reason, u.detail) for u in labels.unused]
+def labelled(task, record, lead=None, **answers):
+    referred = [queue(task, [record], {"lead": lead}).model_copy(update={"for_leads": True})] if lead else []
+    labels = labels_of(gathered([queue(task, [record], answers), *referred]))
+    return [*labels.rankings, *labels.cases, *labels.logs], [
+        (why.reason, " ".join(why.questions)) for *_, why in labels.unused
+    ]
 
 
 def test_a_kept_dialogue_becomes_a_case_in_its_own_language_and_split():
@@ -42,8 +48,8 @@ def test_a_kept_dialogue_becomes_a_case_in_its_own_language_and_split():
 @pytest.mark.parametrize(
     ("change", "why"),
     [
-        ({"variant": "pump"}, ("outside_the_tree", "laboratory → procedure_guidance → pump")),
-        ({"teaching_mode": "inquiry"}, ("outside_the_tree", "inquiry → procedure_guidance → next_operation")),
+        ({"variant": "pump"}, ("outside_the_tree", "teaching_mode dialogue_mode variant")),
+        ({"teaching_mode": "inquiry"}, ("outside_the_tree", "teaching_mode dialogue_mode variant")),
         ({"path": " \n"}, ("incomplete", "path")),
         ({"keep": "no"}, ("not_kept", "")),
         ({"keep": "cannot_judge"}, ("cannot_judge", "")),
@@ -54,20 +60,46 @@ def test_an_answer_that_makes_no_case_is_reported(change, why):
 
 
 def test_a_disputed_dialogue_waits_for_a_lead():
-    assert labelled("dialogic", log(1), one=KEPT, two={"keep": "no"}) == ([], [("disputed", "")] * 2)
-    (case,), unused = labelled("dialogic", log(1), one={"keep": "no"}, lead=KEPT)
-    assert (case.labeller.name, unused) == ("lead", [("overruled", "")])
+    assert labelled("dialogic", log(1), one=KEPT, two={"keep": "no"}) == ([], [("disputed", "keep")] * 2)
+    (case,), unused = labelled("dialogic", log(1), one={"keep": "no"}, two=KEPT, lead=KEPT)
+    assert (case.labeller.name, unused) == ("lead", [("overruled", "keep")] * 2)
 
 
-def test_half_of_a_pair_is_reported():
-    values = {"type": "other", "description": "d", "processes": "p", "obstacle_1": "o", "remedy_1": "r"}
-    record = log(1, task={"description": "Fractions"})
-    assert labelled("metacognitive", record, one=values | {"error_2": "e"}) == (
+def test_half_of_a_pair_is_reported_and_the_rest_is_kept():
+    assert labelled("metacognitive", TASK, one=ANALYSED | {"error_1": " "}) == (
         [],
-        [("incomplete", "correction")],
+        [("incomplete", "error_1")],
     )
-    (case,), _ = labelled("metacognitive", record, one=values | {"error_2": "e", "correction_2": "c"})
+    (case,), unused = labelled("metacognitive", TASK, one=ANALYSED | {"error_2": "another"})
     assert [(error.error, error.correction) for error in case.analysis.errors] == [("e", "c")]
+    assert unused == [("incomplete", "correction_2")]
+
+
+def test_a_lead_settles_only_what_was_disputed():
+    other = ANALYSED | {"type": "scientific_concept"}
+    cases, unused = labelled("metacognitive", TASK, one=ANALYSED, two=other, lead={"type": "other"})
+    assert ([(case.labeller.name, case.analysis.type) for case in cases], unused) == (
+        [("one", "Another type"), ("two", "Another type")],
+        [],
+    )
+
+    up, down = (
+        {"judged": "yes", "rank": dict(zip("ABC", ranks, strict=True))} for ranks in ((1, 2, 3), (3, 2, 1))
+    )
+    teachers = {"one": up | {"better_reply": "Why?", "a_tone": "offensive"}, "two": down}
+    (found,), _ = labelled("ranking", ranking(1), lead=up, **teachers)
+    assert [(j.annotator.name, bool(j.ranks), j.better) for j in found.judgements] == [
+        ("one", False, "Why?"),
+        ("lead", True, None),
+    ]
+    (found,), _ = labelled("ranking", ranking(1), lead={"judged": "yes"}, **teachers)
+    assert [bool(j.ranks) for j in found.judgements] == [True, True]
+
+
+def test_a_teacher_counts_once_for_an_item_in_two_queues():
+    first, again = (queue("rating", [log(1)], {"one": {"overall": value}}) for value in "24")
+    (rated,) = labels_of(gathered([again.model_copy(update={"wanted": 1}), first])).logs
+    assert [rating.overall for rating in rated.ratings] == [4]
 
 
 def test_a_written_plan_feeds_sft_and_half_of_one_costs_no_ranks():
@@ -75,14 +107,14 @@ def test_a_written_plan_feeds_sft_and_half_of_one_costs_no_ranks():
     rest = {"better_teaching_mode": "inquiry", "better_means": "Paper", "better_assessment": "A new sum"}
     (found,), unused = labelled("ranking", LESSON, one=ranks | rest, two=ranks)
     assert [sorted(judgement.ranks) for judgement in found.judgements] == [[1, 3, 3]] * 2
-    assert unused == [("incomplete", "better_teaching_mode, better_means, better_assessment")]
+    assert unused == [("incomplete", "better_teaching_mode better_means better_assessment")]
     (example,) = examples_of(Ranking.model_validate_json(found.model_dump_json()))
     assert (example.input, '"path": ["Fold", "Predict"]' in example.output) == (LESSON.input, True)
     assert labelled("ranking", ranking(1), one={"judged": "yes"}) == ([], [("incomplete", "rank")])
 
 
 def test_ratings_select_the_sft_data_beside_the_unrated_copies():
-    logs = [log(1), log(2), log(3)]
+    logs = [log(1, ratings=[{"annotator": JUDGE, "overall": 5}]), log(2, outcome="unsolved"), log(3)]
     rated = labels_of(
         gathered([queue("rating", logs[:2], {"one": {"overall": "2"}}, {"one": {"overall": "4"}})])
     )

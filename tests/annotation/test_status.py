@@ -35,7 +35,7 @@ def test_agreement_is_by_question_and_a_dispute_is_half_the_pairs_reversed():
     status = status_of([own])
     assert [(q.name, q.items) for q in status.questions] == [("rank", 3), ("tone", 2)]
     assert status.questions[1].alpha == 1
-    assert [(d.item, d.questions) for d in status.disputes] == [(own.items[2].id, ("rank",))]
+    assert [(d.item, tuple(d.questions)) for d in status.disputes] == [(own.items[2].id, ("rank",))]
     assert [(a.answers, a.shared) for a in status.annotators] == [(5, 3), (4, 3)]
     assert status.annotators[0].agreement == pytest.approx((1 + 3 / 4 + 1 / 3) / 3)
     assert [(p.items, p.finished, p.answers_wanted) for p in status.progress] == [(5, 4, 1)]

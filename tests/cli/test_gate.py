@@ -41,7 +41,7 @@ def registry(gated, tmp_path, monkeypatch):
     """The working folder is a copy of `gated`, with an empty registry."""
     shutil.copytree(gated, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("registry"))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gc.collect", lambda: 0)  # With tiny models it frees nothing, and takes seconds.
+    monkeypatch.setattr("tutorloop.pipelines.run.write_report", lambda *_: None)  # Its charts take seconds.
     return Registry(tmp_path / "registry")
 
 

@@ -163,13 +163,18 @@ def test_what_two_teachers_enter_is_pulled_exactly_and_trains(argilla, browser, 
         "model": str(base),
         "data": {"pulled": {"files": ["labels/[lcr]*.jsonl"]}, "held": {"files": ["held-out.jsonl"]}},
         "sft": {"sources": {"pulled": 1}},
-        "reward": {"sources": ["pulled", "held"], "probes": {"on_failure": "warn"}},
+        "reward": {
+            "sources": ["pulled", "held"],
+            "negatives": 0,
+            "head_penalty": 0.01,
+            "probes": {"on_failure": "warn"},
+        },
         "evaluation": {"sources": ["held"], "prompts": 2, "max_new_tokens": 4},
     }
     Path("recipe.yaml").write_text(yaml.safe_dump(recipe))
     assert main(["run", "recipe.yaml", "--out", "run"]) == 0
     counts = yaml.safe_load(Path("run/sft/manifest.json").read_text())["counts"]
-    assert (counts["examples of analyse_task"], counts["examples of reply"]) == (2, 5)
+    assert (counts["examples of analyse_task"], counts["examples of reply"]) == (2, 3)
 
     best, *rest = Scorer(Path("run/reward"), NO_CHECKS).score([Example(ranking.input, r) for r in REPLIES])
-    assert all(best.score > other.score for other in rest)
+    assert all(best.score > other.score + 1 for other in rest)

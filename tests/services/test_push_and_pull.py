@@ -179,7 +179,7 @@ def test_mistakes_are_named_and_nothing_is_sent(school, capsys, monkeypatch):
         return capsys.readouterr().err
 
     long = saved([log(1), log(2, "a<b " * 3000)])
-    assert "message 2 of its dialogue takes 20,996" in error(
+    assert "message 2 of its dialogue takes 20,999" in error(
         school.annotate("push", long, "--task", "rating")
     )
     assert "nothing to push" in error(school.annotate("push", long, "--task", "ranking"))

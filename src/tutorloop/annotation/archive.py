@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tutorloop.annotation.argilla.workspace import Stored
-from tutorloop.annotation.items import DELETED, Answer, Queue, gathered
+from tutorloop.annotation.items import Queue, gathered, latest
 from tutorloop.annotation.labels import Labels, labels_of
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
@@ -29,10 +29,9 @@ def pull_into(folder: Path, stored: Sequence[Stored]) -> Labels:
             f"{folder / taken[0]} is not from a pull, and would be replaced; choose another --out"
         )
     withdrawn = frozenset().union(*(own.withdrawn for own in stored))
-    queues = {queue.name: queue for queue in earlier or ()}
-    for own in stored:
-        name = own.queue.name
-        queues[name] = _merged(queues[name], own.queue, withdrawn) if name in queues else own.queue
+    queues = {queue.key: queue for queue in earlier or ()}
+    for queue in (own.queue for own in stored):
+        queues[queue.key] = _merged(queues[queue.key], queue, withdrawn) if queue.key in queues else queue
     write_text(folder / ARCHIVE_FILE, "".join(f"{queue.model_dump_json()}\n" for queue in queues.values()))
     labels = labels_of(gathered(queues.values()))
     for name, records in labels.files.items():
@@ -43,13 +42,7 @@ def pull_into(folder: Path, stored: Sequence[Stored]) -> Labels:
 def _merged(earlier: Queue, now: Queue, withdrawn: frozenset[str]) -> Queue:
     items = {item.id: item for item in earlier.items}
     for item in now.items:
-        before = {answer.id: answer for answer in items[item.id].answers} if item.id in items else {}
-        fresh = [_named(answer, before.pop(answer.id, answer)) for answer in item.answers]
-        again = {answer.annotator for answer in fresh} - {DELETED}
-        kept = [a for a in before.values() if a.id not in withdrawn and a.annotator not in again]
-        items[item.id] = item.model_copy(update={"answers": (*kept, *fresh)})
+        before = items[item.id].answers if item.id in items else ()
+        kept = (answer for answer in before if answer.id not in withdrawn)
+        items[item.id] = item.model_copy(update={"answers": latest([*kept, *item.answers])})
     return now.model_copy(update={"items": tuple(items.values())})
-
-
-def _named(answer: Answer, before: Answer) -> Answer:
-    return before if answer.annotator == DELETED else answer

@@ -56,15 +56,13 @@ def disputed_questions(one: Answered) -> list[str]:
 
 
 def settlement(one: Answered) -> Answer | None:
-    """The latest answer of a lead to an item that is disputed, or was when it was referred."""
-    answers = [*one.referred, *(one.item.answers if disputed_questions(one) else ())]
-    return max((a for a in answers if a.lead and a.judged), key=lambda a: a.submitted, default=None)
+    """The latest answer in the leads' queue that covers the dispute. "Do not keep it" covers any one."""
+    disputed = set(disputed_questions(one))
+    answers = (
+        a for a in one.referred if a.judged and (a.values.keys() >= disputed or a.values.get("keep") == "no")
+    )
+    return max(answers, key=lambda answer: answer.submitted, default=None) if disputed else None
 
 
 def is_open_dispute(one: Answered) -> bool:
     return bool(disputed_questions(one)) and settlement(one) is None
-
-
-def counting_answers(one: Answered) -> tuple[Answer, ...]:
-    settled = settlement(one)
-    return (settled,) if settled else one.item.answers

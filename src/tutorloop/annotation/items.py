@@ -1,5 +1,6 @@
 """Items, the queues that hold them, and teachers' answers: all that is kept of Argilla."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,8 +12,6 @@ from tutorloop.annotation.forms import Form
 from tutorloop.annotation.tasks import CANNOT_JUDGE
 from tutorloop.records import AnyRecord, Labeller, Strict
 
-DELETED = "(deleted account)"
-
 Value = str | dict[str, int]
 """An option or a text; or each letter's rank."""
 
@@ -22,7 +21,6 @@ class Answer(Strict):
 
     id: str
     annotator: str
-    lead: bool
     submitted: datetime
     values: dict[str, Value]
 
@@ -65,6 +63,10 @@ class Queue(Strict):
     items: tuple[Item, ...] = Field(default=())
 
     @property
+    def key(self) -> tuple[object, ...]:
+        return self.form.version, self.form.language, self.wanted, self.for_leads
+
+    @property
     def name(self) -> str:
         """As teachers see it."""
         form = self.form
@@ -84,16 +86,26 @@ class Answered:
 
 
 def gathered(queues: Iterable[Queue]) -> list[Answered]:
-    queues = list(queues)
-    referred = {
-        (queue.form.version, item.id): item.answers
-        for queue in queues
-        if queue.for_leads
-        for item in queue.items
-    }
+    """An item that was deleted and pushed again can be in two queues. Each teacher counts once."""
+    items: dict[tuple[str, str], tuple[Form, Item]] = {}
+    answers: dict[tuple[str, str, bool], list[Answer]] = defaultdict(list)
+    for queue in queues:
+        version = queue.form.version
+        for item in queue.items:
+            answers[version, item.id, queue.for_leads] += item.answers
+            if not queue.for_leads or (version, item.id) not in items:
+                items[version, item.id] = queue.form, item
     return [
-        Answered(queue.form, item, referred.get((queue.form.version, item.id), ()))
-        for queue in queues
-        if not queue.for_leads
-        for item in queue.items
+        Answered(
+            form,
+            item.model_copy(update={"answers": latest(answers[*key, False])}),
+            latest(answers[*key, True]),
+        )
+        for key, (form, item) in items.items()
     ]
+
+
+def latest(answers: Iterable[Answer]) -> tuple[Answer, ...]:
+    """Each annotator's, in the order in which they were submitted."""
+    last = {answer.annotator: answer for answer in sorted(answers, key=lambda answer: answer.submitted)}
+    return tuple(sorted(last.values(), key=lambda answer: answer.submitted))

@@ -7,7 +7,7 @@ from functools import cache
 
 from tutorloop.annotation import TaskName
 from tutorloop.annotation.argilla import layout
-from tutorloop.annotation.argilla.workspace import Stored, Workspace, read_all
+from tutorloop.annotation.argilla.workspace import Workspace, read_all
 from tutorloop.annotation.cutting import items_of
 from tutorloop.annotation.disputes import is_open_dispute
 from tutorloop.annotation.forms import Form, Shape, form_for
@@ -81,7 +81,7 @@ def _send(
     shown = [[(item, _panels(item, queue.form, definitions)) for item in queue.items] for queue in queues]
     guidelines = {(q.form.task, q.form.language): _guidelines(q.form, definitions) for q in queues}
 
-    stored: dict[str, Stored] = {s.queue.name: s for s in workspace.queues() if s.queue.items}
+    stored = {s.queue.key: s for s in workspace.queues() if s.queue.items}
     there = {(s.queue.form.version, item.id) for s in stored.values() for item in s.queue.items}
     forms = {(queue.form.version, queue.form.language): queue.form for queue in queues}
     for own in stored.values():
@@ -97,7 +97,7 @@ def _send(
         if suggest:
             new = list(zip(suggest(new, form), (panels for _, panels in new), strict=True))
             counts["with no usable suggestion"] += sum(item.suggestion is None for item, _ in new)
-        known = stored.get(queue.name)
+        known = stored.get(queue.key)
         dataset = known.id if known else workspace.create(queue, guidelines[form.task, form.language])
         with progress(queue.name, len(new)) as advance:
             workspace.add(dataset, new, advance)

@@ -169,7 +169,7 @@ def pull(*, out: Path, url: Url = None, workspace: WorkspaceName = _WORKSPACE) -
     labels = pull_into(out, read_all(_open(url, workspace)))
     for name, records in labels.files.items():
         print(f"{out / name}: {len(records):,} records")
-    if unused := Counter(one.reason.replace("_", " ") for one in labels.unused):
+    if unused := Counter(one.why.reason.replace("_", " ") for one in labels.unused):
         say(f"Answers kept in the archive alone: {describe(unused)}. `tutorloop annotate status` has more.")
 
 

@@ -86,6 +86,8 @@ def _merge(rankings: Sequence[Ranking], rubrics: Mapping[SkillName, Rubric]) -> 
             for place, values in zip(places, rated, strict=False):
                 for dimension, value in values.items():
                     ratings[place, dimension_name(given.skill, dimension)].append(value)
+            if not judgement.ranks and any(other.ranks for other in ranking.judgements):
+                continue
             # Ranks say which output is better. Without them the ratings do, rounded so that ties stay ties.
             merits = [round(fmean(values.values()), 9) if values else None for values in rated]
             for pair, vote in _votes(places, [-rank for rank in judgement.ranks or ()] or merits):

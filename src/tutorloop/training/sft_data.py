@@ -7,7 +7,7 @@ from statistics import fmean
 
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, packed_size
-from tutorloop.records import AnyRecord, Log
+from tutorloop.records import AnyRecord, DialogicCase, Log, ReplyInput
 from tutorloop.records.base import digest
 from tutorloop.records.splits import canonical
 from tutorloop.skills.examples import examples_of
@@ -41,12 +41,19 @@ def sft_data(
     data.counts.update(f"records left out: {verdict}" for verdict in verdicts if verdict)
     kept = [pair for pair, verdict in zip(named, verdicts, strict=True) if not verdict]
 
+    taught: set[tuple[str, int]] = set()
     for name, record in sorted(kept, key=lambda pair: digest(seed, pair[1].id)):
         if settings.token_budget and data.tokens >= settings.token_budget:
             data.counts["records left out: over the token budget"] += 1
             continue
         examples = []
         for example in examples_of(record):
+            if isinstance(record, Log | DialogicCase) and isinstance(example.input, ReplyInput):
+                # A dialogue may be here as a log, and as a case from each teacher who kept it.
+                if (turn := (_dialogue_key(record), len(example.input.turns))) in taught:
+                    data.counts["examples left out: taught by another record"] += 1
+                    continue
+                taught.add(turn)
             try:
                 examples.append(encoder.example(example))
                 data.counts[f"examples of {example.input.skill}"] += 1
@@ -98,6 +105,9 @@ def held_out(records: Sequence[AnyRecord]) -> list[str | None]:
 
 def fault_of(copies: Sequence[Log], rules: LogFilter) -> str | None:
     """Why a dialogue is not good teaching. What is known of any copy of it holds for all."""
+    if by_teachers := [rating.overall for log in copies for rating in log.ratings if rating.task_version]:
+        # They read the dialogue to decide this, so they outrank what was logged. One objection is enough.
+        return "low rating" if min(by_teachers) < rules.min_rating else None
     outcomes: set[str] = {log.outcome for log in copies if log.outcome}
     for outcome in sorted(outcomes or {"unknown"}):
         if outcome not in rules.outcomes:
@@ -109,9 +119,13 @@ def fault_of(copies: Sequence[Log], rules: LogFilter) -> str | None:
 
 
 def _copy_key(record: AnyRecord) -> str:
-    """Equal for logs that differ only in case, spacing or punctuation."""
-    if not isinstance(record, Log):
-        return digest(record.id, [example.output for example in examples_of(record)])
+    if isinstance(record, Log):
+        return _dialogue_key(record)
+    return digest(record.id, [example.output for example in examples_of(record)])
+
+
+def _dialogue_key(record: Log | DialogicCase) -> str:
+    """Equal for dialogues that differ only in case, spacing or punctuation."""
     return digest(
         canonical(record.subject or ""), [(turn.role, canonical(turn.content)) for turn in record.turns]
     )

@@ -8,7 +8,7 @@ from typing import Any, Self
 from tutorloop.annotation.argilla import layout
 from tutorloop.annotation.argilla.connection import Connection
 from tutorloop.annotation.forms import Form
-from tutorloop.annotation.items import DELETED, Answer, Item, Queue
+from tutorloop.annotation.items import Answer, Item, Queue, latest
 from tutorloop.annotation.panels import Panels
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
@@ -32,7 +32,7 @@ class Workspace:
     server: Connection
     id: str
     name: str
-    _users: dict[str, Any] = field(default_factory=dict, repr=False)
+    _usernames: dict[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
     def find(cls, server: Connection, name: str) -> Self | None:
@@ -132,26 +132,24 @@ class Workspace:
             withdrawn |= {r["id"] for r in responses if r["status"] != "submitted"}
             answers = [self._answer(r) for r in responses if r["status"] == "submitted"]
             if item := layout.item_of(record):
-                items.append(
-                    item.model_copy(update={"answers": tuple(sorted(answers, key=lambda a: a.submitted))})
-                )
+                items.append(item.model_copy(update={"answers": latest(answers)}))
         return Stored(dataset["id"], queue.model_copy(update={"items": tuple(items)}), frozenset(withdrawn))
 
     def _answer(self, response: Mapping[str, Any]) -> Answer:
-        user = self._user(response.get("user_id"))
         return Answer(
             id=response["id"],
-            annotator=user["username"] if user else DELETED,
-            lead=bool(user and user["role"] != "annotator"),
+            annotator=self._username(response["user_id"]),
             submitted=response["updated_at"],
             values=layout.values_of(response),
         )
 
-    def _user(self, user: str | None) -> Any:
-        """An owner, or someone who has since left, is no member. A deleted account has no id."""
-        if user and user not in self._users:
-            self._users[user] = self.members.get(user) or self.server.call("GET", f"/users/{user}")
-        return self._users[user] if user else None
+    def _username(self, user: str) -> str:
+        """An owner, or someone who has since left, is no member."""
+        if user not in self._usernames:
+            self._usernames[user] = (self.members.get(user) or self.server.call("GET", f"/users/{user}"))[
+                "username"
+            ]
+        return self._usernames[user]
 
     def _datasets(self) -> list[Any]:
         found = self.server.call("GET", "/me/datasets", params={"workspace_id": self.id})["items"]

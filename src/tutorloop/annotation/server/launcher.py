@@ -15,9 +15,10 @@ from argilla_server import app
 from argilla_server.cli.search_engine.reindex import Reindexer
 from argilla_server.contexts.accounts import hash_password
 from argilla_server.database import ALEMBIC_CONFIG_FILE, AsyncSessionLocal, async_engine
-from argilla_server.models import User, UserRole, Workspace
+from argilla_server.models import Response, User, UserRole, Workspace
 from argilla_server.search_engine import get_search_engine
 from argilla_server.search_engine.opensearch import OpenSearchEngine
+from sqlalchemy import select
 
 # Argilla's pages ask other sites for fonts. This keeps teachers' browsers from calling them.
 _OWN_SITE_ONLY = ("Content-Security-Policy", "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:")
@@ -47,6 +48,10 @@ async def ensure_owner(name: str, workspace: str) -> None:
 async def rebuild_index() -> None:
     """Argilla commits a record before it indexes it, so a crash can leave records that no teacher sees."""
     async with AsyncSessionLocal() as db:
+        # The API saves a discard that has no values, and then cannot index it.
+        for response in await db.scalars(select(Response).where(Response.status != "submitted")):
+            response.values = response.values or {}
+        await db.commit()
         async for engine in get_search_engine():
             async for dataset in Reindexer.reindex_datasets(db, engine):
                 if not dataset.is_ready:  # Publishing makes the index, and fails if there is one.

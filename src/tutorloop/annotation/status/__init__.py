@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from tutorloop.annotation.agreement import (
     AnnotatorFigures,
@@ -9,10 +10,15 @@ from tutorloop.annotation.agreement import (
     annotator_figures,
     question_agreement,
 )
+from tutorloop.annotation.conversion import Reason
 from tutorloop.annotation.disputes import disputed_questions, settlement
-from tutorloop.annotation.items import Queue, gathered
-from tutorloop.annotation.labels import Reason, Unused, labels_of
+from tutorloop.annotation.items import Answered, Queue, gathered
+from tutorloop.annotation.labels import labels_of
+from tutorloop.annotation.tasks import Title
 from tutorloop.records import Strict
+from tutorloop.skills.examples import situation_of
+
+_BEGINNING = 40
 
 
 class Progress(Strict):
@@ -23,11 +29,22 @@ class Progress(Strict):
     """Still to come."""
 
 
-class Dispute(Strict):
+class Named(Strict):
     item: str
-    questions: tuple[str, ...]
+    task: Title
+    begins: str
+    """Words to search for in Argilla."""
+    questions: dict[str, Title]
+
+
+class Dispute(Named):
     annotators: tuple[str, ...]
     settled_by: str | None
+
+
+class ToMend(Named):
+    annotator: str
+    reason: Reason
 
 
 class Status(Strict):
@@ -37,7 +54,7 @@ class Status(Strict):
     disputes: list[Dispute]
     """The open ones first."""
     unused: dict[Reason, int]
-    to_mend: list[Unused]
+    to_mend: list[ToMend]
     """Answers that their teachers could complete or correct."""
 
 
@@ -46,8 +63,7 @@ def status_of(queues: Sequence[Queue]) -> Status:
     unused = labels_of(answered).unused
     disputes = [
         Dispute(
-            item=one.item.id,
-            questions=questions,
+            **_named(one, questions),
             annotators=[answer.annotator for answer in one.item.answers],
             settled_by=settled.annotator if (settled := settlement(one)) else None,
         )
@@ -67,6 +83,22 @@ def status_of(queues: Sequence[Queue]) -> Status:
         questions=question_agreement(answered),
         annotators=annotator_figures(answered),
         disputes=sorted(disputes, key=lambda dispute: dispute.settled_by is not None),
-        unused=Counter(one.reason for one in unused),
-        to_mend=[one for one in unused if one.reason in ("incomplete", "outside_the_tree")],
+        unused=Counter(why.reason for _, _, why in unused),
+        to_mend=[
+            ToMend(**_named(one, why.questions), annotator=answer.annotator, reason=why.reason)
+            for one, answer, why in unused
+            if why.reason in ("incomplete", "outside_the_tree")
+        ],
     )
+
+
+def _named(one: Answered, questions: Sequence[str]) -> dict[str, Any]:
+    record = one.item.record
+    turns = getattr(getattr(record, "input", record), "turns", ())
+    text = situation_of(record).subject or (turns[0].content if turns else "")
+    return {
+        "item": one.item.id,
+        "task": one.form.title,
+        "begins": "".join(letter if letter.isprintable() else " " for letter in text[:_BEGINNING]),
+        "questions": {name: one.form.questions[name].title for name in questions},
+    }

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Sequence
 from importlib import resources
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from rich import box
 from rich.console import Console
 from rich.table import Table as TerminalTable
 
 from tutorloop.annotation.items import Queue, Value, gathered
 from tutorloop.annotation.panels import panels_of
-from tutorloop.annotation.status import Status
+from tutorloop.annotation.status import Named, Status
 from tutorloop.annotation.tasks import Question, Terms
 from tutorloop.records import Language
 from tutorloop.records.files import parse_yaml
+from tutorloop.records.pages import page_template
 
 
 class Table(NamedTuple):
@@ -37,14 +37,7 @@ def print_status(status: Status, language: Language) -> None:
 def page_of(status: Status, queues: Sequence[Queue], terms: Terms, language: Language) -> str:
     """It needs no other file. After the tables comes each item that they name, with its answers."""
     named = {one.item for one in status.disputes} | {one.item for one in status.to_mend}
-    environment = Environment(
-        loader=PackageLoader(__package__, ""),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("page.html.jinja").render(
+    return page_template(__package__).render(
         language=language,
         words=_words(language),
         tables=_tables(status, language),
@@ -73,13 +66,22 @@ def _tables(status: Status, language: Language) -> list[Table]:
     def figure(value: float | None, form: str) -> str:
         return words["unchecked"] if value is None else format(value, form)
 
+    def named(one: Named) -> tuple[str, ...]:
+        questions = " / ".join(title[language] for title in one.questions.values())
+        return one.item, f"{one.task[language]}: {one.begins}", questions
+
     return [
         table("progress", "queue items finished answers_wanted", (dict(p).values() for p in status.progress)),
         table(
             "questions",
             "task question answered_twice alpha",
             (
-                (q.form[language], q.title[language], q.items, figure(q.alpha, ".2f"))
+                (
+                    q.form[language],
+                    q.title[language],
+                    q.items,
+                    words["all_the_same"] if q.items and q.alpha is None else figure(q.alpha, ".2f"),
+                )
                 for q in status.questions
             ),
         ),
@@ -99,17 +101,14 @@ def _tables(status: Status, language: Language) -> list[Table]:
         ),
         table(
             "disputes",
-            "item question annotators settled_by",
-            (
-                (d.item, ", ".join(d.questions), ", ".join(d.annotators), d.settled_by or words["open"])
-                for d in status.disputes
-            ),
+            "item begins question answered_by settled_by",
+            ((*named(d), ", ".join(d.annotators), d.settled_by or words["open"]) for d in status.disputes),
         ),
         table("unused", "reason answers", ((words[f"reason_{r}"], n) for r, n in status.unused.items())),
         table(
             "to_mend",
-            "item annotator reason detail",
-            ((u.item, u.annotator, words[f"reason_{u.reason}"], u.detail) for u in status.to_mend),
+            "item begins question annotator reason",
+            ((*named(u), u.annotator, words[f"reason_{u.reason}"]) for u in status.to_mend),
         ),
     ]
 

@@ -1,13 +1,14 @@
 title: {en: Labelling status, zh: 标注情况}
 none: {en: None, zh: 无}
 unchecked: {en: unchecked, zh: 未能检查}
+all_the_same: {en: all the same, zh: 答案完全相同}
 open: {en: open, zh: 待裁定}
 
 progress: {en: Progress, zh: 进度}
 queue: {en: Queue, zh: 队列}
 items: {en: Items, zh: 条目数}
 finished: {en: Finished, zh: 已完成}
-answers_wanted: {en: Answers to come, zh: 还需答案}
+answers_wanted: {en: Answers to come, zh: 尚缺份数}
 
 questions: {en: Agreement on each question, zh: 各题的一致性}
 questions_note:
@@ -36,9 +37,11 @@ sign_hurried: {en: takes under 3 seconds an item, zh: 每条用时不到 3 秒}
 
 disputes: {en: Disputes, zh: 有分歧的条目}
 disputes_note:
-  en: "`tutorloop annotate refer` puts the open ones in a queue for the leads. A lead's answer then counts alone."
+  en: "`tutorloop annotate refer` puts the open ones in a queue for the leads. A lead's answer there settles it."
   zh: 运行 `tutorloop annotate refer` 可把待裁定的条目放入组长专用的队列。组长作答后，以组长的答案为准。
 item: {en: Item, zh: 条目}
+begins: {en: It begins, zh: 开头}
+answered_by: {en: Answered by, zh: 作答老师}
 settled_by: {en: Settled by, zh: 裁定人}
 
 unused: {en: Answers that are not trained on, zh: 未用于训练的答案}
@@ -51,4 +54,3 @@ reason_incomplete: {en: incomplete, zh: 没有填完}
 reason_outside_the_tree: {en: outside the tree, zh: 组合不在分类表中}
 
 to_mend: {en: Answers to complete or correct, zh: 需要补全或修改的答案}
-detail: {en: Where, zh: 具体位置}

@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from tutorloop.evaluation.assessment import Assessment
 from tutorloop.evaluation.gate.verdict import Verdict
 from tutorloop.evaluation.intervals import FEWEST_PROBLEMS
 from tutorloop.evaluation.probes import TITLES
-from tutorloop.evaluation.report.charts import Rows, calibration, training_charts
+from tutorloop.evaluation.report.charts import Rows, training_charts
 from tutorloop.evaluation.results import MEASURES, Case, figures_of, show
+from tutorloop.records.pages import page_template
 
 _MOST_CASES = 100
 
@@ -29,18 +28,10 @@ class Report:
     verdict: Verdict | None = None
 
     def html(self) -> str:
-        environment = Environment(
-            loader=PackageLoader(__name__, ""),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        return environment.get_template("page.html.jinja").render(
+        return page_template(__name__).render(
             vars(self),
             figures=figures_of(self.cases),
             charts=training_charts(self.metrics),
-            calibration=calibration,
             measures=MEASURES,
             probe_titles=TITLES,
             show=show,

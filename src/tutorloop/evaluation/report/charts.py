@@ -8,8 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tutorloop.evaluation.dimensions import DimensionFigures
-
 Rows = Sequence[Mapping[str, float]]
 """A training stage's lines of metrics."""
 
@@ -38,17 +36,6 @@ def training_charts(metrics: Mapping[str, Rows]) -> dict[str, str]:
     return charts
 
 
-def calibration(dimension: DimensionFigures) -> str:
-    """Each bin's given rating against its expected one. A point's area shows how many outputs it holds."""
-    figure, axes = _chart(1.7, 1.7, xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), xticks=[0, 1], yticks=[0, 1])
-    axes.plot([0, 1], [0, 1], color="#b0bec5", linewidth=1)
-    predicted, given, outputs = zip(*((b.predicted, b.given, b.outputs) for b in dimension.bins), strict=True)
-    axes.scatter(predicted, given, [6 + 200 * n / dimension.outputs for n in outputs], _COLOUR, zorder=2)
-    axes.set_xlabel("expected", labelpad=-8)
-    axes.set_ylabel("given", labelpad=-6)
-    return _url(figure)
-
-
 def _curve(title: str, rows: Rows, key: str) -> str:
     figure, axes = _chart(title=title, xlabel="update")
     steps, values = ([row[name] for row in rows] for name in ("step", key))
@@ -64,8 +51,8 @@ def _against_kl(title: str, rollouts: Rows) -> str:
     return _url(figure)
 
 
-def _chart(width: float = 4.2, height: float = 2.6, **properties: object) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(width, height), layout="constrained")
+def _chart(**properties: object) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(4.2, 2.6), layout="constrained")
     axes = figure.subplots()
     axes.set(**properties)
     axes.spines[["top", "right"]].set_visible(False)

@@ -1,0 +1,140 @@
+"""One answer as a part of a record, task by task."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from tutorloop.annotation import TaskName
+from tutorloop.annotation.forms import BETTER, NEEDED, better_names, rating_name
+from tutorloop.annotation.items import Answer, Answered
+from tutorloop.records import DialogicCase, DialogueRating, Judgement, MetacognitiveCase
+from tutorloop.skills.examples import situation_of
+
+Reason = Literal["cannot_judge", "overruled", "not_kept", "disputed", "incomplete", "outside_the_tree"]
+
+_ONE_A_LINE = {"processes", "path", "means"}
+_PAIRS = {"errors": ("error", "correction"), "obstacles": ("obstacle", "remedy")}
+
+
+class Why(NamedTuple):
+    """An answer, or its part for some questions, is in no record."""
+
+    reason: Reason
+    questions: tuple[str, ...] = ()
+
+
+def _analysis(answer: Answer, one: Answered) -> Iterator[MetacognitiveCase | Why]:
+    values = _entered(answer, one, titled="type")
+    missing, pairs = _missing(("type", "description", "processes"), values), {}
+    for name, parts in _PAIRS.items():
+        numbers = [q.removeprefix(parts[0]) for q in one.form.questions if q.startswith(f"{parts[0]}_")]
+        boxes = [[part + number for part in parts] for number in numbers]
+        whole = [[values[box] for box in own] for own in boxes if not _missing(own, values)]
+        halves = [box for own in boxes if len(_missing(own, values)) == 1 for box in _missing(own, values)]
+        pairs[name] = [dict(zip(parts, texts, strict=True)) for texts in whole]
+        missing += tuple(halves or ([] if whole else boxes[0]))
+    if missing:
+        yield Why("incomplete", missing)
+    if all(pairs.values()) and values.keys() >= (labels := {"type", "description", "processes"}):
+        yield MetacognitiveCase(
+            analysis={name: values[name] for name in labels} | pairs, **_case(answer, one)
+        )
+
+
+def _dialogic(answer: Answer, one: Answered) -> Iterator[DialogicCase | Why]:
+    values = _entered(answer, one, titled="variant")
+    branch = one.form.tree.get(values.get("dialogue_mode", ""))
+    if values.get("keep", "yes") != "yes":
+        yield Why("not_kept")
+    elif missing := _missing(NEEDED["dialogic"], values):
+        yield Why("incomplete", missing)
+    elif (
+        branch
+        and values["teaching_mode"] in branch.teaching_modes
+        and answer.values["variant"] in branch.variants
+    ):
+        yield DialogicCase(
+            form=values.get("form"),
+            teaching_mode=values["teaching_mode"],
+            dialogue_plan={name: values[name] for name in ("dialogue_mode", "variant", "path")},
+            turns=dict(one.item.record)["turns"],
+            **_case(answer, one),
+        )
+    else:
+        yield Why("outside_the_tree", ("teaching_mode", "dialogue_mode", "variant"))
+
+
+def _judgement(answer: Answer, one: Answered) -> Iterator[Judgement | Why]:
+    form, order, values = one.form, one.item.order, _entered(answer, one)
+    letters = [form.letters[order.index(place)] for place in range(len(order))]  # In the record's order.
+    ranks = values["rank"] if values.get("rank", {}).keys() == set(letters) else None
+    ratings = [
+        {name: values[key] for name in form.dimensions if (key := rating_name(letter, name)) in values}
+        for letter in letters
+    ]
+    names, better = better_names(form.skill or "reply"), None
+    if not (missing := _missing(names, values)):
+        parts = {name.removeprefix(BETTER): values[name] for name in names}
+        better = parts.get("reply", parts)
+    elif len(missing) < len(names):
+        yield Why("incomplete", missing)
+    if not (ranks or any(ratings) or better):
+        yield Why("incomplete", ("rank",))
+        return
+    yield Judgement(
+        annotator=answer.labeller,
+        ranks=[ranks[letter] for letter in letters] if ranks else None,
+        ratings=ratings if any(ratings) else None,
+        better=better,
+        batch=one.item.batch,
+        task_version=form.version,
+    )
+
+
+def _rating(answer: Answer, one: Answered) -> Iterator[DialogueRating | Why]:
+    if "overall" not in answer.values:
+        yield Why("incomplete", ("overall",))
+        return
+    yield DialogueRating(
+        annotator=answer.labeller,
+        overall=answer.values["overall"],
+        batch=one.item.batch,
+        task_version=one.form.version,
+    )
+
+
+CONVERSIONS: dict[TaskName, Callable[[Answer, Answered], Iterator[Any]]] = {
+    "metacognitive": _analysis,
+    "dialogic": _dialogic,
+    "ranking": _judgement,
+    "rating": _rating,
+}
+
+
+def _entered(answer: Answer, one: Answered, titled: str = "") -> dict[str, Any]:
+    """Blank boxes are absent. The `titled` choice is in words, since a model will learn to write it."""
+    values: dict[str, Any] = {}
+    for name, value in answer.values.items():
+        if isinstance(value, dict):
+            values[name] = value
+        elif name == titled and (choices := one.form.questions[name].choices):
+            values[name] = choices[value][one.item.record.language]
+        elif lines := [line for line in value.splitlines() if line.strip()]:
+            values[name] = lines if name.removeprefix(BETTER) in _ONE_A_LINE else value
+    return values
+
+
+def _missing(names: Iterable[str], values: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(name for name in names if name not in values)
+
+
+def _case(answer: Answer, one: Answered) -> dict[str, Any]:
+    item, record = one.item, one.item.record
+    labels = {"batch": item.batch, "task_version": one.form.version}
+    if item.suggestion:
+        labels["suggested_by"] = item.suggestion.model
+    return {
+        **dict(situation_of(record)),
+        **{name: getattr(record, name) for name in ("language", "source", "problem_key")},
+        "labeller": answer.labeller,
+        "labels": record.labels | labels,
+    }

@@ -20,8 +20,8 @@ test: install
 test-services: install browser
 	$(BIN)/pytest tests/services
 
-# The tests drive Debian's Chromium, which needs a font to show Chinese.
-BROWSER_PACKAGES := chromium fonts-wqy-microhei
+# The tests drive Debian's Chromium, which needs fonts to show Chinese and emoji.
+BROWSER_PACKAGES := chromium fonts-wqy-microhei fonts-noto-color-emoji
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
 
 browser:

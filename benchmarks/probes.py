@@ -14,6 +14,7 @@ from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.reward.comparisons import comparisons_of
 from tutorloop.reward.spoiling import read_wordings, spoil
+from tutorloop.reward.weights import Weights
 from tutorloop.skills.examples import Example
 
 
@@ -36,9 +37,7 @@ def main(reward: Path, data_dir: Path, /, *, replies: int = 2) -> None:
     with TemporaryDirectory() as folder:
         file = Path(folder, "probes.jsonl")
         file.write_text("\n".join(lines), encoding="utf-8")
-        runs = [
-            dict(zip(lines, scores(reward, file, flag), strict=True)) for flag in ("--checks", "--no-checks")
-        ]
+        runs = [dict(zip(lines, own, strict=True)) for own in scores(reward, file)]
 
     print(f"{f'{len(held_out)} dialogues':<48}pairs  checks on  checks off")
     for fault, title in TITLES.items():
@@ -58,10 +57,14 @@ def query(example: Example) -> str:
     return json.dumps(line)
 
 
-def scores(reward: Path, file: Path, flag: str) -> list[float]:
-    command = [Path(sys.executable).with_name("tutorloop"), "score", reward, file, flag]
+def scores(reward: Path, file: Path) -> tuple[list[float], list[float]]:
+    """With the checked terms, and with their penalties given back."""
+    command = [Path(sys.executable).with_name("tutorloop"), "score", reward, file, "--explain"]
     printed = subprocess.run(command, stdout=subprocess.PIPE, check=True, text=True).stdout
-    return [json.loads(line)["score"] for line in printed.splitlines()]
+    lines, weights = list(map(json.loads, printed.splitlines())), Weights.load(reward)
+    return [line["score"] for line in lines], [
+        line["score"] + weights.penalty(line["checks"]) for line in lines
+    ]
 
 
 if __name__ == "__main__":

@@ -113,7 +113,11 @@ def test_what_two_teachers_enter_is_pulled_exactly_and_trains(argilla, browser, 
         teacher.submit("dialogic")
 
         shown = teacher.open(queues["ranking"])
-        assert {TYPED, TURNS[0]["content"], "Two hints so far.", "24"} <= set(shown)
+        assert shown[1:4] == [
+            f"• {TYPED}\n• Then compare.\nAnswer: 24",
+            f"{TYPED}\nMastery: products 0.4\nObserved: Two hints so far.",
+            TURNS[0]["content"],
+        ]
         expect(teacher.page.locator("body")).not_to_contain_text("hidden-author")
         letters = ["ABC"[shown[-3:].index(reply)] for reply in REPLIES]
         teacher.enter(judged="yes", rank=dict(zip(letters, ranks, strict=True)))

@@ -60,23 +60,29 @@ class _Words:
         return [Passage(self.heading(turn.role), turn.content) for turn in turns]
 
     def passages(self, values: Mapping[str, object]) -> list[Passage]:
-        return list(self._passages(values))
+        """One bubble for them all, or the dialogue would begin far below the fold."""
+        found = list(self._passages(values))
+        return (
+            [Passage(found[0].heading, "\n".join([found[0].text, *map(self._line, found[1:])]))]
+            if found
+            else []
+        )
 
     def text(self, name: str, value: object) -> str:
         if isinstance(value, BaseModel):
-            colon = "：" if self.language == "zh" else ": "
-            return "\n".join(
-                heading + (colon.strip() + "\n" if "\n" in text else colon) + text
-                for heading, text in self._passages(dict(value))
-            )
+            return "\n".join(map(self._line, self._passages(dict(value))))
         if isinstance(value, tuple):
             lines = [self.text(name, part) for part in value]
             return lines[0] if len(lines) == 1 else "\n".join(f"• {line}" for line in lines)
         if isinstance(value, dict):
-            return "\n".join(f"{key}: {number:g}" for key, number in value.items())
+            return ", ".join(f"{key} {number:g}" for key, number in value.items())
         # A variant is free text, so only the closed sets are translated.
         titles = self.terms.options.get(name, {}) if name != "variant" else {}
         return titles[value][self.language] if isinstance(value, str) and value in titles else str(value)
+
+    def _line(self, passage: Passage) -> str:
+        colon = "：" if self.language == "zh" else ": "
+        return passage.heading + (f"{colon.strip()}\n" if "\n" in passage.text else colon) + passage.text
 
     def _passages(self, values: Mapping[str, object]) -> Iterator[Passage]:
         for name, value in values.items():

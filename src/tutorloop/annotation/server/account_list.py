@@ -63,7 +63,7 @@ def read_people(path: Path, encoding: str | None = None) -> list[Person]:
 
 def _text(path: Path, encoding: str | None) -> str:
     try:
-        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx") or path.stat().st_size > _MOST_BYTES:
+        if path.stat().st_size > _MOST_BYTES or path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx"):
             raise UserError("this is not a short text file; save the names as CSV, or one a line")
         return path.read_text(encoding or encoding_of(path) or "utf_8")
     except OSError as error:

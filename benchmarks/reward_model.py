@@ -153,7 +153,6 @@ def tried(learner: RewardLearner, partition: Partition, dialogues: Sequence[Dial
 
 
 def report(folds: Sequence[Fold], weights: Weights, control: bool) -> None:
-    # V3 does not rate giving the answer away, so the checked terms answer another question than its labels.
     learned = weights.changed(NO_CHECKS)
     for title, trials in (
         ("All pairs", [fold.every_pair for fold in folds]),

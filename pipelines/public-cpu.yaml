@@ -1,4 +1,4 @@
-# Real tutoring data, cut to what two CPU cores train within an hour.
+# Real tutoring data, cut to about an hour on two CPU cores. The reward stage grows with MRBench.
 #   tutorloop data download mathdial bridge mrbench --out data
 #   tutorloop run public-cpu --out runs/public --set data_dir=data
 name: public-cpu

@@ -30,7 +30,7 @@ ppo:
   prompts_per_rollout: 2
   samples_per_prompt: 4
   max_new_tokens: 48
-  learning_rate: 1.0e-4
+  learning_rate: 4.0e-4
   checkpoint_every: 1
 
 evaluation:

@@ -47,10 +47,11 @@ def sft_data(
             data.counts["records left out: over the token budget"] += 1
             continue
         examples = []
+        dialogue = _dialogue_key(record) if isinstance(record, Log | DialogicCase) else None
         for example in examples_of(record):
-            if isinstance(record, Log | DialogicCase) and isinstance(example.input, ReplyInput):
+            if dialogue and isinstance(example.input, ReplyInput):
                 # A dialogue may be here as a log, and as a case from each teacher who kept it.
-                if (turn := (_dialogue_key(record), len(example.input.turns))) in taught:
+                if (turn := (dialogue, len(example.input.turns))) in taught:
                     data.counts["examples left out: taught by another record"] += 1
                     continue
                 taught.add(turn)
@@ -93,14 +94,13 @@ def screen(records: Sequence[AnyRecord], rules: LogFilter) -> list[str | None]:
 def held_out(records: Sequence[AnyRecord]) -> list[str | None]:
     """For each record, why it is not training data. One dialogue under two ids can be in two splits."""
     reserved = {_copy_key(record) for record in records if record.split != "train"}
-    return [
-        "held out"
-        if record.split != "train"
-        else "a copy is held out"
-        if _copy_key(record) in reserved
-        else None
-        for record in records
-    ]
+
+    def reason(record: AnyRecord) -> str | None:
+        if record.split != "train":
+            return "held out"
+        return "a copy is held out" if _copy_key(record) in reserved else None
+
+    return [reason(record) for record in records]
 
 
 def fault_of(copies: Sequence[Log], rules: LogFilter) -> str | None:

@@ -103,7 +103,10 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(project, tutorloop):
     code, out, _ = tutorloop(*RUN, "--dry-run", *sets("seed=7"))
     plan = yaml.safe_load(out)
     assert (code, plan["recipe"]["seed"], list(plan["stages"])) == (0, 7, STAGES)
-    assert "records left out: outcome revealed" in plan["stages"]["sft"]
+    assert "records left out: outcome revealed" in plan["stages"]["sft"]["data"]
+    assert plan["stages"]["ppo"]["after"] == ["sft", "reward"]
+    assert all(plan["stages"][stage]["tokens"] > 0 for stage in STAGES[:-1])
+    assert plan["stages"]["sft"]["memory"] == "about 1.0 GB a process"
     assert not (project / "run").exists()
 
 

@@ -12,12 +12,14 @@ from tutorloop.skills.skill import reply
 from tutorloop.training.settings import SftSettings
 from tutorloop.training.sft import train_sft
 from tutorloop.training.sft_data import sft_data
+from tutorloop.training.weights import save_policy
 
 
 def train(base, sources, job, **options):
     settings = SftSettings(**{"sources": dict.fromkeys(sources, 1)} | options)
     encoder = Encoder.load(base)
-    train_sft(base, encoder, sft_data(sources, settings, encoder, 0), settings, job, job.scratch / "out")
+    trained = train_sft(base, encoder, sft_data(sources, settings, encoder, 0), settings, job)
+    save_policy(base, settings.lora, trained.weights, encoder, job.scratch / "out")
     return job.scratch / "out"
 
 
@@ -44,7 +46,7 @@ def test_the_loss_is_the_weighted_mean_over_the_tutors_tokens_alone(tmp_path, jo
     settings = SftSettings(sources=weights)
     encoder = Encoder.load(base)
     data = sft_data(sources, settings, encoder, 0)
-    train_sft(base, encoder, data, settings, job(), tmp_path / "out")
+    train_sft(base, encoder, data, settings, job())
 
     model = AutoModelForCausalLM.from_pretrained(base)
     total = count = 0

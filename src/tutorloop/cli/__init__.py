@@ -6,31 +6,37 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
 
-from tutorloop.cli import annotate, chat, data, models, runs, score
-from tutorloop.records import UserError
-from tutorloop.records.progress import say
+from tutorloop.cli import annotate, chat, cluster, data, models, runs, score
+from tutorloop.records.errors import StoppedError, UserError
+from tutorloop.records.progress import complain, say
 
 app = App(
     name="tutorloop",
     help="Turn teachers' judgement into a better conversational tutor.",
     suppress_keyboard_interrupt=False,
 )
-for command in (runs.init, data.app, annotate.app, runs.run, score.score, models.app, chat.chat):
+for command in (
+    *(runs.init, data.app, annotate.app, runs.run, cluster.submit, cluster.status, cluster.cancel),
+    *(score.score, models.app, chat.chat),
+):
     app.command(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        app(arguments, exit_on_error=False, result_action="return_none")
+        return app(arguments, exit_on_error=False, result_action="return_value") or 0
     except CycloptsError:  # It has printed its own message.
         return 2
     except UserError as error:
-        say(f"Error: {error}")
+        complain(f"Error: {error}")
         return 2
+    except StoppedError as error:
+        say(f"Stopped on request, and {error}. The same command resumes.")
+        return 75  # EX_TEMPFAIL: try again later.
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        say(f"Error: {error}")
+        complain(f"Error: {error}")
         return 2
     except KeyboardInterrupt:
         say("Interrupted. Finished work is kept, and the same command resumes.")

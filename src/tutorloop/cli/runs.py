@@ -1,14 +1,26 @@
 """`init` and `run`."""
 
 import shlex
+import textwrap
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
+
+from tutorloop.records.files import yaml_text
+
+if TYPE_CHECKING:
+    from tutorloop.pipelines.folder import Manifest
+    from tutorloop.pipelines.recipe import AnyRecipe
+
+Overrides = Annotated[tuple[str, ...], Parameter(name="--set", negative=(), show_default=False)]
+Flag = Annotated[bool, Parameter(negative=())]
 
 
 def init(folder: Path, /) -> None:
-    """Copy the shipped recipes, rubrics and examples into a folder, for editing."""
+    """Copy the shipped recipes, rubrics, configs and examples into a folder, for editing."""
     from tutorloop.pipelines.starter import copy_shipped
 
     for copy in copy_shipped(folder):
@@ -20,65 +32,85 @@ def run(
     /,
     *,
     out: Path,
-    overrides: Annotated[tuple[str, ...], Parameter(name="--set", negative=(), show_default=False)] = (),
+    overrides: Overrides = (),
     only: str | None = None,
-    dry_run: Annotated[bool, Parameter(negative=())] = False,
-) -> None:
+    processes: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    dry_run: Flag = False,
+) -> int:
     """Train, evaluate, publish and gate a tutor. The same command resumes an interrupted run.
 
     Parameters
     ----------
     recipe
-        A YAML file, or a shipped recipe: quickstart, public-cpu, no-labels or sample.
+        A YAML file, or a shipped recipe such as quickstart, public-cpu, no-labels or gpu-lora-en.
     out
         The run's folder.
     overrides
         KEY=VALUE in place of the recipe's own, such as ppo.rollouts=10. May be repeated.
     only
         Run one stage: sft, reward, judge, ppo, evaluation, publish or gate.
+    processes
+        Train on this many, under DeepSpeed. A recipe with a `deepspeed` key gets one for each GPU.
     dry_run
-        Check the recipe, data and models, and print the plan.
+        Check the recipe, data and models, and print the plan with its tokens and memory.
     """
-    import yaml
-
-    from tutorloop.pipelines.recipe import load_recipe
+    from tutorloop.pipelines.recipe import TRAINING_STAGES, load_recipe
 
     resolved = load_recipe(recipe, overrides)  # A wrong key is reported before torch loads.
 
-    from tutorloop.evaluation.results import Figures, summary
+    from tutorloop.training import ranks
+
+    sharded = any(map(resolved.deepspeed_of, [only] if only else TRAINING_STAGES))
+    team = ranks.size(processes, sharded)
+    if team and not (dry_run or ranks.launched()):
+        from tutorloop.cli import main
+
+        options = [
+            f"--out={out}",
+            *(f"--set={own}" for own in overrides),
+            *([f"--only={only}"] if only else []),
+        ]
+        return ranks.launch(team, partial(main, ["run", *options, "--", recipe]))
+
     from tutorloop.pipelines import run as runner
+
+    if dry_run:
+        show_plan(resolved, runner.dry_run(resolved, out, team or 1))
+    else:
+        _show_results(resolved, out, runner.run_recipe(resolved, out, only))
+    return 0
+
+
+def show_plan(
+    recipe: "AnyRecipe", stages: dict[str, object], scripts: Mapping[str, str] | None = None
+) -> None:
+    """As YAML. The stages come last, so that they stay on the screen."""
+    print(yaml_text({"recipe": recipe.model_dump(mode="json")}), end="")
+    if scripts:
+        print("scripts:")
+        for stage, script in scripts.items():
+            print(f"  {stage}: |\n{textwrap.indent(script, '    ')}")
+    print(yaml_text({"stages": stages}), end="")
+
+
+def _show_results(recipe: "AnyRecipe", out: Path, done: Mapping[str, "Manifest"]) -> None:
+    from tutorloop.evaluation.results import Figures, summary
     from tutorloop.pipelines.folder import REPORT_FILE
     from tutorloop.pipelines.stages import gate, sample
 
-    if dry_run:
-        plan = {"recipe": resolved.model_dump(mode="json"), "stages": runner.dry_run(resolved, out)}
-        print(yaml.safe_dump(plan, sort_keys=False, allow_unicode=True, width=110), end="")
-        return
-    done = runner.run_recipe(resolved, out, only)
     if "evaluation" in done:
         print(summary({key: Figures.model_validate(row) for key, row in done["evaluation"].metrics.items()}))
         print(f"Report: {(out / REPORT_FILE).resolve()}")
     if "publish" in done:
-        registry = ["--registry", str(resolved.registry)] if resolved.registry else []
+        registry = ["--registry", str(recipe.registry)] if recipe.registry else []
         print(f"Published {done['publish'].metrics['version']}. Talk to it:")
         print("  " + shlex.join(["tutorloop", "chat", str(done["publish"].metrics["version"]), *registry]))
     if "sample" in done:
+        rankings, batch = str(out / "sample" / sample.RANKINGS_FILE), out.resolve().name
         print("Send these to teachers:")
-        rankings = str(out / "sample" / sample.RANKINGS_FILE)
         print(
             "  "
-            + shlex.join(
-                [
-                    "tutorloop",
-                    "annotate",
-                    "push",
-                    rankings,
-                    "--task",
-                    "ranking",
-                    "--batch",
-                    out.resolve().name,
-                ]
-            )
+            + shlex.join(["tutorloop", "annotate", "push", rankings, "--task", "ranking", "--batch", batch])
         )
     if "gate" in done:
-        print(gate.announcement(resolved, out))
+        print(gate.announcement(recipe, out))

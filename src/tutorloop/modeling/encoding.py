@@ -56,6 +56,10 @@ class Encoder:
         if tokenizer.pad_token is None:  # TRL asks for one. Nothing here reads it.
             tokenizer.pad_token_id = self.end_of_turn
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """To reach another rank without the prompts that this one remembers."""
+        return type(self), (self.tokenizer, self.prompting, self.context)
+
     @classmethod
     def load(cls, folder: Path, prompting: Prompting | None = None, *, must_chat: bool = True) -> Self:
         """With no `prompting`, a checkpoint gets what it was trained with, and other models the default."""

@@ -17,7 +17,7 @@ from tutorloop.records import UserError
 logging.disable_progress_bar()
 
 
-def locate(model: str) -> Path:
+def locate(model: str, *, offline: bool = False) -> Path:
     """A model's folder: the path itself, or the hub's copy, which is downloaded when it is needed."""
     folder = Path(os.path.expanduser(model))  # noqa: PTH111 (it leaves an unknown user as it is)
     if not folder.is_dir():
@@ -27,6 +27,7 @@ def locate(model: str) -> Path:
                     model,
                     allow_patterns=["*.json", "*.safetensors", "*.jinja", "*.model", "*.txt"],
                     ignore_patterns=["*/*"],
+                    local_files_only=offline,
                 )
             )
         except (OSError, ValueError) as error:
@@ -65,9 +66,15 @@ def loading(folder: Path) -> Iterator[None]:
 
 
 def load_model(
-    folder: Path, kind: Any = AutoModelForCausalLM, *, dtype: torch.dtype | None = None, **options: Any
+    folder: Path,
+    kind: Any = AutoModelForCausalLM,
+    *,
+    dtype: torch.dtype | None = None,
+    device: str | None = None,
+    **options: Any,
 ) -> PreTrainedModel:
-    loaded: PreTrainedModel = _whole(folder, kind, dtype=dtype or best_dtype(), **options).to(best_device())
+    whole = _whole(folder, kind, dtype=dtype or best_dtype(), **options)
+    loaded: PreTrainedModel = whole.to(device or best_device())
     return loaded
 
 

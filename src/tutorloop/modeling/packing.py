@@ -55,7 +55,10 @@ def collate(examples: Sequence[Tokens], *, packed: bool, device: torch.device) -
         columns += path[len(example.prompt) :]
         predictors += path[len(example.prompt) - 1 : -1]
     targets = [token for example in examples for token in example.reply]
-    flat = (torch.tensor(values, device=device) for values in (targets, rows, columns, predictors))
+    flat = (
+        torch.tensor(values, dtype=torch.long, device=device)
+        for values in (targets, rows, columns, predictors)
+    )
     return Batch(inputs, [len(example.reply) for example in examples], *flat)
 
 

@@ -13,6 +13,8 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
+BATCH_SIZE = 32
+
 
 class Grammar(Protocol):
     def allowed(self) -> Tensor:
@@ -42,7 +44,7 @@ def sample(
     model: nn.Module,
     draws: Sequence[Draw],
     stop_ids: Collection[int],
-    batch_size: int = 32,
+    batch_size: int = BATCH_SIZE,
     advance: Callable[[int], None] = lambda count: None,
 ) -> list[Sample]:
     # Prompts of like length go together, which wastes the least on padding.

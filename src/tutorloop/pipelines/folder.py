@@ -110,6 +110,10 @@ class RunFolder:
         with located(path):
             return Manifest.model_validate_json(path.read_bytes())
 
+    def has_begun(self, stage: str) -> bool:
+        """Whether an attempt is under way, or was interrupted."""
+        return (self._work / stage).exists()
+
     def require(self, stage: str) -> Manifest:
         manifest = self.manifest(stage)
         if manifest is None:

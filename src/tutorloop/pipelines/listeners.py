@@ -1,6 +1,6 @@
 """Weights & Biases, for recipes that ask for it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,8 +8,9 @@ from typing import Any
 
 from tutorloop.pipelines.recipe import WandbSettings
 from tutorloop.records import UserError
-
-Listener = Callable[[Mapping[str, float]], None]
+from tutorloop.records.base import digest
+from tutorloop.records.errors import StoppedError
+from tutorloop.training.tracking import Listener, Table
 
 
 def check_wandb(settings: WandbSettings | None) -> None:
@@ -19,7 +20,7 @@ def check_wandb(settings: WandbSettings | None) -> None:
 
 @contextmanager
 def listening(
-    settings: WandbSettings | None, folder: Path, stage: str, run_id: str, config: dict[str, Any]
+    settings: WandbSettings | None, folder: Path, stage: str, fingerprint: str, config: dict[str, Any]
 ) -> Iterator[Listener]:
     """One W&B run for the stage, grouped by the run folder. A resumed stage continues it."""
     if settings is None:
@@ -27,13 +28,15 @@ def listening(
         return
     import wandb
 
+    folder = folder.resolve()
     try:
         run = wandb.init(
             project=settings.project,
             entity=settings.entity,
-            group=folder.resolve().name,
+            group=f"{folder.name}-{digest(str(folder))[:6]}",
             name=stage,
-            id=run_id,
+            job_type=stage,
+            id=digest(fingerprint, str(folder)),
             resume="allow",
             dir=folder,
             config=config,
@@ -41,6 +44,20 @@ def listening(
         )
     except wandb.Error as error:
         raise UserError(f"wandb: {error}; log in, or set WANDB_MODE=offline") from error
+
+    def log(row: Mapping[str, float | Table]) -> None:
+        logged: dict[str, Any] = {}
+        for key, value in row.items():
+            if isinstance(value, int | float):
+                logged[key] = value
+            elif value and settings.replies:
+                logged[key] = wandb.Table(list(value[0]), [list(line.values()) for line in value])
+        run.log(logged)
+
     with run:
         run.define_metric("*", step_metric="step")
-        yield lambda row: run.log(dict(row))
+        try:
+            yield log
+        except StoppedError:
+            run.mark_preempting()
+            raise

@@ -17,7 +17,8 @@ from tutorloop.training.sft_data import held_out
 
 def practice_prompts(
     records: Sequence[AnyRecord], settings: PpoSettings, policy: Encoder, reward: Encoder
-) -> tuple[list[SkillInput], Counter[str]]:
+) -> tuple[dict[tuple[int, ...], SkillInput], Counter[str]]:
+    """Each by its token ids."""
     counts: Counter[str] = Counter()
     prompts: dict[tuple[int, ...], SkillInput] = {}
     for record, withheld in zip(records, held_out(records), strict=True):
@@ -35,7 +36,7 @@ def practice_prompts(
             else:
                 prompts[ids] = given
     counts["prompts"] = len(prompts)
-    return list(prompts.values()), counts
+    return prompts, counts
 
 
 def held_out_cases(

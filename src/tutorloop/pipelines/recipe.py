@@ -3,8 +3,9 @@
 import os
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, cast, get_args
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
@@ -13,13 +14,19 @@ from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.importers import Format
 from tutorloop.records import SkillName, Strict, UserError
 from tutorloop.records.errors import located
-from tutorloop.records.files import parse_yaml, read_yaml, shipped
+from tutorloop.records.files import find_shipped, parse_yaml, read_yaml
 from tutorloop.registry import ModelName
 from tutorloop.skills.prompts import PromptSettings
 from tutorloop.training.settings import PpoSettings, RewardSettings, SftSettings
 
+StageName = Literal["sft", "reward", "judge", "ppo", "evaluation", "publish", "gate", "sample"]
+STAGES: tuple[str, ...] = get_args(StageName)
+TRAINING_STAGES = ("sft", "reward", "judge", "ppo")
+"""Those that can use several processes."""
+
 _PATH_KEYS = ("data_dir", "registry", "reward.rubrics", "judge.rubrics", "gate.difficult_turns")
 _MODEL_KEYS = ("model", "reward.backbone", "judge.backbone", "gate.judge", "sample.models")
+_CONFIG_KEYS = ("deepspeed", *(f"{stage}.deepspeed" for stage in TRAINING_STAGES))
 
 
 class DataSource(Strict):
@@ -31,6 +38,8 @@ class DataSource(Strict):
 class WandbSettings(Strict):
     project: str
     entity: str | None = None
+    replies: bool = True
+    """Tables of sampled replies. They quote the learners' turns that were answered."""
 
 
 class SampleSettings(Strict):
@@ -58,6 +67,10 @@ class AnyRecipe(Strict):
     def sources(self) -> dict[str, tuple[str, ...]]:
         """The names of the sources that each stage reads."""
 
+    def deepspeed_of(self, stage: str) -> str | None:
+        """The config that the recipe names for a stage."""
+        return None
+
     @model_validator(mode="after")
     def _has_its_sources(self) -> Self:
         for stage, names in self.sources().items():
@@ -81,6 +94,8 @@ class SamplingRecipe(AnyRecipe):
 class Recipe(AnyRecipe):
     model: str
     prompt: PromptSettings = PromptSettings()
+    deepspeed: str | None = None
+    """A shipped config's name, or a file. Null means one plain process, or `zero2` under a launcher."""
     sft: SftSettings
     reward: RewardSettings | None = None
     ppo: PpoSettings | None = None
@@ -93,6 +108,10 @@ class Recipe(AnyRecipe):
         sections = {"sft": self.sft, "reward": self.reward, "ppo": self.ppo, "evaluation": self.evaluation}
         sections["judge"] = self.judge
         return {stage: tuple(section.sources) for stage, section in sections.items() if section}
+
+    def deepspeed_of(self, stage: str) -> str | None:
+        section = getattr(self, stage) if stage in TRAINING_STAGES else None
+        return (section.deepspeed or self.deepspeed) if section else None
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -110,7 +129,7 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe | SamplingRe
 
     Paths in the file start from its folder; paths in `overrides` (KEY=VALUE) from the working one.
     """
-    path = _find(name)
+    path = find_shipped(name, "pipelines", ".yaml", "recipe")
     content = read_yaml(path)
     if not isinstance(content, dict):
         raise UserError(f"{path}: a recipe is a mapping of keys to values; `tutorloop init` copies examples")
@@ -124,17 +143,18 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe | SamplingRe
         return (SamplingRecipe if "sample" in content else Recipe).model_validate(content)
 
 
-def _find(name: str) -> Path:
-    recipes = {path.stem: path for path in sorted(shipped("pipelines").glob("*.yaml"))}
-    if name in recipes:
-        return recipes[name].resolve()
-    if not Path(name).is_file():
-        raise UserError(f"{name}: no such recipe; give a YAML file, or one of {', '.join(recipes)}")
-    return Path(name)
+def paths_of(recipe: AnyRecipe) -> dict[str, Path]:
+    """The files and folders that it names, data and models aside."""
+    paths = {}
+    for key in (*_PATH_KEYS, *_CONFIG_KEYS):
+        value = reduce(lambda holder, name: getattr(holder, name, None), key.split("."), cast(Any, recipe))
+        if value and key != "data_dir" and Path(value).is_absolute():
+            paths[key] = Path(value)
+    return paths
 
 
 def _anchor(content: dict[str, Any], folder: Path) -> None:
-    """Make relative paths absolute. A model is a path only if that folder exists."""
+    """Make relative paths absolute. A model or a config is a path only if that exists."""
 
     def anchored(key: str, value: object) -> object:
         if isinstance(value, list):
@@ -142,9 +162,10 @@ def _anchor(content: dict[str, Any], folder: Path) -> None:
         if not isinstance(value, str):
             return value
         path = (folder / os.path.expanduser(value)).resolve()  # noqa: PTH111 (an unknown user is no error)
-        return str(path) if key in _PATH_KEYS or path.is_dir() else value
+        exists = path.is_file() if key in _CONFIG_KEYS else path.is_dir()
+        return str(path) if key in _PATH_KEYS or exists else value
 
-    for key in (*_PATH_KEYS, *_MODEL_KEYS):
+    for key in (*_PATH_KEYS, *_MODEL_KEYS, *_CONFIG_KEYS):
         section, _, last = key.rpartition(".")
         holder = content.get(section) if section else content
         if isinstance(holder, dict) and last in holder:

@@ -75,8 +75,7 @@ def predict(learner: RewardLearner, partition: Partition, job: Job, name: str) -
     folder = job.scratch / name
     done = folder / "predictions.json"
     if not done.exists():
-        learner.fit(
-            partition.training, Job(f"{job.name}, {name}", folder, folder / job.metrics.name, job.seed)
-        )
+        own = Job(f"{job.name}, {name}", folder, folder / job.metrics.name, job.seed, deepspeed=job.deepspeed)
+        learner.fit(partition.training, own)
         write_text(done, partition.predicted_by(learner).model_dump_json())
     return Predictions.model_validate_json(done.read_bytes())

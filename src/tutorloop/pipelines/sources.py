@@ -17,6 +17,7 @@ class Dataset:
     digest: str
     """Of the records, not the bytes: a file saved again with other line endings is the same input."""
     counts: dict[str, int]
+    files: list[Path]
 
 
 def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
@@ -31,7 +32,9 @@ def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
         say(f"{name}: {imported.summary()}")
         counts = {"rows": imported.rows, "records": len(imported.records)}
         counts |= {f"left out: {reason}": count for reason, count in imported.left_out.items()}
-        datasets[name] = Dataset(imported.records, digest([digest(r) for r in imported.records]), counts)
+        datasets[name] = Dataset(
+            imported.records, digest([digest(r) for r in imported.records]), counts, paths
+        )
     return datasets
 
 

@@ -11,6 +11,10 @@ class UserError(Exception):
     """Something that the user can mend. The message names the file, the line or key, and the mend."""
 
 
+class StoppedError(Exception):
+    """Training was asked to stop, and has saved all that it had done."""
+
+
 @contextmanager
 def located(where: object) -> Iterator[None]:
     """Put `where` (a file, a line, a recipe key) in front of any mistake found inside the block."""

@@ -1,6 +1,7 @@
 """Reading users' files, and writing ours so that a reader never sees half of one."""
 
 import hashlib
+import io
 import json
 import os
 import uuid
@@ -23,6 +24,16 @@ _RECORD: TypeAdapter[AnyRecord] = TypeAdapter(AnyRecord)
 def shipped(folder: str) -> Path:
     """One of the editable top-level folders, wherever the package is installed."""
     return Path(str(resources.files("tutorloop") / "shipped" / folder))
+
+
+def find_shipped(name: str, folder: str, suffix: str, what: str) -> Path:
+    """A shipped file by its bare name, or else the user's own by its path."""
+    known = {path.stem: path for path in sorted(shipped(folder).glob(f"*{suffix}"))}
+    if name in known:
+        return known[name].resolve()
+    if not Path(name).is_file():
+        raise UserError(f"{name}: no such {what}; give a {suffix} file, or one of {', '.join(known)}")
+    return Path(name)
 
 
 @contextmanager
@@ -70,6 +81,15 @@ def parse_yaml(text: str) -> Any:
         where = f" at line {mark.line + 1}" if mark else ""
         cause = getattr(error, "problem", None) or error
         raise UserError(f"not valid YAML{where} ({cause}); check its keys, indents and brackets") from error
+
+
+def yaml_text(content: object) -> str:
+    """What `parse_yaml` reads back, with keys in their order."""
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.default_flow_style, writer.width = False, 1000
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.dump(content, text)
+    return text.getvalue()
 
 
 def read_records(path: Path) -> Iterator[AnyRecord]:

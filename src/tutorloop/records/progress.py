@@ -16,6 +16,12 @@ def say(message: str) -> None:
     console.print(message)
 
 
+def complain(message: str) -> None:
+    """Unlike `say`, this is heard from every rank."""
+    console.quiet = False
+    say(message)
+
+
 def describe(counts: Mapping[str, int]) -> str:
     return "; ".join(f"{count:,} {what}" for what, count in sorted(counts.items()) if count)
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -27,6 +28,10 @@ def load_backbone(
     folder: Path, layers: int | None = None, dtype: torch.dtype | None = None
 ) -> PreTrainedModel:
     """A decoder without its language head, or an encoder; with `layers`, only its lowest ones."""
+    return load_model(folder, AutoModel, dtype=dtype, config=backbone_config(folder, layers))
+
+
+def backbone_config(folder: Path, layers: int | None) -> Any:
     with loading(folder):
         config = AutoConfig.from_pretrained(folder)
     text = config.get_text_config()
@@ -34,7 +39,7 @@ def load_backbone(
         text.num_hidden_layers = layers
         if getattr(text, "layer_types", None):
             text.layer_types = text.layer_types[:layers]
-    return load_model(folder, AutoModel, dtype=dtype, config=config)
+    return config
 
 
 def pooled_states(backbone: nn.Module, batch: Batch) -> Tensor:

@@ -1,46 +1,67 @@
-"""What the three trainers add to `transformers.Trainer`: exact accumulation, and resuming."""
+"""What the three trainers add to `transformers.Trainer`: exact accumulation on any ranks, and resuming."""
 
 import json
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
+from torch.utils.data import DataLoader
 from transformers import PrinterCallback, Trainer, TrainingArguments
+from transformers.trainer import SCHEDULER_NAME
 
 from tutorloop.modeling.loading import best_device, best_dtype
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
-from tutorloop.training.checkpoints import KeepLastCheckpoint, latest_checkpoint
+from tutorloop.training import ranks, zero
+from tutorloop.training.checkpoints import Checkpoints, latest_checkpoint
 from tutorloop.training.settings import TrainerSettings
-from tutorloop.training.tracking import Job, Track
+from tutorloop.training.tracking import Job, Table, Track
 
 _WEIGHTS_FILE = "trained.safetensors"
 _STATE_FILE = "state.json"
 
 
-def trainer_arguments(settings: TrainerSettings, job: Job) -> dict[str, Any]:
-    on_cpu = best_device().type == "cpu"
+@dataclass(frozen=True)
+class Trained:
+    weights: dict[str, Tensor]
+    """Those that trained, whole, in fp32 and on the CPU. Only the first rank has them."""
+    engine: str
+    history: list[dict[str, float]]
+
+    def of(self, part: str) -> dict[str, Tensor]:
+        """The weights of one child module, by their names in it."""
+        prefix = f"{part}."
+        return {
+            name.removeprefix(prefix): own for name, own in self.weights.items() if name.startswith(prefix)
+        }
+
+
+def trainer_arguments(settings: TrainerSettings, job: Job, epochs: int, passes: int) -> dict[str, Any]:
+    """`passes` is the most micro-batches that one rank has in an update. Load the models first."""
     return {
         "output_dir": str(job.scratch),
         "seed": job.seed,
-        "use_cpu": on_cpu,
+        "use_cpu": best_device().type == "cpu",
         "bf16": best_dtype() == torch.bfloat16,
+        "deepspeed": zero.start(job.deepspeed) if job.deepspeed else None,
+        "num_train_epochs": epochs,
         "learning_rate": settings.learning_rate,
         "max_grad_norm": settings.max_grad_norm,
         "activation_checkpointing": settings.activation_checkpointing,
         "per_device_train_batch_size": 1,
-        "save_steps": settings.checkpoint_every,
+        "gradient_accumulation_steps": passes,
+        "save_strategy": "no",
         "logging_steps": 1,
         "logging_nan_inf_filter": False,
         "report_to": "none",
         "disable_tqdm": True,
-        "remove_unused_columns": False,
-        "dataloader_pin_memory": False,
     }
 
 
@@ -55,10 +76,55 @@ class StageTrainer(Trainer):
 
     warm_up = 0.05
     """The share of updates over which the learning rate rises."""
+    checkpoint_stride = 1
 
-    def __init__(self, *, args: TrainingArguments, **parts: Any) -> None:
+    def __init__(
+        self,
+        *,
+        args: TrainingArguments,
+        settings: TrainerSettings,
+        job: Job,
+        updates_per_epoch: int,
+        **parts: Any,
+    ) -> None:
         args._n_gpu = min(args.n_gpu, 1)  # The Trainer would use DataParallel, which splits a packed row.
+        self.job, self.updates_per_epoch = job, updates_per_epoch
         super().__init__(args=args, **parts)
+        self.remove_callback(PrinterCallback)
+        self.add_callback(Checkpoints(settings, self.checkpoint_stride))
+
+    def micro_batches(self, epoch: int, update: int) -> list[dict[str, Any]]:
+        """This rank's, for one update. Every rank must have the same number."""
+        raise NotImplementedError
+
+    def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
+        raise NotImplementedError
+
+    def tables(self) -> Mapping[str, Table]:
+        """For the listener, beside the last update's metrics."""
+        return {}
+
+    def state_dict(self) -> dict[str, Any]:
+        """What must be resumed besides weights, optimiser, schedule, random state and data position."""
+        return {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        pass
+
+    def fit(self) -> Trained:
+        """Train to the end, from the last whole checkpoint if there is one."""
+        checkpoint = latest_checkpoint(self.job.scratch)
+        with ExitStack() as cleanup:
+            self.add_callback(Track(self.job, cleanup, self.tables))
+            if self.is_deepspeed_enabled:
+                cleanup.callback(lambda: zero.release(self.model_wrapped))
+            self.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
+            if self.is_deepspeed_enabled:
+                weights = zero.full_weights(self._trained())
+            else:
+                weights = {name: weight.detach().cpu() for name, weight in self._trained().items()}
+        self.model.eval()
+        return Trained(weights, self.engine, self.state.log_history)
 
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> LambdaLR:
         """The stock warm-up starts at zero, so a data set of one batch would teach nothing."""
@@ -70,43 +136,20 @@ class StageTrainer(Trainer):
         )
         return self.lr_scheduler
 
-    def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
-        raise NotImplementedError
-
-    def state_dict(self) -> dict[str, Any]:
-        """What must be resumed besides weights, optimiser, schedule, random state and data position."""
-        return {}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        pass
-
-    def fit(self, job: Job) -> None:
-        """Train to the end, from the last whole checkpoint if there is one."""
-        checkpoint = latest_checkpoint(job.scratch)
-        if checkpoint:
-            say(f"{job.name}: resuming from {checkpoint.name}")
-            self.load_state_dict(json.loads((checkpoint / _STATE_FILE).read_bytes()))
-        self.remove_callback(PrinterCallback)
-        self.add_callback(KeepLastCheckpoint(self.accelerator))
-        with ExitStack() as cleanup:
-            self.add_callback(Track(job, cleanup))
-            self.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
-        self.model.eval()
-
-    def total(self, *values: float) -> list[float]:
-        """Each value summed over the ranks."""
-        local = torch.tensor(values, dtype=torch.float64, device=self.args.device)
-        return list(self.accelerator.reduce(local, "sum").tolist())
-
-    def micro_batches(self, loader: Iterator[Any], count: int) -> list[dict[str, Any]]:
-        """The micro-batches of the next update."""
-        return [batch for _, batch in zip(range(count), loader, strict=False)]
+    def get_train_dataloader(self) -> DataLoader[int]:
+        """Only its length is used. accelerate's would count some examples twice, to even out the ranks."""
+        steps: Any = range(self.updates_per_epoch * self.args.gradient_accumulation_steps)
+        return DataLoader(steps)
 
     def get_batch_samples(
         self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device
     ) -> tuple[list[Any], Any]:
-        batches = self.micro_batches(epoch_iterator, num_batches)
-        return batches, self.total(sum(batch["weight"] for batch in batches))[0]
+        batches = self.micro_batches(*divmod(self.state.global_step, self.updates_per_epoch))
+        return batches, ranks.total(sum(batch["weight"] for batch in batches))[0]
+
+    def _prepare_inputs(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        """Under DeepSpeed the Trainer would cast them to bf16."""
+        return inputs
 
     def compute_loss(
         self,
@@ -116,30 +159,65 @@ class StageTrainer(Trainer):
         num_items_in_batch: Any = None,
     ) -> Tensor:
         # Gradients are averaged over the ranks, and the weight is already their sum.
-        loss: Tensor = self.summed_loss(model, inputs) * self.accelerator.num_processes / num_items_in_batch
-        if not loss.isfinite():
-            raise UserError(
-                f"the loss is not finite at update {self.state.global_step + 1}; lower learning_rate"
-            )
-        return loss
+        loss: Tensor = self.summed_loss(model, inputs) * ranks.count() / num_items_in_batch
+        return loss * 0 if inputs.get("idle") else loss
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        """This comes before the update's checkpoint, so weights that are not finite are never saved."""
+        if not all(map(math.isfinite, (logs.get("loss", 0), logs.get("grad_norm", 0)))):
+            raise UserError(f"the loss is not finite at update {self.state.global_step}; lower learning_rate")
+        self.state.epoch = self.state.global_step / self.updates_per_epoch
+        super().log(logs, start_time)
 
     def _trained(self) -> dict[str, nn.Parameter]:
         return {name: weight for name, weight in self.model.named_parameters() if weight.requires_grad}
 
-    def _save(self, output_dir: str | None = None, state_dict: dict[str, Tensor] | None = None) -> None:
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Only the weights that train. The rest are loaded again from where they came."""
-        if not self.args.should_save:
-            return
         folder = Path(str(output_dir))
         folder.mkdir(parents=True, exist_ok=True)
-        trained = self._trained()
-        save_file({name: (state_dict or trained)[name].detach() for name in trained}, folder / _WEIGHTS_FILE)
-        (folder / _STATE_FILE).write_text(json.dumps(self.state_dict()))
+        if self.args.should_save:
+            (folder / _STATE_FILE).write_text(json.dumps(self.state_dict() | {"engine": self.engine}))
+        if not self.is_deepspeed_enabled:
+            save_file({name: own.detach() for name, own in self._trained().items()}, folder / _WEIGHTS_FILE)
+
+    def _save_optimizer_and_scheduler(self, output_dir: str) -> None:
+        if not self.is_deepspeed_enabled:
+            super()._save_optimizer_and_scheduler(output_dir)
+            return
+        zero.save(self.model_wrapped, Path(output_dir))
+        if self.args.should_save and self.lr_scheduler:
+            torch.save(self.lr_scheduler.state_dict(), Path(output_dir) / SCHEDULER_NAME)
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: nn.Module | None = None) -> None:
-        saved = load_file(Path(resume_from_checkpoint) / _WEIGHTS_FILE)
-        for name, weight in self._trained().items():
-            weight.data.copy_(saved[name])
+        """Too early: `_resume` does it, once the engine is known."""
+
+    def _prepare_for_training(
+        self, max_steps: int, train_dataloader: Any, resume_from_checkpoint: Any
+    ) -> Any:
+        prepared = cast(Any, super())._prepare_for_training(max_steps, train_dataloader, None)
+        self.engine = zero.name_of(self.model_wrapped, self.job.deepspeed)
+        say(f"{self.job.name}: {self.engine}, {self.args.device.type}, {str(best_dtype()).partition('.')[2]}")
+        if resume_from_checkpoint:
+            self._resume(Path(resume_from_checkpoint))
+        return prepared
+
+    def _resume(self, checkpoint: Path) -> None:
+        state = json.loads((checkpoint / _STATE_FILE).read_bytes())
+        if state["engine"] != self.engine:
+            raise UserError(
+                f"{self.job.name} was begun with {state['engine']}, and cannot go on with {self.engine}; "
+                f"resume it as it was begun, or remove {checkpoint} to start it again"
+            )
+        say(f"{self.job.name}: resuming from {checkpoint.name}")
+        self.load_state_dict(state)
+        if self.is_deepspeed_enabled:
+            zero.load(self.model_wrapped, checkpoint)
+        else:
+            saved = load_file(checkpoint / _WEIGHTS_FILE)
+            for name, weight in self._trained().items():
+                weight.data.copy_(saved[name])
+        self._load_optimizer_and_scheduler(str(checkpoint))
 
     def floating_point_ops(self, inputs: dict[str, Any]) -> int:
         return 0

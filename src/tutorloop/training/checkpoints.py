@@ -1,12 +1,18 @@
-"""Checkpoints that count only once they are whole."""
+"""When to write a checkpoint, and checkpoints that count only once they are whole."""
 
+import os
 import shutil
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
+from tutorloop.records.errors import StoppedError
 from tutorloop.records.files import write_text
+from tutorloop.training import ranks
+from tutorloop.training.settings import STOP_FILE_VARIABLE, TrainerSettings
 
 _MARK = "complete"
 
@@ -16,19 +22,54 @@ def latest_checkpoint(folder: Path) -> Path | None:
     return max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
 
 
-class KeepLastCheckpoint(TrainerCallback):
-    """Marks a checkpoint when all ranks have written it, and only then removes the older ones."""
+class Checkpoints(TrainerCallback):
+    """Saves by count, by time, at the end, and when asked to stop. Only the last whole one is kept.
 
-    def __init__(self, accelerator: Any) -> None:
-        self.accelerator = accelerator
+    The request to stop is a file, not a signal: a signal would kill a rank that is still starting.
+    """
+
+    def __init__(self, settings: TrainerSettings, stride: int) -> None:
+        """A checkpoint can fall only on every `stride`-th update."""
+        self.settings, self.stride = settings, stride
+        self.saved_at = time.monotonic()
+        self.stopping = False
+
+    def on_step_end(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
+    ) -> None:
+        done, within = divmod(state.global_step, self.stride)
+        if within:
+            return
+        stop_file = os.environ.get(STOP_FILE_VARIABLE)
+        # Clocks and views of a shared disk differ between nodes, and all ranks must do the same.
+        asked, late = ranks.total(
+            bool(stop_file and Path(stop_file).exists()),
+            time.monotonic() - self.saved_at >= 60 * self.settings.checkpoint_minutes,
+        )
+        every, last = self.settings.checkpoint_every, state.global_step == state.max_steps
+        self.stopping = bool(asked) and not last
+        control.should_save = bool(asked or late or last or (every and done % every == 0))
 
     def on_save(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
-        self.accelerator.wait_for_everyone()
-        if not state.is_world_process_zero:
-            return
         newest = Path(str(args.output_dir)) / f"checkpoint-{state.global_step}"
-        write_text(newest / _MARK, "")
-        for other in set(newest.parent.glob("checkpoint-*")) - {newest}:
-            shutil.rmtree(other)
+        _flush(newest)
+        ranks.wait()
+        if state.is_world_process_zero:
+            write_text(newest / _MARK, "")
+            for other in set(newest.parent.glob("checkpoint-*")) - {newest}:
+                (other / _MARK).unlink(missing_ok=True)
+                shutil.rmtree(other)
+        ranks.wait()
+        self.saved_at = time.monotonic()
+        if self.stopping:
+            raise StoppedError(f"saved after update {state.global_step} of {state.max_steps}")
+
+
+def _flush(folder: Path) -> None:
+    """Or a node that loses power could leave the mark on the disk without the files."""
+    for path in folder.rglob("*"):
+        # Another rank may be renaming a file of its own, which it will flush.
+        with suppress(FileNotFoundError, IsADirectoryError), path.open("rb") as file:
+            os.fsync(file.fileno())

@@ -1,55 +1,30 @@
 """Training the reward model: the heads are solved, then tuned with the backbone unless it is frozen."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import torch
-from datasets import Dataset
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import PreTrainedModel, set_seed
-from trl.trainer.reward_config import RewardConfig
-from trl.trainer.reward_trainer import RewardTrainer
+from transformers import PreTrainedModel
 
 from tutorloop.modeling.encoding import Encoder
-from tutorloop.modeling.packing import Batch, can_pack, collate
+from tutorloop.modeling.packing import Tokens, can_pack
 from tutorloop.records.base import digest
 from tutorloop.records.progress import progress
-from tutorloop.reward.features import load_backbone, overlaps_of, pooled_states, states_of
+from tutorloop.reward.features import load_backbone, overlaps_of, states_of
 from tutorloop.reward.model import Heads
 from tutorloop.skills.examples import Example
-from tutorloop.training.base import StageTrainer, trainer_arguments
+from tutorloop.training import ranks
 from tutorloop.training.reward_data import RewardData
 from tutorloop.training.reward_loss import Targets, heads_for, targets_of
+from tutorloop.training.reward_tuning import TuningSheet, tune
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
-from tutorloop.training.weights import Wrapper, adapted, merged, switch_off_dropout, training_dtype
+from tutorloop.training.weights import merged
 
 _SOLVER_STEPS = 150
-
-
-class RewardModel(Wrapper):
-    def __init__(self, backbone: nn.Module, heads: Heads) -> None:
-        super().__init__()
-        self.backbone = backbone
-        self.heads = heads
-        self.config.num_labels = 1  # RewardTrainer insists; the heads do not read it.
-
-    def forward(self, batch: Batch, overlaps: Tensor) -> Any:
-        states = pooled_states(self.backbone, batch)
-        return self.heads(torch.cat([states, overlaps.to(states)], dim=1))
-
-
-class RubricTrainer(StageTrainer, RewardTrainer):
-    def _prepare_dataset(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
-        """TRL would tokenise chosen and rejected pairs. Ours are whole rankings, already tokenised."""
-        return dataset
-
-    def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
-        logits, norms = model(inputs["batch"], inputs["overlaps"])
-        loss: Tensor = inputs["targets"].loss(logits) + inputs["penalties"] @ norms
-        return loss
 
 
 def solve(heads: Heads, features: Tensor, targets: Targets, penalties: Tensor) -> None:
@@ -73,16 +48,25 @@ def solve(heads: Heads, features: Tensor, targets: Targets, penalties: Tensor) -
 class RewardLearner:
     """Fits reward models to subsets of one data set. The untuned backbone reads that set only once."""
 
-    backbone: PreTrainedModel
-
     def __init__(
         self, base: Path, encoder: Encoder, data: RewardData, settings: RewardSettings, job: Job
     ) -> None:
         """With `settings.folds` the held-out splits take a turn in training, so they are read too."""
         self.base, self.encoder, self.data, self.settings = base, encoder, data, settings
-        self._load_backbone()
-        self.packed = can_pack(self.backbone)
+        self.engine: str | None = None
+        """What tuned the backbone."""
+        self._tuned: Mapping[str, Tensor] = {}
         self._features = self._read_all(job)
+
+    @cached_property
+    def backbone(self) -> PreTrainedModel:
+        """The last fitted model's."""
+        start = load_backbone(self.base, self.settings.layers)
+        return merged(start, self.settings.lora, self._tuned) if self._tuned else start
+
+    @cached_property
+    def packed(self) -> bool:
+        return can_pack(self.backbone)
 
     def fit(self, indices: Sequence[int], job: Job) -> None:
         """Learn from these sheets, from a fresh start."""
@@ -119,55 +103,45 @@ class RewardLearner:
         self.heads.save(folder)
 
     def _tune(self, targets: Mapping[int, Targets], penalties: Tensor, job: Job) -> None:
-        set_seed(job.seed)
-        self._load_backbone()
-        backbone = adapted(self.backbone, self.settings.lora)
-        switch_off_dropout(backbone)
-
-        def micro_batch(items: list[dict[str, int]]) -> dict[str, Any]:
-            (index,) = (item["sheet"] for item in items)
-            sheet = self.data.sheets[index]
-            return {
-                "batch": collate(sheet.tokens, packed=self.packed, device=self.backbone.device),
-                "overlaps": overlaps_of(sheet.examples),
-                "targets": targets[index],
-                "penalties": penalties,
-                "weight": 1,
-            }
-
-        model: Any = RewardModel(backbone, self.heads)
-        RubricTrainer(
-            model=model,
-            args=RewardConfig(
-                **trainer_arguments(self.settings, job),
-                num_train_epochs=self.settings.epochs,
-                gradient_accumulation_steps=self.settings.batch_size,
-            ),
-            train_dataset=Dataset.from_dict({"sheet": list(targets)}),
-            data_collator=micro_batch,
-            processing_class=self.encoder.tokenizer,
-        ).fit(job)
-        self.backbone = merged(backbone)
-
-    def _load_backbone(self) -> None:
-        dtype = None if self.settings.frozen else training_dtype(self.settings.lora)
-        self.backbone = load_backbone(self.base, self.settings.layers, dtype)
+        vars(self).pop("backbone", None)  # It is out of date, and its memory is needed.
+        sheets = [
+            TuningSheet(self.data.sheets[index].tokens, overlaps_of(self.data.sheets[index].examples), own)
+            for index, own in targets.items()
+        ]
+        trained = ranks.together(
+            tune, self.base, self.encoder, self.heads, sheets, penalties, self.settings, job
+        )
+        self.heads.load_state_dict(trained.of("heads"), strict=False)
+        self._tuned, self.engine = trained.of("backbone"), trained.engine
 
     def _judged_features(self, index: int) -> Tensor:
         return self._features[index][: len(self.data.sheets[index].comparison.outputs)]
 
     def _read_all(self, job: Job) -> dict[int, Tensor]:
         """Each sheet's features. They are kept sheet by sheet, so an interrupted reading resumes."""
-        features = {}
         indices = range(len(self.data.sheets)) if self.settings.folds else self.data.within("train")
-        with progress(f"{job.name}: reading rankings", len(indices)) as advance:
-            for index in indices:
-                sheet = self.data.sheets[index]
-                cache = job.scratch / f"states-{digest([tokens.ids for tokens in sheet.tokens])}.safetensors"
-                if not cache.exists():
-                    partial = cache.with_suffix(".partial")
-                    save_file({"states": states_of(self.backbone, sheet.tokens, packed=self.packed)}, partial)
-                    partial.replace(cache)
-                features[index] = torch.cat([load_file(cache)["states"], overlaps_of(sheet.examples)], dim=1)
-                advance(1)
-        return features
+        sheets = {index: self.data.sheets[index] for index in indices}
+        files = {
+            index: job.scratch / f"states-{digest([tokens.ids for tokens in sheet.tokens])}.safetensors"
+            for index, sheet in sheets.items()
+        }
+        # A listing, since a shared disk may remember "no such file" after another node has made it.
+        read = set(job.scratch.iterdir())
+        if unread := {file: sheets[index].tokens for index, file in files.items() if file not in read}:
+            ranks.together(_read, self.base, self.settings.layers, list(unread.items()), job.name)
+        return {
+            index: torch.cat([load_file(files[index])["states"], overlaps_of(sheet.examples)], dim=1)
+            for index, sheet in sheets.items()
+        }
+
+
+def _read(base: Path, layers: int | None, sheets: Sequence[tuple[Path, list[Tokens]]], name: str) -> None:
+    """Each rank writes the states of its share of the sheets."""
+    backbone = load_backbone(base, layers)
+    packed, own = can_pack(backbone), ranks.share(sheets)
+    with progress(f"{name}: reading rankings", len(own)) as advance:
+        for file, tokens in own:
+            partial = file.with_suffix(".partial")
+            save_file({"states": states_of(backbone, tokens, packed=packed)}, partial)
+            partial.replace(file)
+            advance(1)

@@ -10,6 +10,9 @@ from tutorloop.skills.prompts import PromptSettings
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
+STOP_FILE_VARIABLE = "TUTORLOOP_STOP_FILE"
+"""Names a file. Once that exists, training saves and stops."""
+
 
 class Lora(Strict):
     rank: PositiveInt = 16
@@ -22,8 +25,12 @@ class TrainerSettings(Strict):
     learning_rate: PositiveFloat = 2e-4
     max_grad_norm: PositiveFloat = 1.0
     activation_checkpointing: bool = False
-    checkpoint_every: PositiveInt = 20
+    checkpoint_every: PositiveInt | None = 20
     """In updates; for PPO, in rollouts."""
+    checkpoint_minutes: PositiveFloat = 15
+    """A checkpoint is also written when this long has passed: pre-emption may give no warning."""
+    deepspeed: str | None = None
+    """In place of the recipe's."""
 
 
 class LogFilter(Strict):
@@ -109,7 +116,7 @@ class PpoSettings(TrainerSettings):
     """`separate` has its own adapter, or its own copy of the weights; `shared` is a head on the policy."""
     learning_rate: PositiveFloat = 2e-5
     critic_learning_rate: PositiveFloat = 1e-4
-    checkpoint_every: PositiveInt = 2
+    checkpoint_every: PositiveInt | None = 2
     discount: Fraction = 1.0
     gae_lambda: Fraction = 0.95
     clip: PositiveFloat = 0.2

@@ -1,7 +1,7 @@
 """Training metrics: always to a local file, and to whoever else listens."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +9,17 @@ from typing import Any
 
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
+from tutorloop.records import ReplyInput, SkillInput
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import progress
+from tutorloop.training.zero_config import ZeroConfig
+
+Table = Sequence[Mapping[str, str | float]]
+Listener = Callable[[Mapping[str, float | Table]], None]
+
+
+def _unheard(row: Mapping[str, float | Table]) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -22,14 +31,20 @@ class Job:
     """Holds checkpoints. What is here after an interruption is resumed."""
     metrics: Path
     seed: int
-    listener: Callable[[Mapping[str, float]], None] = lambda row: None
+    listener: Listener = _unheard
+    deepspeed: ZeroConfig | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the first rank has a listener."""
+        return vars(self) | {"listener": _unheard}
 
 
 class Track(TrainerCallback):
     """Shows progress and writes a line of metrics for each update, on the first rank."""
 
-    def __init__(self, job: Job, cleanup: ExitStack) -> None:
+    def __init__(self, job: Job, cleanup: ExitStack, tables: Callable[[], Mapping[str, Table]]) -> None:
         self.job = job
+        self.tables = tables
         self.cleanup = cleanup
 
     def on_train_begin(
@@ -47,8 +62,14 @@ class Track(TrainerCallback):
         if state.is_world_process_zero and "loss" in row:
             with self.job.metrics.open("a", encoding="utf-8") as file:
                 file.write(_line(row))
-            self.job.listener(row)
+            self.job.listener({**row, **self.tables()})
             self.advance(1)
+
+
+def prompt_cell(given: SkillInput) -> str:
+    """What a reply answers, in short: the subject, and the last turn."""
+    turns = given.turns if isinstance(given, ReplyInput) else ()
+    return "\n".join(filter(None, [given.subject, *(turn.content for turn in turns[-1:])]))
 
 
 def _line(row: Mapping[str, float]) -> str:

@@ -1,21 +1,24 @@
 """Which weights train, and how a trained model becomes a plain folder."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
-from torch import nn
+from peft.tuners.lora import Linear as LoraLinear
+from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from tutorloop.modeling.encoding import Encoder
-from tutorloop.modeling.loading import best_dtype
-from tutorloop.training.settings import Lora
+from tutorloop.modeling.loading import best_dtype, load_model
+from tutorloop.training.settings import Lora, TrainerSettings
+from tutorloop.training.tracking import Job
 
 
-def training_dtype(lora: Lora | None) -> torch.dtype:
-    """Weights that take updates stay in fp32: bf16 would round small steps away."""
-    return best_dtype() if lora else torch.float32
+def training_dtype(settings: TrainerSettings, job: Job) -> torch.dtype:
+    """Updates need fp32, since bf16 would round small steps away. DeepSpeed keeps its own fp32 copy."""
+    return best_dtype() if settings.lora or job.deepspeed else torch.float32
 
 
 def lora_config(lora: Lora) -> LoraConfig:
@@ -26,9 +29,29 @@ def adapted(model: PreTrainedModel, lora: Lora | None) -> Any:
     return get_peft_model(model, lora_config(lora)) if lora else model
 
 
-def merged(model: nn.Module) -> Any:
-    """The plain model, with the active adapter folded into its weights."""
-    return model.merge_and_unload() if isinstance(model, PeftModel) else model
+@torch.no_grad()
+def merged(start: PreTrainedModel, lora: Lora | None, trained: Mapping[str, Tensor]) -> PreTrainedModel:
+    """A fresh copy of the model that training started from, as a plain model with what it learned."""
+    model = adapted(start, lora)
+    for name, weight in model.named_parameters():
+        if weight.requires_grad:
+            weight.copy_(trained[name])
+    if lora is None:
+        return start
+    noise = torch.Generator().manual_seed(0)
+    for layer in model.modules():
+        if isinstance(layer, LoraLinear):
+            weight = layer.get_base_layer().get_parameter("weight")
+            exact = weight.float() + layer.get_delta_weight(model.active_adapter)
+            weight.copy_(_to_bf16(exact, noise) if weight.dtype == torch.bfloat16 else exact)
+    plain: PreTrainedModel = model.unload()
+    return plain
+
+
+def _to_bf16(exact: Tensor, noise: torch.Generator) -> Tensor:
+    """Round up or down by chance, so that the mean is right. To the nearest, a small update would vanish."""
+    lower_bits = torch.randint(2**16, exact.shape, generator=noise, dtype=torch.int32).to(exact.device)
+    return ((exact.view(torch.int32) + lower_bits) & -(2**16)).view(torch.float32).bfloat16()
 
 
 def switch_off_dropout(model: nn.Module) -> None:
@@ -41,10 +64,12 @@ def switch_off_dropout(model: nn.Module) -> None:
                 setattr(module, name, 0.0)
 
 
-def save_policy(model: nn.Module, encoder: Encoder, folder: Path) -> None:
+def save_policy(
+    start: Path, lora: Lora | None, trained: Mapping[str, Tensor], encoder: Encoder, folder: Path
+) -> None:
     """A folder that plain transformers, or any server, loads and prompts as it was trained."""
-    plain = merged(model)
-    plain.config.use_cache = True  # The Trainer turns it off.
+    plain: Any = merged(load_model(start, device="cpu"), lora, trained)
+    plain.config.use_cache = True  # Some models are published with it off.
     plain.generation_config.eos_token_id = sorted(encoder.stop_ids)
     plain.save_pretrained(folder)
     encoder.save(folder)

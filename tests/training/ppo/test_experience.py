@@ -40,7 +40,7 @@ def test_a_reply_with_no_end_is_penalised_and_the_sampled_ids_are_kept(encoder):
     moves = [move for (move,) in play(model, encoder, lambda said: [Response(0.5)] * 16, starts, settings)]
     assert {(move.finished, move.score) for move in moves} == {(True, 0.5), (False, -1.5)}
     assert all(move.finished == (move.tokens.reply[-1] == encoder.end_of_turn) for move in moves)
-    retokenised = [encoder.tokenizer.encode(move.text, add_special_tokens=False) for move in moves]
+    retokenised = [encoder.tokenizer.encode(move.said.output, add_special_tokens=False) for move in moves]
     assert any(len(ids) > 6 for ids in retokenised)
     assert all(len(move.tokens.reply) <= 6 for move in moves)
 

@@ -53,7 +53,7 @@ def train(base, job, environment=spaces, **options):
     trainer = PpoTrainer(
         base, Encoder.load(base), PROMPTS, environment, PpoSettings(**defaults | options), job
     )
-    trainer.fit(job)
+    trainer.trained = trainer.fit()
     return trainer
 
 
@@ -105,7 +105,9 @@ def test_the_first_ratio_is_one_and_the_reference_stays_sft(base, job, layout):
     policy = trainer.parts(batch, "policy").log_probs
     torch.testing.assert_close(trainer.parts(batch, "reference").log_probs, sft)
     assert not torch.allclose(policy, sft, atol=1e-3)
-    save_policy(trainer.parts.acting(), trainer.encoder, job().scratch / "out")
+    save_policy(
+        base, trainer.settings.lora, trainer.trained.of("policy"), trainer.encoder, job().scratch / "out"
+    )
     saved = log_probs(load_model(job().scratch / "out"), batch, 0.6)
     torch.testing.assert_close(saved, policy, atol=1e-4, rtol=0)
 

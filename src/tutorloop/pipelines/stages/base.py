@@ -1,7 +1,7 @@
 """What a stage is, and what the stages of one run share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,8 @@ from transformers import AutoModel, AutoModelForCausalLM
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import check_weights, weight_bytes
 from tutorloop.pipelines.folder import METRICS_FILE, RunFolder, Workspace
-from tutorloop.pipelines.listeners import Listener
 from tutorloop.pipelines.models import model_folder, pinned
-from tutorloop.pipelines.recipe import Recipe
+from tutorloop.pipelines.recipe import TRAINING_STAGES, AnyRecipe, Recipe
 from tutorloop.pipelines.sources import Dataset
 from tutorloop.records import AnyRecord, UserError
 from tutorloop.records.base import digest
@@ -21,8 +20,11 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import folder_hashes
 from tutorloop.records.progress import describe
 from tutorloop.skills.prompts import Prompting, PromptSettings
+from tutorloop.training import ranks
+from tutorloop.training.memory import Hardware, Pass, Shape, training_bytes
 from tutorloop.training.settings import RewardSettings, TrainerSettings
-from tutorloop.training.tracking import Job
+from tutorloop.training.tracking import Job, Listener
+from tutorloop.training.zero_config import DEFAULT_CONFIG, ZeroConfig
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,14 @@ class Stage:
     """Digests of what it reads, earlier stages aside."""
     counts: Mapping[str, int]
     needed_bytes: int
+    tokens: int
+    """About how many its models train on or write, with a shared prefix counted once."""
+    memory: Callable[[Hardware], int]
+    """An estimate of one rank's peak, in bytes."""
     run: Callable[[Workspace, Listener], dict[str, Any]]
     """Fills the workspace, and returns metrics for the manifest."""
+    models: Mapping[str, Path | str] = field(default_factory=dict)
+    """The folders and endpoints outside the run that it needs, by the recipe's key."""
     still_holds: Callable[[Mapping[str, Any]], bool] = lambda metrics: True
     """For a stage whose result lies outside the run folder."""
     accept: Callable[[], None] = lambda: None
@@ -52,6 +60,10 @@ class Base:
     @cached_property
     def hashes(self) -> dict[str, str]:
         return folder_hashes(self.folder)
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape.of(self.folder)
 
     @property
     def digest(self) -> str:
@@ -84,6 +96,9 @@ class Context:
         with located(f"{section}.backbone"):
             return self._base(settings.backbone or self.recipe.model, settings.prompt, must_chat=False)
 
+    def reward_shape(self, section: str, backbone: Base) -> Shape:
+        return Shape.of(backbone.folder, getattr(self.recipe, section).layers, speaks=False)
+
     def records(self, stage: str) -> list[AnyRecord]:
         return [record for name in self.recipe.sources()[stage] for record in self.data[name].records]
 
@@ -91,7 +106,14 @@ class Context:
         return {f"data.{name}": self.data[name].digest for name in self.recipe.sources()[stage]}
 
     def job(self, stage: str, workspace: Workspace, listener: Listener) -> Job:
-        return Job(stage, workspace.scratch, workspace.out / METRICS_FILE, self.recipe.seed, listener)
+        config = zero_config(self.recipe, stage, ranks.launched())
+        return Job(stage, workspace.scratch, workspace.out / METRICS_FILE, self.recipe.seed, listener, config)
+
+    def training_bytes(
+        self, stage: str, shape: Shape, largest: Pass, hardware: Hardware, sampling: int = 0
+    ) -> int:
+        config = zero_config(self.recipe, stage, hardware.ranks > 1)
+        return training_bytes(shape, getattr(self.recipe, stage), largest, config, hardware, sampling)
 
     def _base(self, model: str, prompt: PromptSettings, must_chat: bool) -> Base:
         folder = model_folder(pinned(model, self.folder, self.recipe.registry), self.recipe.registry)
@@ -99,11 +121,17 @@ class Context:
         return Base(folder, Encoder.load(folder, Prompting(**dict(prompt)), must_chat=must_chat))
 
 
+def zero_config(recipe: AnyRecipe, stage: str, launched: bool) -> ZeroConfig | None:
+    """Under a launcher there is always one: nothing else here shares training among ranks."""
+    name = recipe.deepspeed_of(stage) or (DEFAULT_CONFIG if launched and stage in TRAINING_STAGES else None)
+    with located("deepspeed"):
+        return ZeroConfig.read(name) if name else None
+
+
 def config_of(settings: TrainerSettings, *ignored: str) -> dict[str, Any]:
     """The settings that decide the result. The others may change without losing finished work."""
-    return settings.model_dump(
-        mode="json", exclude={"checkpoint_every", "activation_checkpointing", *ignored}
-    )
+    means = {"checkpoint_every", "checkpoint_minutes", "activation_checkpointing", "deepspeed"}
+    return settings.model_dump(mode="json", exclude={*means, *ignored})
 
 
 def nothing_left(key: str, what: str, counts: Mapping[str, int], mend: str) -> UserError:

@@ -1,16 +1,17 @@
 """The evaluation stage."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tutorloop.evaluation.answering import answer_cases
-from tutorloop.evaluation.results import CASES_FILE, figures_of
+from tutorloop.evaluation.results import CASES_FILE, Case, figures_of
 from tutorloop.pipelines.folder import Workspace
-from tutorloop.pipelines.listeners import Listener
 from tutorloop.pipelines.prompts import held_out_cases
 from tutorloop.pipelines.stages.base import Context, Stage, nothing_left
 from tutorloop.records.files import write_text
+from tutorloop.training.memory import reading_bytes
+from tutorloop.training.tracking import Listener, Table, prompt_cell
 
 _NEEDED_BYTES = 50 * 2**20
 
@@ -38,9 +39,12 @@ def plan(context: Context) -> Stage:
         answered = answer_cases(cases, models, base.encoder, reward, settings, recipe.seed, workspace.scratch)
         write_text(workspace.out / CASES_FILE, "".join(f"{case.model_dump_json()}\n" for case in answered))
         figures = figures_of(answered)
-        listener({f"{key}/{m}": e.value for key, row in figures.items() for m, e in row.models.items() if e})
+        means = {f"{key}/{m}": e.value for key, row in figures.items() for m, e in row.models.items() if e}
+        listener({**means, "replies": _replies(answered)})
         return {name: row.model_dump(mode="json") for name, row in figures.items()}
 
+    lengths = [len(base.encoder.prompt(case.input, settings.max_new_tokens)) for case in cases]
+    draws, room = len(cases) * settings.samples_per_prompt, settings.max_new_tokens
     return Stage(
         "evaluation",
         after=trained,
@@ -48,5 +52,16 @@ def plan(context: Context) -> Stage:
         inputs=base.inputs() | context.data_inputs("evaluation"),
         counts=counts,
         needed_bytes=_NEEDED_BYTES,
+        tokens=(2 + bool(recipe.ppo)) * (sum(lengths) + draws * room),
+        memory=lambda hardware: reading_bytes(base.shape, draws, max(lengths) + room, hardware),
         run=run,
     )
+
+
+def _replies(cases: Sequence[Case]) -> Table:
+    """Each model's first reply, beside the teacher's."""
+    return [
+        {"prompt": prompt_cell(case.input), "teacher": case.teacher}
+        | {model: answer.replies[0].text for model, answer in case.answers.items()}
+        for case in cases
+    ]

@@ -17,8 +17,9 @@ from tutorloop.evaluation.gate.standing import published_weights, weights_of
 from tutorloop.evaluation.gate.verdict import VERDICT_FILE, Verdict
 from tutorloop.evaluation.results import read_cases
 from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.loading import check_weights
+from tutorloop.modeling.sampling import BATCH_SIZE
 from tutorloop.pipelines.folder import Workspace
-from tutorloop.pipelines.listeners import Listener
 from tutorloop.pipelines.models import is_endpoint, model_folder, open_client
 from tutorloop.pipelines.recipe import AnyRecipe
 from tutorloop.pipelines.stages.base import Base, Context, Stage
@@ -30,8 +31,10 @@ from tutorloop.records.rubric import Rubric, read_rubrics
 from tutorloop.registry import GateResult, Registry
 from tutorloop.reward.scoring import Scorer
 from tutorloop.skills.prompts import TooLongError
+from tutorloop.training.memory import Hardware, Shape, reading_bytes
 from tutorloop.training.reward_data import without
 from tutorloop.training.settings import RewardSettings
+from tutorloop.training.tracking import Listener
 
 _NEEDED_BYTES = 50 * 2**20
 
@@ -44,6 +47,8 @@ class ChosenJudge:
     """A digest of all that decides its answers, the `judge` stage aside."""
     backbone: Base | None = None
     """Of a second reward model, which the `judge` stage trains."""
+    model: Path | str | None = None
+    """An LLM judge's folder, or its endpoint."""
 
 
 def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
@@ -66,6 +71,7 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         verdict = compare(exam, candidate, baseline, judge.make(), judge.rubric, workspace.scratch)
         write_text(workspace.out / VERDICT_FILE, verdict.model_dump_json(indent=2))
         result = GateResult(outcome=verdict.outcome, compared_with=rival, reasons=verdict.reasons)
+        listener({check.name: check.difference.value for check in verdict.checks if check.difference})
         standing.act_on(result, registry.resolve(verdict.candidate), registry, settings.approval)
         return {"number": number, "result": result.model_dump(mode="json")}
 
@@ -74,6 +80,21 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         recorded = registry.index(recipe.name).verdicts.get(metrics["number"])
         return contest() == (metrics["number"], result.compared_with) and recorded == result
 
+    sampling = recipe.evaluation
+    written = (
+        sampling.prompts * sampling.samples_per_prompt * sampling.max_new_tokens
+        + len(difficult) * settings.difficult_tokens
+        + 3 * settings.planning_problems * settings.planning_tokens
+    )
+
+    def memory(hardware: Hardware) -> int:
+        readers = [(context.policy.shape, recipe.prompt.max_tokens)]
+        if isinstance(judge.model, Path):
+            readers.append((Shape.of(judge.model), settings.judge_prompt_tokens))
+        elif judge.backbone:
+            readers.append((judge.backbone.shape, judge.backbone.encoder.prompting.max_tokens))
+        return max(reading_bytes(shape, BATCH_SIZE, tokens, hardware) for shape, tokens in readers)
+
     return Stage(
         "gate",
         after=(*recipe.sources(), "publish", *(["judge"] if judge.backbone else [])),
@@ -81,7 +102,10 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         inputs={"judging": judge.identity, "difficult turns": digest(difficult)},
         counts={"difficult turns": len(difficult)},
         needed_bytes=_NEEDED_BYTES,
+        tokens=2 * written,
+        memory=memory,
         run=run,
+        models={"gate.judge": judge.model} if judge.model else {},
         still_holds=still_holds,
     )
 
@@ -174,6 +198,7 @@ def _llm_judge(context: Context, model: str, rubric: Rubric, prompt_tokens: int)
         source = identity = model
     else:
         folder = model_folder(model, recipe.registry)
+        check_weights(folder)
         judge = Base(folder, Encoder.load(folder))
         trained = [(context.folder.path / stage).resolve() for stage in recipe.sources()]
         if folder.resolve() in trained or weights_of(judge.hashes) in _own(context):
@@ -183,6 +208,7 @@ def _llm_judge(context: Context, model: str, rubric: Rubric, prompt_tokens: int)
         lambda: LlmJudge(lambda: open_client(source), f"{model}, in both orders", rubric, prompt_tokens),
         rubric,
         digest(identity, rubric, judge_templates()),
+        model=model if is_endpoint(model) else Path(source),
     )
 
 

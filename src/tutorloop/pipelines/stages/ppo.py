@@ -1,21 +1,26 @@
 """The PPO stage."""
 
+import math
+from functools import partial
+from statistics import fmean
 from typing import Any
 
 from tutorloop.pipelines.folder import Workspace
-from tutorloop.pipelines.listeners import Listener
 from tutorloop.pipelines.prompts import practice_prompts
 from tutorloop.pipelines.stages.base import Base, Context, Stage, config_of, nothing_left
-from tutorloop.reward.scoring import Scorer
+from tutorloop.training import ranks
+from tutorloop.training.memory import Hardware, Pass
 from tutorloop.training.ppo.episodes import single_turn
-from tutorloop.training.ppo.trainer import PpoTrainer
+from tutorloop.training.ppo.trainer import train_ppo
 from tutorloop.training.settings import PpoSettings
+from tutorloop.training.tracking import Listener
 from tutorloop.training.weights import save_policy
 
 
 def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
     encoder = context.policy.encoder
-    prompts, counts = practice_prompts(context.records("ppo"), settings, encoder, reward.encoder)
+    by_ids, counts = practice_prompts(context.records("ppo"), settings, encoder, reward.encoder)
+    prompts, lengths = list(by_ids.values()), list(map(len, by_ids))
     if not prompts:
         raise nothing_left(
             "ppo.sources",
@@ -26,13 +31,21 @@ def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         job = context.job("ppo", workspace, listener)
-        environment = single_turn(Scorer(context.folder.path / "reward"))
-        trainer = PpoTrainer(context.folder.path / "sft", encoder, prompts, environment, settings, job)
-        trainer.fit(job)
-        save_policy(trainer.parts.acting(), encoder, workspace.out)
-        last = next(row for row in reversed(trainer.state.log_history) if "score" in row)
-        return {"last_rollout": last}
+        sft, environment = context.folder.path / "sft", partial(single_turn, context.folder.path / "reward")
+        trained = ranks.together(train_ppo, sft, encoder, prompts, environment, settings, job)
+        save_policy(sft, settings.lora, trained.of("policy"), encoder, workspace.out)
+        last = next(row for row in reversed(trained.history) if "score" in row)
+        return {"last_rollout": last, "engine": trained.engine}
 
+    def memory(hardware: Hardware) -> int:
+        shape, longest = context.policy.shape, max(lengths)
+        replies = (settings.samples_per_pass or settings.samples_per_prompt) * settings.max_new_tokens
+        draws = math.ceil(settings.prompts_per_rollout / hardware.ranks) * settings.samples_per_prompt
+        sampling = shape.sampling_bytes(draws, longest + settings.max_new_tokens, hardware)
+        own = context.training_bytes("ppo", shape, Pass(longest + replies, replies), hardware, sampling)
+        return own + hardware.width * context.reward_shape("reward", reward).weights
+
+    group_tokens = fmean(lengths) + settings.samples_per_prompt * settings.max_new_tokens
     episodes = settings.rollouts * settings.prompts_per_rollout * settings.samples_per_prompt
     return Stage(
         "ppo",
@@ -41,5 +54,7 @@ def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
         inputs=context.data_inputs("ppo"),
         counts={**counts, "episodes": episodes},
         needed_bytes=context.policy.bytes_to_train(settings.lora is not None, copies=2),
+        tokens=round(settings.rollouts * settings.prompts_per_rollout * group_tokens * settings.epochs),
+        memory=memory,
         run=run,
     )

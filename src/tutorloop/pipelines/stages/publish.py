@@ -7,12 +7,13 @@ from typing import Any
 from tutorloop.evaluation.results import MEASURES, Figures
 from tutorloop.modeling.local import LocalClient
 from tutorloop.pipelines.folder import METRICS_FILE, Workspace
-from tutorloop.pipelines.listeners import Listener
 from tutorloop.pipelines.stages.base import Context, Stage
 from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.base import digest
 from tutorloop.registry import Provenance, Registry
 from tutorloop.skills.client import Request
+from tutorloop.training.memory import reading_bytes
+from tutorloop.training.tracking import Listener
 
 
 def plan(context: Context) -> Stage:
@@ -44,6 +45,8 @@ def plan(context: Context) -> Stage:
         inputs={},
         counts={},
         needed_bytes=0,  # The registry checks its own disk.
+        tokens=0,
+        memory=lambda hardware: reading_bytes(context.policy.shape, 0, 0, hardware),
         run=run,
         still_holds=still_holds,
     )

@@ -11,7 +11,6 @@ from tutorloop.evaluation.assessment import ASSESSMENT_FILE, Assessment, Predict
 from tutorloop.evaluation.probes import probe_pairs, take_probes
 from tutorloop.modeling.packing import packed_size
 from tutorloop.pipelines.folder import RunFolder, Workspace
-from tutorloop.pipelines.listeners import Listener
 from tutorloop.pipelines.reward_trials import Partition, RewardInputs, predict, reward_inputs
 from tutorloop.pipelines.stages.base import Base, Context, Stage, config_of, nothing_left
 from tutorloop.records import UserError
@@ -23,10 +22,11 @@ from tutorloop.records.splits import Split
 from tutorloop.reward.scoring import Scorer
 from tutorloop.reward.spoiling import Spoiled
 from tutorloop.skills.prompts import TooLongError
+from tutorloop.training.memory import Hardware, Pass, reading_bytes
 from tutorloop.training.reward import RewardLearner
 from tutorloop.training.reward_data import RewardData
 from tutorloop.training.settings import RewardSettings
-from tutorloop.training.tracking import Job
+from tutorloop.training.tracking import Job, Listener
 
 _PREDICTIONS_FILE = "predictions.json"
 _PREDICTIONS = TypeAdapter(dict[str, list[Predictions]])
@@ -47,10 +47,10 @@ def plan(context: Context, settings: RewardSettings, base: Base, name: str = "re
     learned_from = digest(config, inputs, recipe.seed)
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
-        out = workspace.out
+        out, engine = workspace.out, None
         if not (out / _PREDICTIONS_FILE).exists() and not _reuse(context.folder, name, learned_from, out):
             job = context.job(name, workspace, listener)
-            _train(RewardLearner(base.folder, base.encoder, data, settings, job), methods, job, out)
+            engine = _train(RewardLearner(base.folder, base.encoder, data, settings, job), methods, job, out)
         given.weights.save(out)
         predictions = _PREDICTIONS.validate_json((out / _PREDICTIONS_FILE).read_bytes())
         trials = {
@@ -65,24 +65,41 @@ def plan(context: Context, settings: RewardSettings, base: Base, name: str = "re
             probes=take_probes(Scorer(out), probes, f"{name}: probes"),
         )
         write_text(out / ASSESSMENT_FILE, assessment.model_dump_json(indent=2))
+        listener(
+            {f"pair accuracy/{m}": row.pairs.reward_model.value for m, row in assessment.agreement.items() if row.pairs}
+            | {f"probes/{fault}": p.rate for fault, p in assessment.probes.items() if p.rate is not None}
+        )
         for line in assessment.summary():
             say(f"{name}: {line}")
         return {
             "learned_from": learned_from,
+            "engine": engine,
             "pair_accuracy": {
                 m: row.pairs and row.pairs.model_dump(mode="json") for m, row in assessment.agreement.items()
             },
             "probes": {fault: probe.rate for fault, probe in assessment.probes.items()},
         }
 
+    sizes = [packed_size(sheet.tokens) for sheet in data.sheets]
+    tuned = [sizes[i] for parts in methods.values() for part in parts for i in part.training]
+
+    def memory(hardware: Hardware) -> int:
+        shape = context.reward_shape(name, base)
+        if settings.frozen:
+            return reading_bytes(shape, 1, max(sizes), hardware)
+        return context.training_bytes(name, shape, Pass(max(sizes)), hardware)
+
     return Stage(
         name,
         after=(),
         config=config | {"weights": given.weights.model_dump()},
         inputs=inputs | {"probes": digest(probes)},
-        counts={**data.counts, "packed tokens": sum(packed_size(sheet.tokens) for sheet in data.sheets)},
+        counts={**data.counts, "packed tokens": sum(sizes)},
         needed_bytes=base.bytes_to_train(settings.frozen or settings.lora is not None),
+        tokens=sum(sizes) + (0 if settings.frozen else settings.epochs * sum(tuned)),
+        memory=memory,
         run=run,
+        models={f"{name}.backbone": base.folder},
         accept=lambda: _accept(context.folder.path / name, settings),
     )
 
@@ -126,7 +143,8 @@ def _probes(given: RewardInputs, settings: RewardSettings, split: Split, base: B
     return fitting
 
 
-def _train(learner: RewardLearner, methods: Mapping[str, list[Partition]], job: Job, out: Path) -> None:
+def _train(learner: RewardLearner, methods: Mapping[str, list[Partition]], job: Job, out: Path) -> str | None:
+    """Returns what tuned the backbone, if anything did."""
     *folds, (last, (kept,)) = methods.items()
     predictions = {
         method: [predict(learner, part, job, f"fold-{number}") for number, part in enumerate(parts, 1)]
@@ -136,6 +154,7 @@ def _train(learner: RewardLearner, methods: Mapping[str, list[Partition]], job: 
     learner.save(out)
     predictions[last] = [kept.predicted_by(learner)]
     write_text(out / _PREDICTIONS_FILE, _PREDICTIONS.dump_json(predictions).decode())
+    return learner.engine
 
 
 def _reuse(folder: RunFolder, name: str, learned_from: str, out: Path) -> bool:

@@ -13,8 +13,9 @@ from pydantic import TypeAdapter
 
 from tutorloop.annotation.alternatives import with_alternatives
 from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.loading import check_weights
+from tutorloop.modeling.sampling import BATCH_SIZE
 from tutorloop.pipelines.folder import RunFolder, Workspace
-from tutorloop.pipelines.listeners import Listener
 from tutorloop.pipelines.models import is_endpoint, model_folder, open_client, pinned, short_name
 from tutorloop.pipelines.recipe import SamplingRecipe
 from tutorloop.pipelines.sources import Dataset
@@ -26,6 +27,8 @@ from tutorloop.records.files import write_records, write_text
 from tutorloop.records.progress import describe, progress, say
 from tutorloop.skills.examples import as_rankings
 from tutorloop.skills.skill import SKILLS
+from tutorloop.training.memory import Hardware, Shape, reading_bytes
+from tutorloop.training.tracking import Listener
 
 RANKINGS_FILE = "rankings.jsonl"
 
@@ -47,7 +50,13 @@ def plan(recipe: SamplingRecipe, folder: RunFolder, data: Mapping[str, Dataset])
     cases = sorted(distinct.values(), key=lambda ranking: ranking.input.skill)
     with located("sample.models"):
         models = [pinned(model, folder, recipe.registry) for model in settings.models]
-        identities = {f"model {number}": _identity(model, recipe) for number, model in enumerate(models, 1)}
+        places = [model if is_endpoint(model) else model_folder(model, recipe.registry) for model in models]
+        identities = {f"model {number}": _identity(place) for number, place in enumerate(places, 1)}
+    limits = [settings.max_new_tokens or SKILLS[case.input.skill].max_tokens for case in cases]
+
+    def memory(hardware: Hardware) -> int:
+        shapes = [Shape.of(place) for place in places if isinstance(place, Path)]
+        return max((reading_bytes(shape, BATCH_SIZE, max(limits), hardware) for shape in shapes), default=0)
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         rankings, missing = cases, Counter[str]()
@@ -76,16 +85,22 @@ def plan(recipe: SamplingRecipe, folder: RunFolder, data: Mapping[str, Dataset])
         inputs=identities | {f"data.{name}": data[name].digest for name in settings.sources},
         counts={**counts, "cases": len(cases)},
         needed_bytes=20_000 * len(cases) * (1 + len(models)),
+        tokens=sum(
+            limit * max(settings.candidates - len(case.candidates), 0)
+            for case, limit in zip(cases, limits, strict=True)
+        ),
+        memory=memory,
         run=run,
+        models={f"sample.models.{number}": place for number, place in enumerate(places)},
     )
 
 
-def _identity(model: str, recipe: SamplingRecipe) -> str:
-    if is_endpoint(model):
-        open_client(model)  # Checks the address now.
-        return digest(model)
-    folder = model_folder(model, recipe.registry)
-    return digest(Base(folder, Encoder.load(folder)).inputs())
+def _identity(place: Path | str) -> str:
+    if isinstance(place, str):
+        open_client(place)  # Checks the address now.
+        return digest(place)
+    check_weights(place)
+    return digest(Base(place, Encoder.load(place)).inputs())
 
 
 def _sampled(

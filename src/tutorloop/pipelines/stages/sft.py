@@ -2,11 +2,15 @@
 
 from typing import Any
 
+from tutorloop.modeling.packing import packed_size
 from tutorloop.pipelines.folder import Workspace
-from tutorloop.pipelines.listeners import Listener
 from tutorloop.pipelines.stages.base import Context, Stage, config_of, nothing_left
+from tutorloop.training import ranks
+from tutorloop.training.memory import Hardware, Pass
 from tutorloop.training.sft import train_sft
 from tutorloop.training.sft_data import sft_data
+from tutorloop.training.tracking import Listener
+from tutorloop.training.weights import save_policy
 
 
 def plan(context: Context) -> Stage:
@@ -24,10 +28,16 @@ def plan(context: Context) -> Stage:
         )
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
-        train_sft(
-            base.folder, base.encoder, data, settings, context.job("sft", workspace, listener), workspace.out
-        )
-        return {"tokens": data.tokens * settings.epochs}
+        job = context.job("sft", workspace, listener)
+        trained = ranks.together(train_sft, base.folder, base.encoder, data, settings, job)
+        save_policy(base.folder, settings.lora, trained.weights, base.encoder, workspace.out)
+        return {"tokens": data.tokens * settings.epochs, "engine": trained.engine}
+
+    def memory(hardware: Hardware) -> int:
+        longest = max((shown.examples for shown in data.demonstrations), key=packed_size)
+        row = max(min(packed_size(longest), settings.row_tokens), *(len(tokens.ids) for tokens in longest))
+        largest = Pass(row, min(row, sum(len(tokens.reply) for tokens in longest)))
+        return context.training_bytes("sft", base.shape, largest, hardware)
 
     return Stage(
         "sft",
@@ -36,5 +46,8 @@ def plan(context: Context) -> Stage:
         inputs=base.inputs() | context.data_inputs("sft"),
         counts={**data.counts, "packed tokens an epoch": data.tokens},
         needed_bytes=base.bytes_to_train(settings.lora is not None),
+        tokens=data.tokens * settings.epochs,
+        memory=memory,
         run=run,
+        models={"model": base.folder},
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from torch import nn
 
@@ -13,6 +14,7 @@ from tutorloop.records.base import digest
 from tutorloop.reward.scoring import Scorer
 from tutorloop.skills.examples import Example
 from tutorloop.training.settings import PpoSettings
+from tutorloop.training.tracking import Table, prompt_cell
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,19 @@ Environment = Callable[[Sequence[Example]], list[Response]]
 """Answers a batch of the policy's outputs. It gets text, never token ids."""
 
 
-def single_turn(scorer: Scorer) -> Environment:
+def single_turn(reward: Path) -> Environment:
+    scorer = Scorer(reward)
+
     def respond(examples: Sequence[Example]) -> list[Response]:
-        """A reply that the reward model cannot read does worse than any that it can."""
-        scores = scorer.score_sampled(examples)
-        floor = min((score for score in scores if score is not None), default=0.0) - 1
-        return [Response(floor if score is None else score) for score in scores]
+        """A reply that the reward model cannot read does worse than any other to its prompt."""
+        scored = list(zip(examples, scorer.score_sampled(examples), strict=True))
+
+        def worst(given: SkillInput) -> float:
+            return min(
+                (own for other, own in scored if own is not None and other.input == given), default=0.0
+            )
+
+        return [Response(worst(example.input) - 1 if score is None else score) for example, score in scored]
 
     return respond
 
@@ -42,7 +51,7 @@ class Move:
 
     tokens: Tokens
     """The reply holds the ids that were sampled, never its text tokenised again."""
-    text: str
+    said: Example
     finished: bool
     sampler_log_probs: list[float]
     score: float
@@ -81,7 +90,15 @@ def play(
         for number, draw, drawn, example, response in turn:
             score = response.score - (0 if drawn.finished else settings.unfinished_penalty)
             tokens = Tokens(draw.prompt, tuple(drawn.ids))
-            episodes[number].append(Move(tokens, example.output, drawn.finished, drawn.log_probs, score))
+            episodes[number].append(Move(tokens, example, drawn.finished, drawn.log_probs, score))
             if response.next_input:
                 waiting[number] = response.next_input
     return episodes
+
+
+def replies_table(episodes: Sequence[Episode]) -> Table:
+    return [
+        {"prompt": prompt_cell(move.said.input), "reply": move.said.output, "score": move.score}
+        for episode in episodes
+        for move in episode
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import torch
 from torch import Tensor, nn
@@ -55,12 +56,11 @@ def experience_of(
     rewards = kl.new_tensor(scores) - kl_coefficient * kl
 
     lengths = [sum(len(move.tokens.reply) for move in episode) for episode in episodes]
-    advantages = torch.cat(
-        [
-            generalised_advantages(own_rewards, own_values, settings.discount, settings.gae_lambda)
-            for own_rewards, own_values in zip(rewards.split(lengths), values.split(lengths), strict=True)
-        ]
-    )
+    advantages = torch.empty_like(rewards)
+    for start, end in pairwise(accumulate(lengths, initial=0)):
+        advantages[start:end] = generalised_advantages(
+            rewards[start:end], values[start:end], settings.discount, settings.gae_lambda
+        )
     sampled = kl.new_tensor([p for episode in episodes for move in episode for p in move.sampler_log_probs])
     return Experience(
         batch, log_probs, values, advantages, advantages + values, kl, (sampled - log_probs).abs()

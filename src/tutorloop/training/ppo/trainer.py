@@ -3,30 +3,32 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 from transformers import TrainingArguments, set_seed
-from trl.models.utils import unwrap_model_for_generation
 
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import load_model
-from tutorloop.modeling.packing import can_pack, collate
-from tutorloop.records import SkillInput, UserError
+from tutorloop.modeling.packing import Tokens, can_pack, collate
+from tutorloop.records import SkillInput
 from tutorloop.records.base import digest
-from tutorloop.training.base import StageTrainer, trainer_arguments
+from tutorloop.training import ranks, zero
+from tutorloop.training.base import StageTrainer, Trained, trainer_arguments
 from tutorloop.training.ppo.actor_critic import ActorCritic
-from tutorloop.training.ppo.episodes import Environment, Episode, play
+from tutorloop.training.ppo.episodes import Environment, Episode, play, replies_table
 from tutorloop.training.ppo.experience import Experience, episode_score, experience_of
 from tutorloop.training.ppo.mathematics import KlController, policy_loss, value_loss, whiten
 from tutorloop.training.settings import PpoSettings
-from tutorloop.training.tracking import Job
+from tutorloop.training.tracking import Job, Table
 from tutorloop.training.weights import training_dtype
+
+_EPISODES_SHOWN = 16
+_NO_REPLY = Tokens((0,), ())
 
 
 class PpoTrainer(StageTrainer):
@@ -49,37 +51,30 @@ class PpoTrainer(StageTrainer):
     ) -> None:
         self.encoder, self.prompts, self.environment, self.settings = encoder, prompts, environment, settings
         self.kl = KlController(settings.kl, settings.kl.coefficient)
-        self.updates_per_rollout = settings.epochs * settings.minibatches
-        self.samples_per_pass = settings.samples_per_pass or settings.samples_per_prompt
+        self.checkpoint_stride = settings.epochs * settings.minibatches
         self._minibatches: list[list[Experience]] = []
         self._rollout_metrics: dict[str, float] = {}
         self._token_sums: dict[str, float] = defaultdict(float)
+        self._replies: Table = []
 
-        set_seed(job.seed)
-        backbone = load_model(sft, dtype=training_dtype(settings.lora))
+        backbone = load_model(sft, dtype=training_dtype(settings, job))
         self.packed = can_pack(backbone)
+        set_seed(job.seed)
         self.parts = ActorCritic(backbone, settings)
 
-        arguments = trainer_arguments(settings, job)
-        arguments["save_steps"] *= self.updates_per_rollout
-        args = TrainingArguments(
-            **arguments, num_train_epochs=settings.rollouts, ddp_find_unused_parameters=True
+        self.minibatch_size = settings.prompts_per_rollout // settings.minibatches
+        self.samples_per_pass = settings.samples_per_pass or settings.samples_per_prompt
+        self.experiences_per_update = math.ceil(self.minibatch_size / ranks.count()) * math.ceil(
+            settings.samples_per_prompt / self.samples_per_pass
         )
-        prompts_per_rank, over = divmod(settings.prompts_per_rollout // settings.minibatches, args.world_size)
-        if over:
-            raise UserError(
-                f"ppo.prompts_per_rollout must be a multiple of minibatches × {args.world_size} ranks"
-            )
-        passes = math.ceil(settings.samples_per_prompt / self.samples_per_pass) * len(
-            self.parts.trained_parts
+        passes = self.experiences_per_update * len(self.parts.trained_parts)
+        super().__init__(
+            model=self.parts,
+            args=TrainingArguments(**trainer_arguments(settings, job, settings.rollouts, passes)),
+            settings=settings,
+            job=job,
+            updates_per_epoch=self.checkpoint_stride,
         )
-        args.gradient_accumulation_steps = prompts_per_rank * passes
-        super().__init__(model=self.parts, args=args)
-
-    def get_train_dataloader(self) -> DataLoader[int]:
-        """Only its length is used: the data is made by `micro_batches`."""
-        steps: Any = range(self.updates_per_rollout * self.args.gradient_accumulation_steps)
-        return DataLoader(steps)
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         trained = self._trained()
@@ -92,12 +87,11 @@ class PpoTrainer(StageTrainer):
         self.optimizer = torch.optim.AdamW(groups, lr=self.settings.learning_rate, weight_decay=0.0)
         return self.optimizer
 
-    def micro_batches(self, loader: Iterator[Any], count: int) -> list[dict[str, Any]]:
-        rollout, update = divmod(self.state.global_step, self.updates_per_rollout)
+    def micro_batches(self, epoch: int, update: int) -> list[dict[str, Any]]:
         if update == 0:
-            self._minibatches = self._roll_out(rollout)
-        epoch, place = divmod(update, self.settings.minibatches)
-        order = random.Random(digest(self.args.seed, rollout, epoch))
+            self._minibatches = self._roll_out(rollout=epoch)
+        lap, place = divmod(update, self.settings.minibatches)
+        order = random.Random(digest(self.args.seed, epoch, lap))
         minibatch = order.sample(self._minibatches, len(self._minibatches))[place]
         # The critic's pass covers the same tokens as the policy's, so they are counted once.
         return [
@@ -124,36 +118,37 @@ class PpoTrainer(StageTrainer):
 
     def _roll_out(self, rollout: int) -> list[list[Experience]]:
         """Play this rank's share of a rollout, and return its part of each minibatch."""
-        groups = self._play(rollout)
+        count, size = self.settings.prompts_per_rollout, self.minibatch_size
+        starts = range(rollout * count, (rollout + 1) * count, size)
+        shares = [ranks.share(range(start, start + size)) for start in starts]
+        groups = self._play([position for share in shares for position in share])
         self.model_wrapped.train()
-        experiences = [experience for group in groups for experience in self._experiences(group)]
+        minibatches = [self._experiences([groups[position] for position in share]) for share in shares]
 
+        experiences = [experience for minibatch in minibatches for experience in minibatch]
         advantages = torch.cat([experience.advantages for experience in experiences]).double()
-        moments = self.total(len(advantages), advantages.sum().item(), advantages.square().sum().item())
+        moments = ranks.total(len(advantages), advantages.sum().item(), advantages.square().sum().item())
         for experience in experiences:
             experience.advantages = whiten(experience.advantages, *moments)
 
-        self._rollout_metrics = self._measure([episode for group in groups for episode in group], experiences)
-        episodes = self.settings.prompts_per_rollout * self.settings.samples_per_prompt
-        self.kl.update(self._rollout_metrics["kl"], episodes)
-        size = len(experiences) // self.settings.minibatches
-        return [experiences[start : start + size] for start in range(0, len(experiences), size)]
+        episodes = [episode for group in groups.values() for episode in group]
+        self._rollout_metrics = self._measure(episodes, experiences)
+        self._replies = replies_table(episodes[:_EPISODES_SHOWN])
+        self.kl.update(self._rollout_metrics["kl"], count * self.settings.samples_per_prompt)
+        return minibatches
 
-    def _play(self, rollout: int) -> list[list[Episode]]:
-        """The episodes of each of this rank's prompts."""
-        count, samples = self.settings.prompts_per_rollout, self.settings.samples_per_prompt
-        positions = range(rollout * count, (rollout + 1) * count)[
-            self.args.process_index :: self.args.world_size
-        ]
+    def _play(self, positions: Sequence[int]) -> dict[int, list[Episode]]:
+        """The episodes of the prompt at each position."""
+        samples = self.settings.samples_per_prompt
         starts = [
             (self._prompt_at(position), digest(self.args.seed, position, number))
             for position in positions
             for number in range(samples)
         ]
-        # Under ZeRO-3 this gathers the weights once, so sampling makes no collective call.
-        with unwrap_model_for_generation(self.model_wrapped, self.accelerator):
-            episodes = play(self.parts.acting().eval(), self.encoder, self.environment, starts, self.settings)
-        return [episodes[start : start + samples] for start in range(0, len(episodes), samples)]
+        policy = self.parts.acting().eval()
+        with zero.gathered(self.model_wrapped, policy):
+            episodes = play(policy, self.encoder, self.environment, starts, self.settings)
+        return {position: episodes[i * samples : (i + 1) * samples] for i, position in enumerate(positions)}
 
     def _prompt_at(self, position: int) -> SkillInput:
         """Every prompt once, in a new order each time round."""
@@ -162,21 +157,31 @@ class PpoTrainer(StageTrainer):
         random.Random(digest(self.args.seed, lap)).shuffle(order)
         return self.prompts[order[place]]
 
-    def _experiences(self, group: list[Episode]) -> Iterator[Experience]:
-        # Rankings fix scores only relative to others for the same input, so a prompt's mean is noise.
-        centred = self.settings.centre_scores and len(group) > 1
-        baseline = fmean(map(episode_score, group)) if centred else 0.0
-        for start in range(0, len(group), self.samples_per_pass):
-            episodes = group[start : start + self.samples_per_pass]
-            moves = [move.tokens for episode in episodes for move in episode]
-            yield experience_of(
+    def _experiences(self, groups: Sequence[list[Episode]]) -> list[Experience]:
+        """One minibatch's. A rank with fewer prompts than the first makes empty passes, to keep in step."""
+        passes: list[tuple[list[Episode], float]] = []
+        for group in groups:
+            # Rankings fix scores only relative to others for the same input, so a prompt's mean is noise.
+            centred = self.settings.centre_scores and len(group) > 1
+            baseline = fmean(map(episode_score, group)) if centred else 0.0
+            starts = range(0, len(group), self.samples_per_pass)
+            passes += [(group[start : start + self.samples_per_pass], baseline) for start in starts]
+        passes += [([], 0.0)] * (self.experiences_per_update - len(passes))
+        return [
+            experience_of(
                 self.model_wrapped,
-                collate(moves, packed=self.packed, device=self.args.device),
+                collate(
+                    [move.tokens for episode in episodes for move in episode] or [_NO_REPLY],
+                    packed=self.packed,
+                    device=self.args.device,
+                ),
                 episodes,
                 baseline=baseline,
                 kl_coefficient=self.kl.coefficient,
                 settings=self.settings,
             )
+            for episodes, baseline in passes
+        ]
 
     def _measure(self, episodes: list[Episode], experiences: list[Experience]) -> dict[str, float]:
         sums = {
@@ -186,7 +191,7 @@ class PpoTrainer(StageTrainer):
             "unfinished": sum(not all(move.finished for move in episode) for episode in episodes),
             "sampler_gap": sum(experience.sampler_gap.sum().item() for experience in experiences),
         }
-        count, *totals = self.total(len(episodes), *sums.values())
+        count, *totals = ranks.total(len(episodes), *sums.values())
         means = {name: total / count for name, total in zip(sums, totals, strict=True)}
         means["sampler_gap"] /= means["length"]
         return means | {"kl_coefficient": self.kl.coefficient}
@@ -197,15 +202,31 @@ class PpoTrainer(StageTrainer):
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         if self._token_sums:
-            totals = dict(zip(self._token_sums, self.total(*self._token_sums.values()), strict=True))
+            totals = dict(zip(self._token_sums, ranks.total(*self._token_sums.values()), strict=True))
             tokens = totals.pop("tokens")
             logs |= {name: total / tokens for name, total in totals.items()} | self._rollout_metrics
             self._token_sums.clear()
             self._rollout_metrics = {}
         super().log(logs, start_time)
 
+    def tables(self) -> Mapping[str, Table]:
+        replies, self._replies = self._replies, []
+        return {"replies": replies} if replies else {}
+
     def state_dict(self) -> dict[str, Any]:
         return {"kl_coefficient": self.kl.coefficient}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.kl.coefficient = state["kl_coefficient"]
+
+
+def train_ppo(
+    sft: Path,
+    encoder: Encoder,
+    prompts: Sequence[SkillInput],
+    make_environment: Callable[[], Environment],
+    settings: PpoSettings,
+    job: Job,
+) -> Trained:
+    """Every rank makes this call, and an environment of its own."""
+    return PpoTrainer(sft, encoder, prompts, make_environment(), settings, job).fit()

@@ -1,0 +1,1 @@
+"""Runs on a Slurm cluster: a job for each stage. Only `submit` loads torch."""

@@ -1,0 +1,167 @@
+"""A cluster profile: what each stage asks Slurm for, and what its nodes are like."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
+
+from tutorloop.pipelines.recipe import TRAINING_STAGES, StageName
+from tutorloop.records import Strict, UserError
+from tutorloop.records.errors import located
+from tutorloop.records.files import find_shipped, read_yaml, shipped
+
+_TIME = re.compile(r"(?:(\d{1,4})-)?(\d{1,6})(?::(\d\d?))?(?::(\d\d?))?")
+_SECRET = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+# Slurm looks at time limits about once a minute, so a warning can come that much early.
+_LEAST_WORKING_MINUTES = 2
+# A job is found, watched and requeued through these, so a profile cannot set them.
+_OURS = frozenset(
+    [
+        "array",
+        "chdir",
+        "clusters",
+        "dependency",
+        "error",
+        "hold",
+        "job-name",
+        "kill-on-invalid-dep",
+        "no-requeue",
+        "open-mode",
+        "output",
+        "requeue",
+        "signal",
+        "wait",
+        "wrap",
+    ]
+)
+
+
+def _one_line(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("this must be one line of text")
+    return text
+
+
+def _minutes(limit: object) -> object:
+    """From any of Slurm's forms: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S."""
+    if not isinstance(limit, str):
+        return limit
+    if not (found := _TIME.fullmatch(limit.strip())):
+        raise ValueError("write minutes, HOURS:MINUTES:SECONDS or DAYS-HOURS")
+    days, first, second, third = found.groups()
+    hours, minutes, seconds = (first, second, third) if days or third else (0, first, second)
+    return (int(days or 0) * 24 + int(hours)) * 60 + int(minutes or 0) + (int(seconds or 0) > 0)
+
+
+def _option(name: str) -> str:
+    if not re.fullmatch("[a-z][a-z-]*", name):
+        raise ValueError("write an sbatch option's long name, without its dashes")
+    if name in _OURS:
+        raise ValueError("tutorloop sets this option itself; remove it")
+    return name
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("a variable's name takes letters, digits and underscores")
+    if _SECRET.search(name):
+        raise ValueError("a secret would be written into the batch script; export it before `submit`")
+    return name
+
+
+Line = Annotated[str, AfterValidator(_one_line)]
+
+
+class Resources(Strict):
+    """One job's."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    partition: Line | None = None
+    account: Line | None = None
+    time: Annotated[PositiveInt, BeforeValidator(_minutes)] = 240
+    """Minutes."""
+    nodes: PositiveInt = 1
+    gpus: NonNegativeInt = 0
+    """On each node."""
+    gpu_type: Line | None = None
+    processes: PositiveInt | None = None
+    """On each node. Null means one for each GPU."""
+    cpus: PositiveInt = 4
+    """For each process."""
+    memory: Line | None = None
+    """On each node, as `--mem` takes it."""
+    options: dict[Annotated[str, AfterValidator(_option)], Literal[True] | Line] = Field(default_factory=dict)
+    """Any other option of sbatch."""
+
+    @property
+    def processes_per_node(self) -> int:
+        return self.processes or max(self.gpus, 1)
+
+    @property
+    def ranks(self) -> int:
+        return self.nodes * self.processes_per_node
+
+
+class Profile(Resources):
+    """Its own resources are those of each stage that trains. The others get one process of them."""
+
+    stages: dict[StageName, Resources] = Field(default_factory=dict)
+    """The keys given here replace the profile's own."""
+    modules: tuple[Line, ...] = ()
+    env: dict[Annotated[str, AfterValidator(_variable)], Line] = Field(default_factory=dict)
+    python: Line = sys.executable
+    template: Path | None = None
+    warning_minutes: PositiveInt = 10
+    """How long before its time limit a job is told to save."""
+    max_requeues: NonNegativeInt = 20
+    offline: bool = True
+    reachable: tuple[Line, ...] = ()
+    """Hosts of endpoints that an offline node can still call."""
+    shared: tuple[Path, ...] = ()
+    """The folders that every node sees. None means all."""
+
+    def resources(self, stage: str) -> Resources:
+        values = self.model_dump(include=set(Resources.model_fields))
+        if stage not in TRAINING_STAGES:
+            values |= {"nodes": 1, "processes": 1, "gpus": min(self.gpus, 1)}
+        own = next((given for name, given in self.stages.items() if name == stage), Resources())
+        changes = own.model_dump(exclude_unset=True)
+        return Resources(**values | changes | {"options": self.options | own.options})
+
+    @model_validator(mode="after")
+    def _can_run(self) -> Self:
+        for stage in (*self.stages, "sft"):
+            own, where = self.resources(stage), f"stages.{stage}." if stage in self.stages else ""
+            if own.time < self.warning_minutes + _LEAST_WORKING_MINUTES:
+                raise ValueError(
+                    f"{where}time: {own.time} minutes leave no work before warning_minutes; "
+                    "raise it (HOURS:MINUTES:SECONDS), or lower that"
+                )
+            if stage not in TRAINING_STAGES and own.ranks > 1:
+                raise ValueError(f"{where}nodes: {stage} runs in one process; remove nodes and processes")
+            if own.gpus and own.processes_per_node > own.gpus:
+                raise ValueError(f"{where}processes: each needs a GPU of its own; remove the key")
+        return self
+
+
+def load_profile(name: str) -> Profile:
+    """A shipped profile by name, or a file. Its `template` starts from its folder."""
+    path = find_shipped(name, "slurm", ".yaml", "cluster profile")
+    content = read_yaml(path)
+    if not isinstance(content, dict):
+        raise UserError(f"{path}: a profile is a mapping of keys to values; `tutorloop init` copies examples")
+    with located(path):
+        profile = Profile.model_validate(content)
+    template = path.parent / profile.template if profile.template else shipped("slurm") / "job.sh.jinja"
+    return profile.model_copy(update={"template": template})

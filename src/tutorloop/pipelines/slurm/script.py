@@ -1,0 +1,99 @@
+"""Rendering a stage's batch script. Every value goes in quoted, for the shell or for sbatch."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from huggingface_hub.constants import HF_HUB_CACHE
+from jinja2 import Environment, StrictUndefined, TemplateError
+
+from tutorloop.pipelines.recipe import TRAINING_STAGES, AnyRecipe
+from tutorloop.pipelines.slurm.profile import Profile
+from tutorloop.pipelines.slurm.submission import slurm_folder
+from tutorloop.records import UserError
+from tutorloop.records.files import reading
+from tutorloop.training.settings import STOP_FILE_VARIABLE
+
+
+class _Directive(str):
+    """A whole #SBATCH option, which the shell never reads."""
+
+
+def job_name(recipe: AnyRecipe, stage: str) -> str:
+    return f"{recipe.name}.{stage}"
+
+
+def recipe_file(run: Path, stage: str) -> Path:
+    """The recipe as it was submitted, so that editing one's own changes no waiting job."""
+    return slurm_folder(run) / f"{stage}.yaml"
+
+
+def options_of(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> dict[str, object]:
+    own = profile.resources(stage)
+    options: dict[str, object] = {
+        "job-name": job_name(recipe, stage),
+        "partition": own.partition,
+        "account": own.account,
+        "time": f"{own.time // 60}:{own.time % 60:02}:00",
+        "nodes": own.nodes,
+        "ntasks-per-node": own.processes_per_node,
+        "cpus-per-task": own.cpus,
+        "gres": ":".join(filter(None, ["gpu", own.gpu_type, str(own.gpus)])) if own.gpus else None,
+        "mem": own.memory,
+        **own.options,
+        "chdir": slurm_folder(run),
+        "output": f"{stage}-%j.log",
+        "open-mode": "append",
+        "requeue": True,
+        "signal": f"B:USR1@{60 * profile.warning_minutes}",
+        "kill-on-invalid-dep": "yes",
+    }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def render(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> str:
+    own = profile.resources(stage)
+    offline = {"HF_HUB_OFFLINE": "1"} | ({"WANDB_MODE": "offline"} if recipe.wandb else {})
+    variables = {"HF_HUB_CACHE": HF_HUB_CACHE, "OMP_NUM_THREADS": own.cpus}
+    command = ["-m", "tutorloop", "run", recipe_file(run, stage), "--out", run.resolve(), "--only", stage]
+    values = {
+        "stage": stage,
+        "directives": [_directive(*option) for option in options_of(recipe, stage, run, profile).items()],
+        "modules": profile.modules,
+        "variables": variables | (offline if profile.offline else {}) | profile.env,
+        "stop_variable": STOP_FILE_VARIABLE,
+        "command": [profile.python, *command],
+        "distributed": stage in TRAINING_STAGES and (own.ranks > 1 or bool(recipe.deepspeed_of(stage))),
+        "cpus": own.cpus,
+        "seconds_to_save": 60 * profile.warning_minutes - 30,
+        "max_requeues": profile.max_requeues,
+    }
+    return _fill(Path(str(profile.template)), values)
+
+
+def _directive(name: str, value: object) -> _Directive:
+    text = str(value)
+    if not text.isprintable():
+        raise UserError(f"{text!r}: a batch script cannot hold a line break or a tab; choose another name")
+    if not re.fullmatch(r"[\w@%+=:,./-]+", text):
+        text = '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
+    return _Directive(f"--{name}" if value is True else f"--{name}={text}")
+
+
+def _quoted(value: object) -> str:
+    if isinstance(value, _Directive):
+        return value
+    return shlex.join(map(str, value)) if isinstance(value, list | tuple) else shlex.quote(str(value))
+
+
+def _fill(template: Path, values: Mapping[str, object]) -> str:
+    """Whatever a template prints is quoted, so an edited one is as safe as the shipped one."""
+    jinja = Environment(
+        undefined=StrictUndefined, finalize=_quoted, trim_blocks=True, keep_trailing_newline=True
+    )
+    with reading(template) as file:
+        try:
+            return jinja.from_string(file.read()).render(values)
+        except TemplateError as error:
+            raise UserError(f"{template}: {error}; it can use {', '.join(values)}") from error

@@ -1,0 +1,84 @@
+"""Where each stage of a run folder stands."""
+
+from collections import deque
+from pathlib import Path
+from shutil import which
+from typing import Literal
+
+from tutorloop.pipelines.folder import MANIFEST_FILE, RunFolder
+from tutorloop.pipelines.recipe import STAGES
+from tutorloop.pipelines.slurm.queue import Listed
+from tutorloop.pipelines.slurm.submission import Submission, SubmittedJob
+from tutorloop.records import Strict, UserError
+
+State = Literal["finished", "running", "waiting", "failed", "cancelled", "unfinished"]
+
+_TAIL_LINES = 20
+_ERROR = "Error: "
+
+
+class StageStatus(Strict):
+    stage: str
+    state: State
+    job: int | None = None
+    detail: str = ""
+    log: Path | None = None
+    tail: tuple[str, ...] = ()
+    """Of a failed job's log."""
+
+
+def status_of(run: Path) -> list[StageStatus]:
+    submission = Submission.load(run)
+    listed = submission.listed() if which("squeue") else {}
+    folder = RunFolder(run)
+    stages = [
+        stage
+        for stage in STAGES
+        if stage in submission.jobs or (run / stage / MANIFEST_FILE).exists() or folder.has_begun(stage)
+    ]
+    if not stages:
+        raise UserError(f"{run}: no run is here; give the --out folder of `run` or `submit`")
+    return [_status(folder, stage, submission.jobs.get(stage), listed.get(stage)) for stage in stages]
+
+
+def _status(folder: RunFolder, stage: str, job: SubmittedJob | None, listed: Listed | None) -> StageStatus:
+    manifest = folder.path / stage / MANIFEST_FILE
+    if job is None:
+        whole = manifest.exists() and not folder.has_begun(stage)
+        return StageStatus(stage=stage, state="finished" if whole else "unfinished")
+
+    log = job.log(folder.path, stage)
+    lines = _lines(log)
+
+    def status(state: State, detail: str = "", tail: tuple[str, ...] = ()) -> StageStatus:
+        return StageStatus(
+            stage=stage, state=state, job=job.id, detail=detail, log=log if lines else None, tail=tail
+        )
+
+    if listed and listed.live:
+        if listed.state in ("RUNNING", "COMPLETING"):
+            return status("running", "; ".join([f"on {listed.place}", *lines[-1:]]))
+        return status(
+            "waiting", listed.place.strip("()") if listed.state == "PENDING" else listed.state.lower()
+        )
+    if log.with_suffix(".done").exists():
+        return status("finished")
+    last_word = (log if lines else log.with_name(f"{stage}.sh")).stat().st_mtime
+    if manifest.exists() and manifest.stat().st_mtime > last_word:
+        return status("finished", "outside this job")
+    if job.cancelled or (listed and listed.state == "CANCELLED" and lines):
+        return status("cancelled")
+    if not lines and (listed is None or listed.state == "CANCELLED"):
+        return status("cancelled", "before it started")
+    # The other ranks' complaints of a lost connection can push the cause out of the tail.
+    cause = next((line for line in reversed(lines) if line.startswith(_ERROR)), "").removeprefix(_ERROR)
+    ended = listed.state.lower().replace("_", " ") if listed and listed.state != "FAILED" else ""
+    return status("failed", cause or ended, tuple(lines[-_TAIL_LINES:]))
+
+
+def _lines(log: Path) -> list[str]:
+    """The last ones."""
+    if not log.exists():
+        return []
+    with log.open(encoding="utf-8", errors="replace") as file:
+        return [line.rstrip() for line in deque(file, maxlen=1000) if line.strip()]

@@ -1,0 +1,114 @@
+"""Small trainings that one process and a team of ranks can both run.
+
+As a program under torchrun it runs the named cases, one after another in the same team, and saves
+what each learned. Rows and replies differ in length, and no batch divides evenly between two ranks.
+"""
+
+import gc
+import os
+import sys
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from tests.training.ppo.test_trainer import PROMPTS, two_turns
+from tests.training.toys import GOOD, log, ranking
+from tutorloop.modeling import loading
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.pipelines.reward_trials import reward_inputs
+from tutorloop.records.errors import StoppedError
+from tutorloop.training import base, ranks, weights
+from tutorloop.training.ppo.trainer import train_ppo
+from tutorloop.training.reward import RewardLearner
+from tutorloop.training.settings import STOP_FILE_VARIABLE, PpoSettings, RewardSettings, SftSettings
+from tutorloop.training.sft import train_sft
+from tutorloop.training.sft_data import sft_data
+from tutorloop.training.tracking import Job
+from tutorloop.training.zero_config import ZeroConfig
+
+COMMON = {"activation_checkpointing": True, "learning_rate": 1e-3, "max_grad_norm": 0.5}
+
+
+@dataclass
+class Learned:
+    engine: str
+    weights: dict
+
+
+def sft(model, job, **options):
+    settings = SftSettings(sources={"logs": 1}, epochs=2, batch_size=3, **COMMON | options)
+    encoder = Encoder.load(model)
+    data = sft_data({"logs": [log(10**n, *GOOD[: 1 + n % 3]) for n in range(7)]}, settings, encoder, 0)
+    trained = ranks.together(train_sft, model, encoder, data, settings, job)
+    return Learned(trained.engine, trained.weights)
+
+
+def reward(model, job, **options):
+    settings = RewardSettings(sources=["toy"], batch_size=3, negatives=1, **COMMON | options)
+    encoder = Encoder.load(model, must_chat=False)
+    data = reward_inputs([ranking(7**n + n) for n in range(7)], settings, encoder, seed=0).data
+    learner = RewardLearner(model, encoder, data, settings, job)
+    learner.fit(data.within("train"), job)
+    return Learned(learner.engine, {f"sheet {index}": learner.logits(index) for index in range(7)})
+
+
+def environment():
+    return two_turns
+
+
+def ppo(model, job, **options):
+    sizes = {"rollouts": 2, "prompts_per_rollout": 3, "max_new_tokens": 6}
+    settings = PpoSettings(sources=["toy"], critic_learning_rate=1e-3, **sizes | COMMON | options)
+    trained = ranks.together(train_ppo, model, Encoder.load(model), PROMPTS, environment, settings, job)
+    return Learned(trained.engine, trained.weights)
+
+
+CASES = {
+    "sft-lora": sft,
+    "sft-full": partial(sft, lora=None),
+    "reward-lora": reward,
+    "reward-full": partial(reward, lora=None),
+    "ppo-lora": ppo,
+    "ppo-full": partial(ppo, lora=None),
+    # One prompt a minibatch, so the second rank never has any.
+    "ppo-shared": partial(ppo, critic="shared", minibatches=3, epochs=1, samples_per_pass=3),
+}
+
+
+def job_in(folder, config=None):
+    folder.mkdir(exist_ok=True)
+    zero = config and ZeroConfig.read(config)
+    return Job("case", folder, folder / "metrics.jsonl", seed=0, deepspeed=zero)
+
+
+def set_precision(name):
+    """A CPU does not choose bf16, but can compute in it. This takes a GPU's path."""
+    for module in (loading, base, weights):
+        module.best_dtype = lambda: getattr(torch, name)
+
+
+def stopped_once(case, model, job):
+    stop = Path(os.environ[STOP_FILE_VARIABLE])
+    try:
+        case(model, replace(job, listener=lambda row: stop.touch()))
+    except StoppedError:
+        stop.unlink()
+        (job.scratch / "stopped").touch()
+    return case(model, job)
+
+
+def main(model, out, names):
+    """Each name is CONFIG.CASE, or CONFIG.CASE.resumed, or CONFIG.CASE.bf16."""
+    with ranks.team() as first:
+        for name in names if first else ():
+            config, case, *how = name.split(".")
+            ranks.together(set_precision, "bfloat16" if how == ["bf16"] else "float32")
+            run = partial(stopped_once, CASES[case]) if how == ["resumed"] else CASES[case]
+            torch.save(vars(run(model, job_in(out / name, config))), out / name / "learned.pt")
+            gc.collect()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])

@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install quickstart test test-services browser lint
+.PHONY: install quickstart test test-services test-gpu browser slurm lint
 
 install: $(VENV)/.installed
 
@@ -17,8 +17,12 @@ quickstart: install
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-services: install browser
-	$(BIN)/pytest tests/services
+test-services: install browser slurm
+	$(BIN)/pytest tests/services --ignore tests/services/test_slurm.py
+	$(AS_ROOT) $(BIN)/pytest tests/services/test_slurm.py
+
+test-gpu: install
+	$(BIN)/pytest -m gpu --capture no tests/gpu
 
 # The tests drive Debian's Chromium, which needs fonts to show Chinese and emoji.
 BROWSER_PACKAGES := chromium fonts-wqy-microhei fonts-noto-color-emoji
@@ -28,6 +32,12 @@ browser:
 	@command -v chromium >/dev/null && fc-list :lang=zh | grep -q . || { \
 		$(AS_ROOT) apt-get update -qq && \
 		$(AS_ROOT) apt-get install -qq --no-install-recommends $(BROWSER_PACKAGES) fontconfig; }
+
+# The tests start these daemons themselves, in a network namespace.
+slurm:
+	@test -x /usr/sbin/slurmctld -a -x /usr/sbin/slurmd -a -x /usr/bin/ip || { \
+		$(AS_ROOT) apt-get update -qq && \
+		$(AS_ROOT) apt-get install -qq --no-install-recommends slurmctld slurmd slurm-client munge iproute2; }
 
 lint: install
 	$(BIN)/ruff check .

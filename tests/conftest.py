@@ -40,3 +40,16 @@ def job(tmp_path):
         return Job(name, tmp_path / name, tmp_path / name / "metrics.jsonl", seed=0, **options)
 
     return make
+
+
+@pytest.fixture
+def tutorloop(capfd):
+    """Run a command in this process, and return its exit code, stdout and stderr."""
+    from tutorloop.cli import main
+
+    def run(*arguments):
+        capfd.readouterr()
+        code = main([str(argument) for argument in arguments])
+        return code, *capfd.readouterr()
+
+    return run

@@ -14,6 +14,27 @@ END = "<|im_end|>"
 _SPECIAL = ["<s>", END, "<|im_start|>", "<|eot_id|>", "<|start_header_id|>", "<|end_header_id|>"]
 _VOCABULARY = 1024
 
+# The sizes of Qwen3-1.7B and Qwen3-8B.
+QWEN3_2B = {
+    "vocab_size": 151936,
+    "hidden_size": 2048,
+    "intermediate_size": 6144,
+    "num_hidden_layers": 28,
+    "num_attention_heads": 16,
+    "num_key_value_heads": 8,
+    "head_dim": 128,
+    "max_position_embeddings": 40960,
+    "initializer_range": 0.02,
+    "tie_word_embeddings": True,
+}
+QWEN3_8B = QWEN3_2B | {
+    "hidden_size": 4096,
+    "intermediate_size": 12288,
+    "num_hidden_layers": 36,
+    "num_attention_heads": 32,
+    "tie_word_embeddings": False,
+}
+
 
 def chat_template(name):
     """A published model's template, from the copies that TRL carries."""

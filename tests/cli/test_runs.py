@@ -8,6 +8,7 @@ import yaml
 from safetensors.torch import load_file, save_file
 
 from tests import tiny
+from tests.project import sets
 from tutorloop.records.files import file_hash, json_lines
 from tutorloop.registry import Registry
 
@@ -17,10 +18,6 @@ STAGES = ["sft", "reward", "ppo", "evaluation", "publish"]
 
 def ran(stderr):
     return [stage for stage in STAGES if f"{stage}: finished in" in stderr]
-
-
-def sets(*overrides):
-    return [word for override in overrides for word in ("--set", override)]
 
 
 def test_a_run_ends_in_a_report_and_a_candidate_with_its_lineage(finished):

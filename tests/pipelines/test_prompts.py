@@ -8,7 +8,7 @@ from tutorloop.training.settings import PpoSettings
 def test_ppo_practises_on_the_train_split_alone_and_counts_the_rest(encoder):
     records = [log(1), ranking(1), ranking(2), log(3, split="dev"), log(4, split="test"), log("9 " * 3000)]
     prompts, counts = practice_prompts(records, PpoSettings(sources=["toy"]), encoder, encoder)
-    assert [given.turns[-1].content for given in prompts] == ["Is it 1?", "Is it 1?", "Is it 2?"]
+    assert [given.turns[-1].content for given in prompts.values()] == ["Is it 1?", "Is it 1?", "Is it 2?"]
     assert +counts == {
         "prompts": 3,
         "prompts left out: duplicate": 1,

@@ -1,5 +1,6 @@
 """Real DeepSpeed, on two CPU ranks."""
 
+import json
 import os
 import socket
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 import torch
 
 from tests import tiny
+from tests.project import sets, toy_gpu_recipe
 from tests.services.zero_cases import CASES, job_in
 from tests.training.toys import rows
 from tutorloop.records import UserError
@@ -110,3 +112,13 @@ def test_a_checkpoint_of_another_engine_is_refused_and_kept(team, model):
     with pytest.raises(UserError, match="begun with ZeRO-3 on 2 ranks, and cannot go on with one process"):
         CASES["sft-lora"](model, job_in(team / "zero3.sft-lora"))
     assert list((team / "zero3.sft-lora").glob("checkpoint-*/complete"))
+
+
+def test_a_gpu_recipe_runs_on_two_processes_with_each_stages_own_config(tmp_path):
+    options = ["--out", tmp_path / "run", "--processes", "2", *sets(*toy_gpu_recipe("gpu-full-zh", tmp_path))]
+    command = [sys.executable, "-m", "tutorloop", "run", "gpu-full-zh", *options]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=600, check=True).stdout
+    assert (printed.count("Published gpu-full-zh@1"), "INFO" in printed) == (1, False)
+    for stage, sharding in {"sft": 3, "reward": 2, "ppo": 3}.items():
+        manifest = json.loads((tmp_path / "run" / stage / "manifest.json").read_bytes())
+        assert manifest["metrics"]["engine"] == f"ZeRO-{sharding} on 2 ranks"

@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +35,8 @@ def submit(
 
     resolved, profile = load_recipe(recipe, overrides), load_profile(cluster)
 
-    from tutorloop.pipelines.slurm import submit as submitter
+    with redirect_stdout(sys.stderr):  # transformers prints as it is imported, when W&B is offline.
+        from tutorloop.pipelines.slurm import submit as submitter
 
     if dry_run:
         outlines, scripts = submitter.dry_submit(resolved, out, profile)

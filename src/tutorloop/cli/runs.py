@@ -1,8 +1,10 @@
 """`init` and `run`."""
 
 import shlex
+import sys
 import textwrap
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -72,7 +74,8 @@ def run(
         ]
         return ranks.launch(team, partial(main, ["run", *options, "--", recipe]))
 
-    from tutorloop.pipelines import run as runner
+    with redirect_stdout(sys.stderr):  # transformers prints as it is imported, when W&B is offline.
+        from tutorloop.pipelines import run as runner
 
     if dry_run:
         show_plan(resolved, runner.dry_run(resolved, out, team or 1))

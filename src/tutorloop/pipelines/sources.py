@@ -1,7 +1,7 @@
 """A recipe's data, imported."""
 
 import glob
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tutorloop.importers import import_files
@@ -17,7 +17,7 @@ class Dataset:
     digest: str
     """Of the records, not the bytes: a file saved again with other line endings is the same input."""
     counts: dict[str, int]
-    files: list[Path]
+    files: list[Path] = field(compare=False)
 
 
 def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:

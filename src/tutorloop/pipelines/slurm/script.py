@@ -43,7 +43,7 @@ def options_of(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> di
         "mem": own.memory,
         **own.options,
         "chdir": slurm_folder(run),
-        "output": f"{stage}-%j.log",
+        "output": _log_pattern(run, stage),
         "open-mode": "append",
         "requeue": True,
         "signal": f"B:USR1@{60 * profile.warning_minutes}",
@@ -70,6 +70,14 @@ def render(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> str:
         "max_requeues": profile.max_requeues,
     }
     return _fill(Path(str(profile.template)), values)
+
+
+def _log_pattern(run: Path, stage: str) -> str:
+    """Slurm reads the whole path as a pattern, and a backslash anywhere in it switches that off."""
+    folder = str(slurm_folder(run))
+    if "\\" in folder:
+        raise UserError(f"{run}: Slurm cannot write logs under a path with a backslash; choose another --out")
+    return f"{folder.replace('%', '%%')}/{stage}-%j.log"
 
 
 def _directive(name: str, value: object) -> _Directive:

@@ -70,6 +70,8 @@ def _status(folder: RunFolder, stage: str, job: SubmittedJob | None, listed: Lis
         return status("cancelled")
     if not lines and (listed is None or listed.state == "CANCELLED"):
         return status("cancelled", "before it started")
+    if not lines:
+        return status("failed", "it wrote no log; check that every node can write to the run folder")
     # The other ranks' complaints of a lost connection can push the cause out of the tail.
     cause = next((line for line in reversed(lines) if line.startswith(_ERROR)), "").removeprefix(_ERROR)
     ended = listed.state.lower().replace("_", " ") if listed and listed.state != "FAILED" else ""

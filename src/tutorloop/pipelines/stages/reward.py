@@ -66,7 +66,11 @@ def plan(context: Context, settings: RewardSettings, base: Base, name: str = "re
         )
         write_text(out / ASSESSMENT_FILE, assessment.model_dump_json(indent=2))
         listener(
-            {f"pair accuracy/{m}": row.pairs.reward_model.value for m, row in assessment.agreement.items() if row.pairs}
+            {
+                f"pair accuracy/{m}": row.pairs.reward_model.value
+                for m, row in assessment.agreement.items()
+                if row.pairs
+            }
             | {f"probes/{fault}": p.rate for fault, p in assessment.probes.items() if p.rate is not None}
         )
         for line in assessment.summary():

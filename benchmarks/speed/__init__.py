@@ -1,0 +1,1 @@
+"""What ppo.py, reward.py and sft.py share."""

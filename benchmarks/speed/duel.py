@@ -1,0 +1,93 @@
+"""Running a stage and its peer in turn, each time in a new process, so that each has its own peak memory."""
+
+import json
+import os
+import pickle
+import platform
+import subprocess
+import sys
+import sysconfig
+import venv
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+
+from tutorloop.records.progress import say
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+_BENCHMARKS = Path(__file__).resolve().parents[1]
+_DATA_FOLDERS = (_BENCHMARKS.parent / "data", _BENCHMARKS.parents[1] / "shared" / "data")
+
+
+def public_data(given: Path | None, name: str) -> Path:
+    for folder in [given] if given else _DATA_FOLDERS:
+        if (folder / name).is_dir():
+            return folder / name
+    sys.exit(f"Run `tutorloop data download {name} --out data`, or give the folder that holds {name}/")
+
+
+def python_with_trl(version: str) -> Path:
+    """A venv that has this TRL, and takes every other package from ours."""
+    folder = Path(sys.prefix) / f"trl-{version}"
+    packages = Path(sysconfig.get_path("purelib", vars={"base": str(folder)}))
+    python = folder / "bin" / "python"
+    if not (packages / f"trl-{version}.dist-info").exists():
+        venv.create(folder, symlinks=True)
+        pip = [sys.executable, "-m", "pip", "--python", str(python), "install", "--quiet", "--no-deps"]
+        subprocess.run([*pip, f"trl=={version}"], check=True, stdout=sys.stderr)
+    (packages / "ours.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n")
+    return python
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    """A module here and a function in it: ours.ppo, peer.sft."""
+    arguments: Mapping[str, Any]
+    python: Path = Path(sys.executable)
+
+    def run(self) -> dict[str, Any]:
+        module, function = self.name.split(".")
+        with TemporaryDirectory() as folder:
+            (call := Path(folder) / "call.pickle").write_bytes(pickle.dumps((function, self.arguments)))
+            subprocess.run(
+                [self.python, "-m", f"speed.{module}", call],
+                cwd=_BENCHMARKS,
+                env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1", "TRL_EXPERIMENTAL_SILENCE": "1"},
+                stdout=sys.stderr,
+                check=True,
+            )
+            result: dict[str, Any] = pickle.loads(call.with_name("result.pickle").read_bytes())
+        say(f"{self.name}: {result['seconds']:.1f} s, {result['peak_bytes'] / 1e9:.2f} GB")
+        return result
+
+
+def alternate(ours: Side, peer: Side, rounds: int) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Ours runs first and last, so a machine that slows or quickens favours neither."""
+    results = [side.run() for side in [ours, peer] * rounds + [ours]]
+    return results[::2], results[1::2]
+
+
+def ratios(ours: list[dict[str, Any]], peer: list[dict[str, Any]]) -> dict[str, Any]:
+    """Of the median times, and of the highest peaks."""
+    seconds = [[run["seconds"] for run in runs] for runs in (ours, peer)]
+    peaks = [max(run["peak_bytes"] for run in runs) for runs in (ours, peer)]
+    return {
+        "speedup": round(median(seconds[1]) / median(seconds[0]), 2),
+        "memory_ratio": round(peaks[0] / peaks[1], 3),
+        "seconds": {"ours": [round(s, 1) for s in seconds[0]], "peer": [round(s, 1) for s in seconds[1]]},
+        "peak_gb": {"ours": round(peaks[0] / 1e9, 2), "peer": round(peaks[1] / 1e9, 2)},
+    }
+
+
+def report(figures: Mapping[str, Any]) -> None:
+    cpu = f"{platform.machine()}, {torch.get_num_threads()} threads"
+    print(
+        json.dumps({**figures, "device": torch.cuda.get_device_name() if torch.cuda.is_available() else cpu})
+    )

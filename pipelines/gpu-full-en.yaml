@@ -1,0 +1,63 @@
+# Every weight, on several nodes, for English, from public data. It has not been run on a GPU.
+#   tutorloop data download mathdial bridge mrbench --out data
+#   tutorloop submit gpu-full-en --out runs/en --cluster multi-node --set data_dir=data
+name: gpu-full-en
+model: Qwen/Qwen3-8B
+deepspeed: ../configs/deepspeed/zero3.json
+
+data_dir: ../data
+data:
+  mathdial: {format: mathdial, files: [mathdial/*.jsonl]}
+  bridge: {format: bridge, files: [bridge/*.json]}
+  mrbench: {format: mrbench, files: [mrbench/*.json]}
+
+prompt: {max_tokens: 3072}
+
+sft:
+  sources: {mathdial: 1.0, bridge: 0.5}
+  lora: null
+  learning_rate: 1.0e-5
+  epochs: 2
+  batch_size: 32
+  activation_checkpointing: true
+  checkpoint_every: null
+
+# A few thousand rankings are too few to train every weight of a reward model.
+reward:
+  sources: [mrbench]
+  backbone: Qwen/Qwen3-4B
+  prompt: {max_tokens: 3072}
+  deepspeed: ../configs/deepspeed/zero2.json
+  learning_rate: 5.0e-5
+  activation_checkpointing: true
+  checkpoint_every: null
+  rubrics: ../reward
+
+ppo:
+  sources: [mathdial]
+  lora: null
+  max_prompt_tokens: 2048
+  rollouts: 100
+  prompts_per_rollout: 64
+  minibatches: 2
+  max_new_tokens: 128
+  learning_rate: 1.0e-6
+  critic_learning_rate: 5.0e-6
+  activation_checkpointing: true
+  checkpoint_every: null
+
+evaluation:
+  sources: [mathdial]
+  max_new_tokens: 128
+
+# Another backbone, so that the judge does not share what PPO can exploit.
+judge:
+  sources: [mrbench]
+  backbone: Qwen/Qwen2.5-7B-Instruct
+  prompt: {max_tokens: 3072}
+  frozen: true
+  rubrics: ../reward
+
+gate:
+  approval: true
+  difficult_turns: ../reward/gate/difficult_turns.yaml

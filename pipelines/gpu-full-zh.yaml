@@ -1,0 +1,63 @@
+# Every weight, on several nodes, for Chinese, from your own logs and labels. It has not been run on a GPU.
+# data_dir holds logs.jsonl, with the cases.jsonl and rankings.jsonl of `tutorloop annotate pull`.
+#   tutorloop submit gpu-full-zh --out runs/zh --cluster multi-node --set data_dir=data
+name: gpu-full-zh
+model: Qwen/Qwen3-8B
+deepspeed: ../configs/deepspeed/zero3.json
+
+data_dir: ../examples
+data:
+  logs: {files: [logs.jsonl]}
+  cases: {files: [cases.jsonl]}
+  rankings: {files: [rankings.jsonl]}
+
+prompt: {max_tokens: 3072}
+
+sft:
+  sources: {logs: 1.0, cases: 1.0}
+  lora: null
+  learning_rate: 1.0e-5
+  epochs: 2
+  batch_size: 32
+  activation_checkpointing: true
+  checkpoint_every: null
+
+# A few thousand rankings are too few to train every weight of a reward model.
+reward:
+  sources: [rankings]
+  backbone: Qwen/Qwen3-4B
+  prompt: {max_tokens: 3072}
+  deepspeed: ../configs/deepspeed/zero2.json
+  learning_rate: 5.0e-5
+  activation_checkpointing: true
+  checkpoint_every: null
+  rubrics: ../reward
+
+ppo:
+  sources: [logs]
+  lora: null
+  max_prompt_tokens: 2048
+  rollouts: 100
+  prompts_per_rollout: 64
+  minibatches: 2
+  max_new_tokens: 160
+  learning_rate: 1.0e-6
+  critic_learning_rate: 5.0e-6
+  activation_checkpointing: true
+  checkpoint_every: null
+
+evaluation:
+  sources: [logs]
+  max_new_tokens: 160
+
+# Another backbone, so that the judge does not share what PPO can exploit.
+judge:
+  sources: [rankings]
+  backbone: Qwen/Qwen2.5-7B-Instruct
+  prompt: {max_tokens: 3072}
+  frozen: true
+  rubrics: ../reward
+
+gate:
+  approval: true
+  difficult_turns: ../reward/gate/difficult_turns.yaml

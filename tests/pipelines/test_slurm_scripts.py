@@ -1,0 +1,86 @@
+"""Profiles and scripts, with no Slurm. tests/services/test_slurm.py submits them."""
+
+import subprocess
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tutorloop.pipelines.recipe import load_recipe
+from tutorloop.pipelines.slurm.profile import Resources, load_profile
+from tutorloop.pipelines.slurm.script import render
+from tutorloop.records import UserError
+from tutorloop.records.files import shipped
+
+RECIPE = load_recipe("quickstart")
+LINES = st.text(st.sampled_from(list("a 题'\"\\$`;#%&(){}*!-=")), min_size=1, max_size=12)
+
+
+def profile_of(folder, text):
+    (folder / "cluster.yaml").write_text(text, encoding="utf-8")
+    return load_profile(str(folder / "cluster.yaml"))
+
+
+@pytest.mark.parametrize("path", sorted(shipped("slurm").glob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("stage", ["ppo", "gate"])
+def test_every_shipped_profile_gives_valid_bash(path, stage, tmp_path):
+    script = render(RECIPE, stage, tmp_path, load_profile(path.stem))
+    assert subprocess.run(["bash", "-n"], input=script, text=True).returncode == 0
+    assert ("MASTER_ADDR" in script, "export HF_HUB_OFFLINE=1" in script) == (stage == "ppo", True)
+
+
+def test_stages_that_do_not_train_get_one_process_unless_they_say_otherwise(tmp_path):
+    text = "nodes: 2\ngpus: 8\noptions: {qos: low}\nstages: {ppo: {nodes: 4, options: {exclusive: true}}}"
+    profile = profile_of(tmp_path, text)
+    assert [profile.resources(stage).ranks for stage in ("sft", "ppo", "gate")] == [16, 32, 1]
+    script = render(RECIPE, "ppo", tmp_path, profile)
+    assert "#SBATCH --gres=gpu:8\n#SBATCH --qos=low\n#SBATCH --exclusive\n" in script
+
+
+@given(st.integers(0, 9), st.integers(0, 23), st.integers(1, 59))
+def test_each_of_slurms_forms_of_time_is_read(days, hours, minutes):
+    total = (24 * days + hours) * 60 + minutes
+    forms = [total, f"{total}", f"{total}:00", f"{24 * days + hours}:{minutes:02}:00", f"{total - 1}:01"]
+    forms += [f"{days}-{hours}:{minutes}", f"{days}-{hours:02}:{minutes:02}:00"]
+    assert {Resources(time=form).time for form in forms} == {total}
+
+
+@given(value=LINES)
+def test_values_and_paths_reach_the_program_as_they_were_written(value, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("script")
+    # In place of Slurm's srun and of the site's `module`, each of which says what it was given.
+    stand_ins = 'srun() { printf "%s\\n" "$NOTE" "$@"; }; module() { echo "$2"; }; sleep() { exit; }\n'
+    content = {"env": {"NOTE": value}, "modules": [value], "python": value}
+    run = folder / f"run {value}".replace("\\", "")
+    script = render(RECIPE, "gate", run, profile_of(folder, yaml.safe_dump(content)))
+    said = subprocess.run(["bash"], input=stand_ins + script, text=True, capture_output=True, cwd=folder)
+    lines = said.stdout.splitlines()
+    assert (lines.count(value), lines[-3:]) == (3, [str(run), "--only", "gate"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "a profile is a mapping"),
+        ("partiton: gpu", "partiton: unknown key"),
+        ("time: 4h", "time: write minutes"),
+        ("time: '4:00'", "4 minutes leave no work"),
+        ('account: "a\\n#SBATCH --hold"', "account: this must be one line"),
+        ("env: {WANDB_API_KEY: abc}", "a secret would be written"),
+        ("env: {'A;B': c}", "a variable's name takes"),
+        ("options: {output: x}", "tutorloop sets this option"),
+        ("stages: {gate: {nodes: 2}}", "gate runs in one process"),
+        ("stages: {train: {nodes: 2}}", "stages.train"),
+        ("gpus: 2\nprocesses: 4", "each needs a GPU"),
+    ],
+)
+def test_a_wrong_profile_is_named_with_its_key(tmp_path, text, message):
+    with pytest.raises(UserError, match=message):
+        profile_of(tmp_path, text)
+
+
+def test_a_wrong_template_is_named(tmp_path):
+    (tmp_path / "mine.jinja").write_text("{{ comand }}")
+    with pytest.raises(UserError, match=r"mine\.jinja: 'comand' is undefined; it can use stage"):
+        render(RECIPE, "sft", tmp_path, profile_of(tmp_path, "template: mine.jinja"))

@@ -1,0 +1,220 @@
+"""`submit`, `status` and `cancel` on a real two-node Slurm, whose nodes are offline."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from tests.project import sets, write_project
+from tests.services import cluster
+from tests.services.cluster import call, job, until
+from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.loading import load_model
+from tutorloop.modeling.sampling import Draw, sample
+from tutorloop.records.files import file_hash
+from tutorloop.registry import Registry
+
+AWKWARD = """老师's "run" $HOME; 100%j `id`"""
+PROFILE = {"nodes": 2, "cpus": 1, "time": 30, "warning_minutes": 2, "env": {"NOTE": AWKWARD}}
+STAGES = ["sft", "reward", "ppo", "evaluation", "publish"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def slurm(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch, cluster.running(tmp_path_factory.mktemp("slurm"), patch):
+        yield
+
+
+class Project:
+    def __init__(self, folder, tutorloop):
+        self.folder, self.run, self.tutorloop = folder, folder / AWKWARD, tutorloop
+
+    def submit(self, *overrides, **profile):
+        (self.folder / "cluster.yaml").write_text(yaml.safe_dump(PROFILE | profile))
+        options = ["--out", self.run, "--cluster", self.folder / "cluster.yaml", *sets(*overrides)]
+        return self.tutorloop("submit", self.folder / "recipe.yaml", *options)
+
+    def status(self):
+        code, out, err = self.tutorloop("status", self.run, "--json")
+        assert code == 0, err
+        return {row["stage"]: row for row in json.loads(out)}
+
+    def states(self):
+        return [row["state"] for row in self.status().values()]
+
+    def log(self, stage):
+        return Path(self.status()[stage]["log"]).read_text("utf-8")
+
+    def checkpoints(self):
+        marks = self.run.glob(".work/ppo/*/scratch/checkpoint-*/complete")
+        return {int(mark.parent.name.partition("-")[2]): mark.parent for mark in marks}
+
+    def wait(self, condition):
+        """A failed job ends the wait at once, with its log."""
+
+        def met():
+            failed = [row["tail"] for row in self.status().values() if row["state"] == "failed"]
+            assert not failed, "\n".join(failed[0])
+            return condition()
+
+        return until(met, 300)
+
+    def train_on(self):
+        """Until PPO has written one more checkpoint."""
+        last = max(self.checkpoints(), default=0)
+        self.wait(lambda: max(self.checkpoints(), default=0) > last)
+
+
+@pytest.fixture
+def project(tmp_path, base, tutorloop):
+    (folder := tmp_path / "my project").mkdir()
+    write_project(folder, base)
+    return Project(folder, tutorloop)
+
+
+def start_again(number, restarts):
+    """Slurm would keep a requeued job waiting for two minutes."""
+    until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", str(restarts)))
+    call("scontrol", "update", f"JobId={number}", "StartTime=now")
+
+
+def test_a_pipeline_that_is_interrupted_in_every_way_ends_as_an_unbroken_one(project):
+    # No checkpoint here comes from a count of rollouts.
+    values = [
+        "deepspeed=zero3",
+        "ppo.rollouts=40",
+        "ppo.checkpoint_every=null",
+        "ppo.checkpoint_minutes=0.01",
+    ]
+    values += ["sft.deepspeed=zero2", "sft.batch_size=8", "reward.folds=null", "wandb.project=tests"]
+    code, out, err = project.submit(*values)
+    assert code == 0, err
+    first = {stage: row["job"] for stage, row in project.status().items()}
+    assert list(first) == STAGES
+    assert f"ppo: job {first['ppo']}" in out
+    assert job(first["reward"])["Dependency"] == "(null)"
+    assert all(f"afterok:{first[stage]}" in job(first["ppo"])["Dependency"] for stage in ("sft", "reward"))
+
+    # The warning before the time limit.
+    project.train_on()
+    assert job(first["ppo"])["NodeList"] == "n[1-2]"
+    assert cluster.processes_of(first["ppo"])["1"].environ()["NOTE"] == AWKWARD
+    call("scancel", "--batch", "--signal=USR1", first["ppo"])
+    start_again(first["ppo"], restarts=1)
+    (saved,) = project.checkpoints()
+    assert f"saved after update {saved} of 80" in project.log("ppo")
+
+    # Pre-emption, with no warning.
+    project.train_on()
+    assert f"resuming from checkpoint-{saved}\n" in project.log("ppo")
+    call("scontrol", "requeue", first["ppo"])
+    start_again(first["ppo"], restarts=2)
+
+    # A rank dies.
+    project.train_on()
+    cluster.processes_of(first["ppo"])["1"].send_signal(signal.SIGKILL)
+    until(lambda: project.states() == ["finished", "finished", "failed", "cancelled", "cancelled"], 60)
+    assert [job(first[stage])["JobState"] for stage in STAGES[2:]] == ["FAILED", "CANCELLED", "CANCELLED"]
+    assert "task 1: Killed" in project.tutorloop("status", project.run)[1]
+    until(lambda: not cluster.processes_of(first["ppo"]), 60)
+
+    # It died in the middle of the next checkpoint.
+    saved, whole = max(project.checkpoints().items())
+    cut = whole.with_name(f"checkpoint-{saved + 2}")
+    shutil.copytree(whole, cut, ignore=shutil.ignore_patterns("complete"), dirs_exist_ok=True)
+    for shard in cut.rglob("*_states.pt"):
+        shard.write_bytes(shard.read_bytes()[:100])
+
+    code, out, err = project.submit(*values)
+    assert (code, out.count("already finished")) == (0, 2), err
+    project.wait(lambda: project.states() == ["finished"] * 5)
+    assert f"resuming from checkpoint-{saved}\n" in project.log("ppo")
+    assert "ppo: ZeRO-3 on 2 ranks, cpu, float32" in project.log("ppo")
+    assert "sft: ZeRO-2 on 2 ranks" in project.log("sft")
+    assert (project.run / "report.html").exists()
+    assert project.submit(*values)[1].count("already finished") == 5
+
+    # PPO's four attempts are one W&B run, written by one rank.
+    runs = [folder.name.rpartition("-")[2] for folder in project.run.glob("wandb/offline-run-*")]
+    assert sorted(map(runs.count, set(runs))) == [1, 1, 1, 4]
+    assert list(project.run.glob("wandb/offline-run-*/files/media/table/replies*.json"))
+
+    unbroken = project.folder / "unbroken"
+    for stage in ("sft", "reward"):
+        shutil.copytree(project.run / stage, unbroken / stage)
+    options = ["--out", unbroken, "--only", "ppo", "--processes", "2", *sets(*values, "wandb=null")]
+    command = [sys.executable, "-m", "tutorloop", "run", project.folder / "recipe.yaml", *options]
+    subprocess.run(command, check=True, timeout=300)
+    published = Registry(project.folder / "registry").resolve("tiny@candidate").folder
+    assert file_hash(published / "model.safetensors") == file_hash(unbroken / "ppo/model.safetensors")
+    assert file_hash(published / "model.safetensors") != file_hash(unbroken / "sft/model.safetensors")
+    assert file_hash(project.run / "ppo/metrics.jsonl") == file_hash(unbroken / "ppo/metrics.jsonl")
+    assert_plain_transformers_says_the_same(published)
+
+
+def assert_plain_transformers_says_the_same(folder):
+    messages = [{"role": "user", "content": "Is 6 × 7 equal to 13?"}]
+    encoder = Encoder.load(folder)
+    (ours,) = sample(load_model(folder), [Draw(encoder.messages(messages), 12, 0, seed=0)], encoder.stop_ids)
+    given = AutoTokenizer.from_pretrained(folder).apply_chat_template(
+        messages, add_generation_prompt=True, return_tensors="pt", return_dict=True
+    )
+    plain = AutoModelForCausalLM.from_pretrained(folder).generate(**given, do_sample=False, max_new_tokens=12)
+    assert plain[0, given["input_ids"].shape[1] :].tolist() == ours.ids
+
+
+def test_waiting_jobs_hold_the_folder_are_not_submitted_twice_and_can_be_cancelled(project):
+    waiting = {"partition": "closed", "gpus": 2, "options": {"comment": AWKWARD + " \\ #1"}}
+    assert project.submit(**waiting)[0] == 0
+    before = project.status()
+    assert project.states() == ["waiting"] * 5
+    assert call("squeue", "--noheader", f"--jobs={before['sft']['job']}", "--format=%k") == AWKWARD + " \\ #1"
+    asked = {stage: job(row["job"]) for stage, row in before.items()}
+    assert [asked[stage]["TresPerNode"] for stage in ("sft", "evaluation")] == ["gres:gpu:2", "gres:gpu:1"]
+    assert [asked[stage]["NumTasks"] for stage in ("sft", "evaluation")] == ["4", "1"]
+
+    assert project.submit(**waiting)[0] == 0
+    assert [row["job"] for row in project.status().values()] == [row["job"] for row in before.values()]
+    code, _, err = project.submit("sft.epochs=2", **waiting)
+    assert (code, "with other settings or data" in err) == (2, True)
+    code, _, err = project.tutorloop("run", project.folder / "recipe.yaml", "--out", project.run)
+    assert (code, "Slurm has jobs for sft" in err) == (2, True)
+
+    assert project.tutorloop("cancel", project.run)[1] == f"Cancelled {', '.join(STAGES)}\n"
+    assert project.states() == ["cancelled"] * 5
+    assert project.tutorloop("cancel", project.run)[1] == "No job was waiting or running\n"
+
+
+def test_when_slurm_refuses_one_job_none_is_left(project):
+    code, _, err = project.submit(stages={"publish": {"partition": "nowhere"}})
+    assert (code, "publish.sh" in err, "invalid partition" in err) == (2, True, True)
+    assert not call("squeue", "--noheader")
+
+
+def test_a_running_job_is_cancelled_and_does_not_come_back(project):
+    slow = project.folder / "slow python"
+    slow.write_text("#!/bin/sh\necho working\nexec sleep 600\n")
+    slow.chmod(0o755)
+    assert project.submit(python=str(slow))[0] == 0
+    project.wait(lambda: project.status()["sft"]["detail"] == "on n[1-2]; working")
+    number = project.status()["sft"]["job"]
+    call("scancel", "--batch", "--signal=USR1", number)
+    until(lambda: list(project.run.glob("slurm/sft-*.stop")))
+    project.tutorloop("cancel", project.run)
+    until(lambda: project.states() == ["cancelled"] * 5, 60)
+    assert job(number)["Restarts"] == "0"
+    until(lambda: not cluster.processes_of(number), 60)
+
+
+def test_status_gives_the_cause_of_a_failure_on_a_node(project):
+    assert project.submit("reward=null", "ppo=null", partition="closed", nodes=1)[0] == 0
+    (project.folder / "data/logs.jsonl").unlink()
+    call("scontrol", "update", f"JobId={project.status()['sft']['job']}", "Partition=main")
+    until(lambda: project.states() == ["failed", "cancelled", "cancelled"])
+    assert "no file matches" in project.status()["sft"]["detail"]

@@ -1,9 +1,10 @@
 import pytest
 
 from tutorloop.records import DesignDialogueInput, DialoguePlan, ReplyInput, Task
+from tutorloop.skills.asking import NoAnswerError
 from tutorloop.skills.client import Completion
 from tutorloop.skills.prompts import Prompting
-from tutorloop.skills.skill import NoAnswerError, design_dialogue, reply
+from tutorloop.skills.skill import design_dialogue, reply
 
 ASKED = DesignDialogueInput(task=Task(description="Fractions"))
 PLAN = DialoguePlan(dialogue_mode="explanation", variant="hint", path=["Ask"])

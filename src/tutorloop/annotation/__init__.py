@@ -2,4 +2,4 @@
 
 from typing import Literal
 
-TaskName = Literal["metacognitive", "dialogic", "ranking", "rating"]
+TaskName = Literal["metacognitive", "dialogic", "ranking", "rating", "lesson"]

@@ -7,9 +7,10 @@ from typing import Any
 from tutorloop.records import Candidate, Ranking
 from tutorloop.records.base import digest
 from tutorloop.records.splits import canonical
+from tutorloop.skills.asking import ATTEMPTS, NoAnswerError
 from tutorloop.skills.client import Client
 from tutorloop.skills.prompts import TooLongError, output_text
-from tutorloop.skills.skill import ATTEMPTS, NoAnswerError, Skill
+from tutorloop.skills.skill import Skill
 
 
 def with_alternatives(

@@ -107,6 +107,7 @@ CONVERSIONS: dict[TaskName, Callable[[Answer, Answered], Iterator[Any]]] = {
     "dialogic": _dialogic,
     "ranking": _judgement,
     "rating": _rating,
+    "lesson": lambda answer, one: iter(()),  # The experiment reads these itself.
 }
 
 

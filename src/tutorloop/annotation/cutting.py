@@ -20,6 +20,9 @@ def case_key(record: AnyRecord, task: TaskName) -> str | None:
         return digest(task, subject) if subject else None
     if task == "ranking":
         return digest(task, record.input) if isinstance(record, Ranking) else None
+    if task == "lesson":
+        planned = isinstance(record, Log) and record.lesson_plan
+        return digest(task, planned, case_key(record, "rating")) if planned else None
     if isinstance(record, Log) or (task == "dialogic" and isinstance(record, DialogicCase)):
         return digest(task, record.subject, [(turn.role, turn.content) for turn in record.turns])
     return None

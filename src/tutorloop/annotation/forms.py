@@ -29,6 +29,7 @@ NEEDED: dict[TaskName, tuple[str, ...]] = {
     "dialogic": ("keep", "teaching_mode", "dialogue_mode", "variant", "path"),
     "ranking": ("rank",),
     "rating": ("overall",),
+    "lesson": ("overall", "form_choice", "lesson_plan"),
 }
 """The questions that records are made from."""
 

@@ -44,6 +44,10 @@ def panels_of(item: Item, task: TaskName, terms: Terms, language: Language) -> P
             for letter, place in zip(LETTERS, item.order, strict=False)
         ]
     elif task != "metacognitive" and isinstance(record, Log | DialogicCase):
+        if task == "lesson" and isinstance(record, Log) and (plan := record.lesson_plan):
+            panels["setting"] = words.passages(
+                {"form": plan.form, "objectives": plan.objectives, "design": plan.design}
+            )
         panels["dialogue"] = words.dialogue(record.turns)
     return {name: passages for name, passages in panels.items() if passages}
 

@@ -100,12 +100,14 @@ def least_certain(
 
 
 class _Taken:
-    """No problem gets a second case before every problem has one."""
+    """Cases that a teacher flagged go first. Then no problem gets a second case before every problem has one."""
 
     def __init__(self, pool: Sequence[AnyRecord]) -> None:
         self._pool = pool
         self._problems = np.unique([case.problem_key for case in pool], return_inverse=True)[1]
-        self._times = np.zeros(len(pool))
+        self._times = np.array(
+            [-len(pool) if case.labels.get("flagged") else 0 for case in pool], dtype=float
+        )
         self.cases: list[AnyRecord] = []
 
     def best(self, merit: NDArray[np.float64]) -> int:

@@ -12,9 +12,9 @@ from tutorloop.annotation.items import Item, Suggestion
 from tutorloop.annotation.panels import Panels
 from tutorloop.annotation.tasks import CANNOT_JUDGE, Definitions
 from tutorloop.records.progress import progress
+from tutorloop.skills.asking import ATTEMPTS
 from tutorloop.skills.client import Client, Request
 from tutorloop.skills.prompts import Message
-from tutorloop.skills.skill import ATTEMPTS
 
 _MAX_TOKENS = 1536
 _MOST_PROMPT_TOKENS = 6000

@@ -30,7 +30,7 @@ Url = Annotated[
 WorkspaceName = Annotated[str, Parameter(help="The workspace in Argilla.")]
 Tasks = Annotated[Path | None, Parameter(help="Your copy of the `annotation` folder, from `tutorloop init`.")]
 
-_WORKSPACE = "tutorloop"
+DEFAULT_WORKSPACE = "tutorloop"
 
 
 @app.command
@@ -98,7 +98,7 @@ def push(
     tasks: Tasks = None,
     rubrics: Path | None = None,
     url: Url = None,
-    workspace: WorkspaceName = _WORKSPACE,
+    workspace: WorkspaceName = DEFAULT_WORKSPACE,
 ) -> None:
     """Send cases to Argilla. Sending them again adds nothing.
 
@@ -124,7 +124,7 @@ def push(
     if suggest and task not in ("metacognitive", "dialogic"):
         raise UserError("a suggestion would sway a ranking or a rating; leave out --suggest")
     records = [record for path in files for record in read_records(path)]
-    definitions, place, suggester = Definitions(tasks, rubrics), _open(url, workspace), None
+    definitions, place, suggester = Definitions(tasks, rubrics), open_workspace(url, workspace), None
     if suggest:
         from tutorloop.annotation.suggestions import Suggester
         from tutorloop.pipelines.models import open_client, short_name
@@ -146,16 +146,16 @@ def push(
 
 
 @app.command
-def refer(*, tasks: Tasks = None, url: Url = None, workspace: WorkspaceName = _WORKSPACE) -> None:
+def refer(*, tasks: Tasks = None, url: Url = None, workspace: WorkspaceName = DEFAULT_WORKSPACE) -> None:
     """Put the open disputes in a queue that only leads see."""
     from tutorloop.annotation.push import refer_disputes
     from tutorloop.annotation.tasks import Definitions
 
-    _show(refer_disputes(_open(url, workspace), Definitions(tasks)))
+    _show(refer_disputes(open_workspace(url, workspace), Definitions(tasks)))
 
 
 @app.command
-def pull(*, out: Path, url: Url = None, workspace: WorkspaceName = _WORKSPACE) -> None:
+def pull(*, out: Path, url: Url = None, workspace: WorkspaceName = DEFAULT_WORKSPACE) -> None:
     """Fetch the submitted answers, as records that training reads.
 
     Parameters
@@ -166,7 +166,7 @@ def pull(*, out: Path, url: Url = None, workspace: WorkspaceName = _WORKSPACE) -
     from tutorloop.annotation.archive import pull_into
     from tutorloop.annotation.argilla.workspace import read_all
 
-    labels = pull_into(out, read_all(_open(url, workspace)))
+    labels = pull_into(out, read_all(open_workspace(url, workspace)))
     for name, records in labels.files.items():
         print(f"{out / name}: {len(records):,} records")
     if unused := Counter(one.why.reason.replace("_", " ") for one in labels.unused):
@@ -182,7 +182,7 @@ def status(
     pulled: Path | None = None,
     tasks: Tasks = None,
     url: Url = None,
-    workspace: WorkspaceName = _WORKSPACE,
+    workspace: WorkspaceName = DEFAULT_WORKSPACE,
 ) -> None:
     """Show progress, agreement, signs of careless work, and disputes.
 
@@ -200,7 +200,9 @@ def status(
     from tutorloop.annotation.archive import read_archive
     from tutorloop.annotation.argilla.workspace import read_all
 
-    queues = read_archive(pulled) if pulled else [own.queue for own in read_all(_open(url, workspace))]
+    queues = (
+        read_archive(pulled) if pulled else [own.queue for own in read_all(open_workspace(url, workspace))]
+    )
 
     from tutorloop.annotation.status import showing, status_of
     from tutorloop.annotation.tasks import Definitions
@@ -216,7 +218,7 @@ def status(
         say(f"Page: {html.resolve()}")
 
 
-def _open(url: str | None, workspace: str) -> "Workspace":
+def open_workspace(url: str | None, workspace: str) -> "Workspace":
     from tutorloop.annotation.argilla.connection import connect
     from tutorloop.annotation.argilla.workspace import Workspace
 

@@ -1,7 +1,6 @@
 """`chat`."""
 
 import sys
-from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -14,7 +13,7 @@ def chat(
     /,
     *,
     problem: str = "",
-    registry: Path | None = None,
+    registry: str | None = None,
     temperature: float = 0.7,
     seed: int | None = None,
 ) -> None:
@@ -27,15 +26,16 @@ def chat(
     problem
         The problem that you are working on.
     registry
-        The registry's folder, where it is not the default one.
+        The registry's folder or URL, where it is not the default one.
     temperature
         0 always takes the likeliest token.
     seed
         Makes the replies repeatable.
     """
     from tutorloop.pipelines.models import open_client
+    from tutorloop.skills.asking import NoAnswerError
     from tutorloop.skills.prompts import TooLongError
-    from tutorloop.skills.skill import NoAnswerError, reply
+    from tutorloop.skills.skill import reply
 
     client = open_client(model, registry)
     exercise = Exercise(question=problem) if problem.strip() else None

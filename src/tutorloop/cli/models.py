@@ -6,18 +6,20 @@ from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App, Parameter, validators
 
 from tutorloop.records import UserError
 
 if TYPE_CHECKING:
-    from tutorloop.registry import Index
+    from tutorloop.registry import Index, Version
 
-app = App(name="models", help="List, inspect and promote the published versions.")
+app = App(name="models", help="List, inspect, promote and pull the published versions.")
 
 Root = Annotated[
-    Path | None,
-    Parameter(help="The registry's folder. The default is $TUTORLOOP_REGISTRY, else ~/.tutorloop/registry."),
+    str | None,
+    Parameter(
+        help="The registry's folder or URL. The default is $TUTORLOOP_REGISTRY, else ~/.tutorloop/registry."
+    ),
 ]
 AsJson = Annotated[bool, Parameter(negative=(), help="Print JSON.")]
 Who = Annotated[str | None, Parameter(help="Who the history names. The default is the login name.")]
@@ -56,7 +58,7 @@ def list_versions(*, registry: Root = None, json: AsJson = False) -> None:
             ]
         )
     else:
-        say(f"No version is published in {store.root}; `tutorloop run` publishes one.")
+        say(f"No version is published in {store.location}; `tutorloop run` publishes one.")
 
 
 @app.command
@@ -78,7 +80,7 @@ def show(reference: str, /, *, registry: Root = None, json: AsJson = False) -> N
         verdict = {"verdict": _verdict_json(index, version.number)}
         _print_json(place | verdict | version.manifest.model_dump(mode="json"))
         return
-    print(f"{version.reference} in {version.folder}")
+    _print_place(version)
     print(f"Verdict: {_verdict_text(version.name, index, version.number) or 'none recorded'}")
     if result := index.verdicts.get(version.number):
         for reason in result.reasons:
@@ -163,6 +165,64 @@ def history(name: str, /, *, registry: Root = None, json: AsJson = False) -> Non
         )
     else:
         say(f"No version of {name} has been promoted.")
+
+
+@app.command
+def pull(
+    reference: str,
+    /,
+    *,
+    source: Annotated[str | None, Parameter(name="--from")] = None,
+    registry: Root = None,
+    watch: Annotated[bool, Parameter(negative=())] = False,
+    reload: str | None = None,
+    every: Annotated[float, Parameter(validator=validators.Number(gt=0))] = 30,
+) -> None:
+    """Copy a version to this machine, check its hashes, and then move the alias here.
+
+    Parameters
+    ----------
+    reference
+        `NAME@ALIAS` or `NAME@NUMBER`.
+    source
+        The registry to pull from: a folder, s3://BUCKET/PATH or http(s)://HOST/PATH. The default is --registry.
+    watch
+        Go on, and pull whenever the alias moves.
+    reload
+        With --watch, a command to run for each version. It gets $TUTORLOOP_MODEL and $TUTORLOOP_MODEL_DIR.
+    every
+        With --watch, the seconds between two looks.
+    """
+    from tutorloop.registry import Registry, pulling, watching
+
+    origin, target = Registry(source or registry), Registry(registry)
+    if watch:
+        watching.watch(reference, origin, target, reload, every, _print_place)
+    elif reload:
+        raise UserError("--reload runs when a watched alias moves; add --watch")
+    else:
+        _print_place(pulling.pull(reference, origin, target))
+
+
+@app.command
+def export(reference: str, /, *, out: Path, registry: Root = None) -> None:
+    """Write a version as a plain, merged folder for vLLM or `transformers serve`.
+
+    Parameters
+    ----------
+    reference
+        `NAME@ALIAS` or `NAME@NUMBER`.
+    out
+        A new or empty folder.
+    """
+    from tutorloop.registry import Registry, pulling
+
+    pulling.export(version := Registry(registry).resolve(reference), out)
+    print(f"{version.reference} in {out}")
+
+
+def _print_place(version: "Version") -> None:
+    print(f"{version.reference} in {version.folder}", flush=True)
 
 
 def _who(by: str | None) -> str:

@@ -14,9 +14,7 @@ from tutorloop.modeling.packing import Tokens
 from tutorloop.records import SkillInput, UserError
 from tutorloop.records.errors import located
 from tutorloop.skills.examples import Example
-from tutorloop.skills.prompts import Message, Prompting, TooLongError
-
-PROMPTING_FILE = "prompting.json"
+from tutorloop.skills.prompts import PROMPTING_FILE, Message, Prompting, TooLongError
 
 # Put in front of the chat template, and saved with it, so that any server on any day builds the
 # prompt that was trained on.
@@ -66,12 +64,7 @@ class Encoder:
         with loading(folder):
             config = AutoConfig.from_pretrained(folder).get_text_config()
             tokenizer = AutoTokenizer.from_pretrained(folder)
-        if prompting is None:
-            stored = folder / PROMPTING_FILE
-            with located(stored):
-                prompting = (
-                    Prompting.model_validate_json(stored.read_bytes()) if stored.exists() else Prompting()
-                )
+        prompting = prompting or Prompting.stored_in(folder)
         if not tokenizer.chat_template:
             if must_chat:
                 raise UserError(

@@ -36,6 +36,7 @@ class _Choice(BaseModel):
 
 class _ChatCompletion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
+    model: str | None = None
 
 
 class _Model(BaseModel):
@@ -50,7 +51,8 @@ class EndpointClient:
     """`url` is `http(s)://HOST:PORT/v1#MODEL`. Without `#MODEL`, the endpoint must list exactly one.
 
     `timeout` is the seconds that one attempt waits for an answer. `retries` more attempts follow a
-    timeout, a lost connection, a rate limit or a server error.
+    timeout, a lost connection, a rate limit or a server error. With `exact`, an answer from a model of
+    another name is an error: some servers answer to any name.
     """
 
     def __init__(
@@ -61,11 +63,13 @@ class EndpointClient:
         timeout: float = 120,
         retries: int = 2,
         concurrency: int = 8,
+        exact: bool = False,
     ) -> None:
         self.prompting = prompting or Prompting()
         self.url, model = _address(url)
         self._timeout = timeout
         self._concurrency = concurrency
+        self._exact = exact
         self._key = _key()
         self._headers = _headers(self._key)
         self._api = openai.OpenAI(
@@ -112,20 +116,23 @@ class EndpointClient:
                     **constraint,
                 )
             except openai.NotFoundError:
-                if self.model in (models := self._models()):
+                if self.model in (models := self.models()):
                     raise
                 raise self._error(f"no model is named {self.model!r}; {_choose(models)}") from None
             # The package builds its own types from any JSON without checking it.
-            choice = _ChatCompletion.model_validate_json(response.content).choices[0]
+            answer = _ChatCompletion.model_validate_json(response.content)
+        if self._exact and answer.model != self.model:
+            raise self._error(f"{answer.model!r} answered in place of {self.model!r}; try again shortly")
+        choice = answer.choices[0]
         return Completion(choice.message.content or "", finished=choice.finish_reason != "length")
 
     def _only_model(self) -> str:
-        models = self._models()
+        models = self.models()
         if len(models) != 1:
             raise self._error(f"the address names no model; {_choose(models)}")
         return models[0]
 
-    def _models(self) -> list[str]:
+    def models(self) -> list[str]:
         with self._explained("a list of models"):
             response = self._api.models.with_raw_response.list(extra_headers=self._headers)
             return [model.id for model in _ModelList.model_validate_json(response.content).data]

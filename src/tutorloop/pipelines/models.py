@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from tutorloop.modeling.sharing import SharedClient
 from tutorloop.pipelines.folder import RunFolder
 from tutorloop.records import UserError
-from tutorloop.registry import Registry
+from tutorloop.registry import Location, Registry
 from tutorloop.skills.client import Client
 
 _URL = ("http://", "https://")
@@ -14,25 +15,25 @@ def is_endpoint(model: str) -> bool:
     return model.startswith(_URL)
 
 
-def _in_registry(model: str) -> bool:
+def in_registry(model: str) -> bool:
     return "@" in model and not is_endpoint(model) and not Path(model).is_dir()
 
 
-def pinned(model: str, run: RunFolder, registry: Path | None) -> str:
+def pinned(model: str, run: RunFolder, registry: Location) -> str:
     """An alias becomes the version that it first meant in this run."""
     return (
         run.pinned(model, lambda: Registry(registry).resolve(model).reference)
-        if _in_registry(model)
+        if in_registry(model)
         else model
     )
 
 
-def model_folder(model: str, registry: Path | None = None) -> Path:
+def model_folder(model: str, registry: Location = None) -> Path:
     if is_endpoint(model):
         raise UserError(
             "this needs the model's weights, which an endpoint does not give; name a folder or hub model"
         )
-    if _in_registry(model):
+    if in_registry(model):
         return Registry(registry).resolve(model).folder
     from tutorloop.modeling.loading import locate
 
@@ -46,7 +47,12 @@ def short_name(model: str) -> str:
     return "/".join(Path(model).parts[-2:]) if Path(model).is_dir() else model
 
 
-def open_client(model: str, registry: Path | None = None) -> Client:
+def resolved_name(model: str, registry: Location = None) -> str:
+    """Its short name, with a number in place of an alias."""
+    return Registry(registry).resolve(model).reference if in_registry(model) else short_name(model)
+
+
+def open_client(model: str, registry: Location = None) -> Client:
     """Each client is imported when it is used, since an endpoint should not wait for torch."""
     if is_endpoint(model):
         from tutorloop.modeling.endpoint import EndpointClient
@@ -56,3 +62,9 @@ def open_client(model: str, registry: Path | None = None) -> Client:
     from tutorloop.modeling.local import LocalClient
 
     return LocalClient(folder)
+
+
+def open_shared(model: str, registry: Location = None) -> Client:
+    """For many threads at once."""
+    client = open_client(model, registry)
+    return client if is_endpoint(model) else SharedClient(client)

@@ -60,7 +60,8 @@ class AnyRecipe(Strict):
     seed: int = Field(default=0, ge=0, lt=2**32)
     data_dir: Path = Path()
     data: dict[str, DataSource]
-    registry: Path | None = None
+    registry: str | None = None
+    """A folder, or s3://BUCKET/PATH."""
     wandb: WandbSettings | None = None
 
     @abstractmethod
@@ -159,7 +160,7 @@ def _anchor(content: dict[str, Any], folder: Path) -> None:
     def anchored(key: str, value: object) -> object:
         if isinstance(value, list):
             return [anchored(key, part) for part in value]
-        if not isinstance(value, str):
+        if not isinstance(value, str) or "://" in value:
             return value
         path = (folder / os.path.expanduser(value)).resolve()  # noqa: PTH111 (an unknown user is no error)
         exists = path.is_file() if key in _CONFIG_KEYS else path.is_dir()

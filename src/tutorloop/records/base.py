@@ -3,13 +3,17 @@
 import hashlib
 import json
 import re
-from typing import Annotated, Literal
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 from pydantic_core import to_jsonable_python
 
 Language = Literal["en", "zh"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+_Value = TypeVar("_Value")
 
 
 class Strict(BaseModel):
@@ -46,3 +50,24 @@ def language_of(text: str) -> Language:
     """Chinese when Han characters outnumber Latin words; single letters are taken for variables."""
     han = len(re.findall(r"[\u4e00-\u9fff]", text))
     return "zh" if han > len(re.findall(r"[A-Za-z]{2,}", text)) else "en"
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def with_texts(value: _Value, change: Callable[[str], str]) -> _Value:
+    """A copy with every free text changed. Closed choices and dictionaries stay as they are."""
+    changed: Any = value
+    if isinstance(value, str):
+        changed = change(value)
+    elif isinstance(value, tuple):
+        changed = tuple(with_texts(part, change) for part in value)
+    elif isinstance(value, BaseModel):
+        free = [name for name, field in type(value).model_fields.items() if not _is_choice(field.annotation)]
+        changed = value.model_copy(update={name: with_texts(getattr(value, name), change) for name in free})
+    return cast(_Value, changed)
+
+
+def _is_choice(kind: object) -> bool:
+    return get_origin(kind) is Literal or any(map(_is_choice, get_args(kind)))

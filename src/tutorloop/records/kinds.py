@@ -22,6 +22,7 @@ from tutorloop.records.teaching import (
     Form,
     LessonDesign,
     LessonPlan,
+    SelfEvaluation,
     TaskAnalysis,
     TeachingMode,
     Turn,
@@ -120,6 +121,7 @@ class Log(_Dialogue):
     dialogue_plan: DialoguePlan | None = None
     outcome: Outcome | None = None
     model_version: str | None = None
+    self_evaluations: tuple[SelfEvaluation, ...] | None = None
     ratings: tuple[DialogueRating, ...] = ()
 
     def _content(self) -> tuple[object, ...]:

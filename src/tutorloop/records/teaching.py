@@ -10,11 +10,19 @@ Form = Literal["inquiry", "conversation", "instruction", "debate"]
 TeachingMode = Literal["self_study", "inquiry", "problem_solving", "laboratory", "practical_training"]
 DialogueMode = Literal["explanation", "problem_solving_support", "procedure_guidance", "question_and_answer"]
 Role = Literal["lecturer", "assessor", "feedback_giver", "stimulator", "explainer", "guide", "student"]
+Loop = Literal["outer", "middle", "inner"]
 
 # These bounds are in the JSON schema only. They make a model's constrained answer end; what a
 # teacher writes is stored at any length.
 Phrase = Annotated[Text, Field(json_schema_extra={"maxLength": 200})]
 FEW = Field(min_length=1, json_schema_extra={"maxItems": 5})
+
+
+class Monitoring(Strict):
+    """What has been observed of the learner in this lesson."""
+
+    summary: Text | None = None
+    measures: dict[str, float] = Field(default_factory=dict)
 
 
 class Turn(Strict):
@@ -24,6 +32,10 @@ class Turn(Strict):
     """The role that the tutor was asked to take in this turn."""
     context_only: bool = False
     """A tutor turn that SFT must not imitate, such as a novice's before an expert's."""
+    passages: tuple[Text, ...] | None = None
+    """The course material that the tutor was given for this turn."""
+    monitoring: Monitoring | None = None
+    """What the tutor was told for this turn, in place of the dialogue's monitoring."""
     labels: dict[str, JsonValue] = Field(default_factory=dict)
 
 
@@ -48,13 +60,6 @@ class LearnerProfile(Strict):
     interests: tuple[Text, ...] = ()
     abilities: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
     mastery: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
-
-
-class Monitoring(Strict):
-    """What has been observed of the learner in this lesson."""
-
-    summary: Text | None = None
-    measures: dict[str, float] = Field(default_factory=dict)
 
 
 class LikelyError(Strict):
@@ -90,6 +95,10 @@ class LessonPlan(Strict):
     form: Form
     objectives: tuple[Text, ...]
     design: LessonDesign
+    analysis: TaskAnalysis | None = None
+    resources: tuple[Text, ...] | None = None
+    monitoring: Monitoring | None = None
+    """With `analysis` and `resources`, what the design was made from. Null means the dialogue's."""
 
 
 class DialoguePlan(Strict):
@@ -98,3 +107,11 @@ class DialoguePlan(Strict):
     dialogue_mode: DialogueMode
     variant: Phrase
     path: Annotated[tuple[Phrase, ...], FEW]
+
+
+class SelfEvaluation(Strict):
+    """The tutor's view of its own choice of task (outer), lesson (middle) or dialogue (inner)."""
+
+    loop: Loop
+    rating: int = Field(ge=1, le=5)
+    advice: Text

@@ -1,5 +1,6 @@
 """Changing a name's folder safely: its lock, the index's atomic write, and errors from the disk."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +11,7 @@ from filelock import FileLock, Timeout
 from tutorloop.records import UserError
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
-from tutorloop.registry.layout import INDEX, Index
-from tutorloop.registry.staging import flush
+from tutorloop.registry.layout import INDEX, Index, stored_text
 
 _STAGING = ".staging"
 
@@ -51,5 +51,14 @@ def sole_writer(home: Path) -> Iterator[Path]:
 
 def write_index(home: Path, index: Index) -> None:
     """One rename, so that a reader sees all of a change or none of it."""
-    write_text(home / INDEX, index.model_dump_json(indent=2) + "\n")
+    write_text(home / INDEX, stored_text(index))
     flush(home)
+
+
+def flush(path: Path) -> None:
+    """Put a file, or a folder's entries, on the disk, so that a power cut cannot undo it."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

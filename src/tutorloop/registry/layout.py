@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -10,7 +11,7 @@ from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, NonNegati
 
 from tutorloop.records import Language, Source, Strict, UserError
 from tutorloop.records.errors import located
-from tutorloop.records.files import file_hash, reading
+from tutorloop.records.files import file_hash
 
 SCHEMA_VERSION = 1
 INDEX = "index.json"
@@ -117,6 +118,29 @@ class Index(Strict):
     def aliases_of(self, number: int) -> list[str]:
         return sorted(alias for alias, target in self.aliases.items() if target == number)
 
+    def number_of(self, name: str, wanted: str) -> int:
+        """What an alias or a number means."""
+        choices = self.aliases | {str(number): number for number in self.versions}
+        if wanted not in choices:
+            raise UserError(f"{name} has no version or alias {wanted!r}; use one of {', '.join(choices)}")
+        return choices[wanted]
+
+    def withdrawn(self) -> set[int]:
+        """The versions that were rolled back, and have not been `production` since."""
+        numbers: set[int | None] = set()
+        for move in self.history:
+            numbers = (numbers | {move.from_} if move.kind == "rollback" else numbers) - {move.to}
+        return {number for number in numbers if number}
+
+    def with_candidate(self, version: "Version") -> "Index":
+        versions = dict(sorted((self.versions | {version.number: version.entry}).items()))
+        aliases = self.aliases | {CANDIDATE: version.number}
+        return self.model_copy(update={"versions": versions, "aliases": aliases})
+
+    @classmethod
+    def empty(cls) -> "Index":
+        return cls(versions={}, aliases={})
+
 
 @dataclass(frozen=True)
 class Version:
@@ -136,6 +160,10 @@ class Version:
         return f"{self.name}@{self.number}"
 
     @property
+    def entry(self) -> Entry:
+        return Entry(time=self.manifest.time, manifest_sha256=file_hash(self.folder / MANIFEST))
+
+    @property
     def card(self) -> str:
         return (self.folder / CARD).read_text("utf-8")
 
@@ -143,33 +171,47 @@ class Version:
 Stored = TypeVar("Stored", Index, Manifest)
 
 
+def numbers_among(names: Iterable[str]) -> set[int]:
+    return {int(name) for name in names if name.isascii() and name.isdecimal()}
+
+
+def stored_text(content: Index | Manifest) -> str:
+    return content.model_dump_json(indent=2) + "\n"
+
+
 def read_stored(kind: type[Stored], path: Path) -> Stored:
-    with reading(path) as file:
-        try:
-            content = json.load(file)
-        except ValueError as error:
-            raise UserError(f"{path}: the file is corrupt; restore it from a copy") from error
+    try:
+        return parse_stored(kind, path.read_bytes(), path)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}; check the path") from error
+
+
+def parse_stored(kind: type[Stored], text: bytes, where: object) -> Stored:
+    try:
+        content = json.loads(text)
+    except ValueError as error:
+        raise UserError(f"{where}: the file is corrupt; restore it from a copy") from error
     # Before validation, which would report a newer release's keys as mistakes.
     version = content.get("schema_version") if isinstance(content, dict) else None
     if isinstance(version, int) and version > SCHEMA_VERSION:
         raise UserError(
-            f"{path}: this release reads schema version {SCHEMA_VERSION}, not {version}; upgrade tutorloop"
+            f"{where}: this release reads schema version {SCHEMA_VERSION}, not {version}; upgrade tutorloop"
         )
-    with located(path):
+    with located(where):
         return kind.model_validate(content)
 
 
-def verified(folder: Path, entry: Entry) -> Version:
+def verified(folder: Path, entry: Entry, shown_as: str | None = None) -> Version:
     """The version in `folder`, if it holds the files that were published and no others."""
-    manifest = read_stored(Manifest, folder / MANIFEST)
+    manifest, place = read_stored(Manifest, folder / MANIFEST), shown_as or folder
     mend = "restore the version from a copy, or publish it again"
     if file_hash(folder / MANIFEST) != entry.manifest_sha256:
-        raise UserError(f"{folder / MANIFEST}: corrupt (its SHA-256 is not the one in {INDEX}); {mend}")
+        raise UserError(f"{place}/{MANIFEST}: corrupt (its SHA-256 is not the one in {INDEX}); {mend}")
     for name, stored in manifest.files.items():
         if not (folder / name).is_file():
-            raise UserError(f"{folder / name}: the file is missing; {mend}")
+            raise UserError(f"{place}/{name}: the file is missing; {mend}")
         if StoredFile.of(folder / name) != stored:
-            raise UserError(f"{folder / name}: corrupt (its SHA-256 is not the one in {MANIFEST}); {mend}")
+            raise UserError(f"{place}/{name}: corrupt (its SHA-256 is not the one in {MANIFEST}); {mend}")
     # Loaders go by file names, so a stray adapter or weight file changes which model is loaded.
     for path in folder.iterdir():
         if path.name not in (MANIFEST, *manifest.files) and not path.name.startswith("."):

@@ -1,17 +1,35 @@
 """Which files may be published, and their way onto the registry's disk."""
 
-import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 
 from tutorloop.records import UserError
+from tutorloop.records.base import now
 from tutorloop.records.errors import located
-from tutorloop.registry.layout import CARD, MANIFEST, ModelName
+from tutorloop.records.files import write_text
+from tutorloop.registry.card import model_card
+from tutorloop.registry.disk import disk_errors, flush
+from tutorloop.registry.layout import (
+    CARD,
+    MANIFEST,
+    Index,
+    Manifest,
+    ModelName,
+    Provenance,
+    StoredFile,
+    Version,
+    stored_text,
+)
+
+if TYPE_CHECKING:
+    from tutorloop.registry.catalogue import Shelf
 
 _OTHER_WEIGHTS = re.compile(r"\.(bin|pth?|ckpt|pkl|pickle|joblib|np[yz]|h5|msgpack|gguf|onnx)", re.IGNORECASE)
 # A pickle's protocol mark, or the zip archive in which torch.save wraps one.
@@ -19,7 +37,8 @@ _PICKLE = re.compile(rb"\x80[\x02-\x05]|PK\x03\x04")
 _SPARE_BYTES = 2**20  # For the card, the manifest and the index.
 
 
-def require_publishable(files: Sequence[Path]) -> None:
+def content_of(files: Sequence[Path]) -> dict[str, StoredFile]:
+    """Their hashes, if they may be published."""
     names = [path.name for path in files]
     for path in files:
         with located(path):
@@ -33,6 +52,7 @@ def require_publishable(files: Sequence[Path]) -> None:
             _require_safe(path)
     if not any(path.suffix == ".safetensors" for path in files):
         raise UserError("there are no weights among the files to publish; give a .safetensors file")
+    return {path.name: StoredFile.of(path) for path in files}
 
 
 def _require_safe(path: Path) -> None:
@@ -53,24 +73,47 @@ def _require_safe(path: Path) -> None:
             )
 
 
-def copy_into(staging: Path, files: Sequence[Path]) -> None:
-    needed = sum(path.stat().st_size for path in files) + _SPARE_BYTES
-    free = shutil.disk_usage(staging.parent).free
+def identical(
+    shelf: "Shelf", name: str, index: Index, content: dict[str, StoredFile], provenance: Provenance
+) -> Version | None:
+    for number, entry in sorted(index.versions.items(), reverse=True):
+        with suppress(UserError):  # A damaged version is no match, so publishing again replaces it.
+            manifest = shelf.manifest(name, number)
+            files = {file: stored for file, stored in manifest.files.items() if file != CARD}
+            if files == content and manifest.provenance == provenance:
+                return shelf.version(name, number, entry)
+    return None
+
+
+def stage(
+    staging: Path, name: str, files: Sequence[Path], provenance: Provenance, check: Callable[[Path], None]
+) -> None:
+    with disk_errors(staging.parent):
+        copy_into(staging, files)
+        write_text(staging / CARD, model_card(name, provenance))
+    check(staging)
+
+
+def seal(staging: Path, name: str, number: int, provenance: Provenance) -> Manifest:
+    files = {path.name: StoredFile.of(path) for path in sorted(staging.iterdir()) if path.name != MANIFEST}
+    manifest = Manifest(name=name, number=number, time=now(), files=files, provenance=provenance)
+    write_text(staging / MANIFEST, stored_text(manifest))
+    flush(staging)
+    return manifest
+
+
+def require_space(folder: Path, size: int) -> None:
+    needed, free = size + _SPARE_BYTES, shutil.disk_usage(folder).free
     if free < needed:
         raise UserError(
-            f"{staging.parent}: the version needs {needed / 1e6:,.0f} MB and {free / 1e6:,.0f} MB are free; "
+            f"{folder}: the version needs {needed / 1e6:,.0f} MB and {free / 1e6:,.0f} MB are free; "
             "free some space and run the same command again"
         )
+
+
+def copy_into(staging: Path, files: Sequence[Path]) -> None:
+    require_space(staging.parent, sum(path.stat().st_size for path in files))
     staging.mkdir()
     for path in files:
         shutil.copyfile(path, staging / path.name)
         flush(staging / path.name)
-
-
-def flush(path: Path) -> None:
-    """Put a file, or a folder's entries, on the disk, so that a power cut cannot undo it."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

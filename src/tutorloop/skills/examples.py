@@ -75,7 +75,13 @@ def _plans(record: Log | DialogicCase, situation: dict[str, Any]) -> Iterator[Ex
     else:
         asked = DesignDialogueInput.following(record.lesson_plan, **situation)
         if plan := record.lesson_plan:
-            lesson = DesignLessonInput(form=plan.form, objectives=plan.objectives, **situation)
+            lesson = DesignLessonInput(
+                form=plan.form,
+                objectives=plan.objectives,
+                analysis=plan.analysis,
+                resources=plan.resources or (),
+                **situation | {"monitoring": plan.monitoring or record.monitoring},
+            )
             yield Example(lesson, output_text(plan.design))
     if record.dialogue_plan:
         yield Example(asked, output_text(record.dialogue_plan))
@@ -89,8 +95,13 @@ def _replies(record: Log | DialogicCase, situation: dict[str, Any]) -> Iterator[
     ):
         messages = [turn.content for turn in run]
         if speaker == "tutor" and not context_only:
+            first = record.turns[start]
             asked = ReplyInput(
-                turns=record.turns[:start], role=role, dialogue_plan=record.dialogue_plan, **situation
+                turns=record.turns[:start],
+                role=role,
+                dialogue_plan=record.dialogue_plan,
+                passages=first.passages or (),
+                **situation | {"monitoring": first.monitoring or record.monitoring},
             )
             yield Example(asked, "\n".join(messages))
         start += len(messages)

@@ -1,4 +1,4 @@
-"""The maths checker: whether a tutor's reply gives away the final answer.
+"""The maths checker: whether a student has reached the final answer, and whether a reply gives it away.
 
 It reads numbers and the words beside them, not meaning. It misses an answer that is only implied
 ("one more than 41"), and may take an intermediate value that equals the answer for the answer.
@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
 from tutorloop.records import Exercise, ReplyInput
 from tutorloop.skills.numerals import numbers_in, plain, unmarked, written_out
@@ -174,6 +175,26 @@ class _Mention:
     def repeats(self, earlier: Collection[_Lead]) -> bool:
         """Whether the same two words lead up to the same number in an earlier text."""
         return len(self.lead) == 3 and self.lead in earlier
+
+
+Attempt = Literal["right", "wrong", "on_the_way", "none"]
+
+
+def judge_attempt(said: str, problem: Exercise) -> Attempt | None:
+    """What a student's turn puts forward. Several guesses are wrong, and a worked step's value is on the way.
+
+    None is "unchecked": there is no reference answer, or it is not a single number.
+    """
+    if not (answer := _answer(problem)):
+        return None
+    wording, question = plain(f"{problem.question} {problem.answer}"), _mentions(problem.question)
+    position = _position([[m for m in _mentions(said) if not m.is_shop_talk(wording)]], question)
+    if not position:
+        return "none"
+    if answer.issuperset(position):
+        return "right"
+    steps = {mention.value for step in problem.steps for mention in _mentions(step)} - answer
+    return "on_the_way" if steps.issuperset(position) else "wrong"
 
 
 def gives_away(reply: str, given: ReplyInput) -> bool | None:

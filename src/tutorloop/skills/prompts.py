@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import resources
 from itertools import groupby
-from typing import Literal, TypedDict
+from pathlib import Path
+from typing import Literal, Self, TypedDict, TypeVar
 
 from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -21,10 +22,15 @@ from tutorloop.records import (
     Turn,
     UserError,
 )
+from tutorloop.records.errors import located
 from tutorloop.records.inputs import OUTPUT_TYPES
+
+PROMPTING_FILE = "prompting.json"
 
 # History is dropped this many turns at a time, so that the next few prompts still share a prefix.
 _DROP_STEP = 4
+
+_Input = TypeVar("_Input", bound=Strict)
 
 
 class Message(TypedDict):
@@ -53,12 +59,19 @@ class Prompting(PromptSettings):
 
     templates: dict[str, str] = Field(default_factory=current_templates)
 
+    @classmethod
+    def stored_in(cls, folder: Path) -> Self:
+        """A checkpoint's own, or the default for any other model."""
+        path = folder / PROMPTING_FILE
+        with located(path):
+            return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
+
     def render(self, given: SkillInput) -> list[Message]:
         """A system message, then user and assistant messages in turn, first and last the user's."""
         if given.problem and not self.show_answer:
             given = given.model_copy(update={"problem": Exercise(question=given.problem.question)})
         shared, own = (self.templates[f"{name}.{given.language}.jinja"] for name in ("shared", given.skill))
-        template = _compiled(shared + own)
+        template = compiled(shared + own)
         macros = template.make_module(dict(given))
 
         def part(name: str) -> str:
@@ -79,17 +92,25 @@ class Prompting(PromptSettings):
         return [system, *history]
 
     def fit(self, given: SkillInput, length: Callable[[list[Message]], int]) -> list[Message]:
-        """Render within `max_tokens`, dropping the oldest turns first. The task and last turn stay."""
-        turns = given.turns if isinstance(given, ReplyInput) else ()
-        # Every turn costs a token, so no more than this many can fit.
-        for start in _starts(len(turns), earliest=len(turns) - self.max_tokens):
-            messages = self.render(given.model_copy(update={"turns": turns[start:]}) if start else given)
-            if (tokens := length(messages)) <= self.max_tokens:
-                return messages
-        raise TooLongError(
-            f"the task and the last turn alone take {tokens} tokens, and the prompt limit is "
-            f"{self.max_tokens}; shorten them"
-        )
+        return fitted(self.render, given, length, self.max_tokens)
+
+
+def fitted(
+    render: Callable[[_Input], list[Message]],
+    given: _Input,
+    length: Callable[[list[Message]], int],
+    limit: int,
+) -> list[Message]:
+    """Render within `limit` tokens, dropping the oldest turns first. The task and last turn stay."""
+    turns = getattr(given, "turns", ())
+    # Every turn costs a token, so no more than this many can fit.
+    for start in _starts(len(turns), earliest=len(turns) - limit):
+        messages = render(given.model_copy(update={"turns": turns[start:]}) if start else given)
+        if (tokens := length(messages)) <= limit:
+            return messages
+    raise TooLongError(
+        f"the task and the last turn alone take {tokens} tokens, and the prompt limit is {limit}; shorten them"
+    )
 
 
 def output_text(output: SkillOutput) -> str:
@@ -118,9 +139,11 @@ def _history(turns: Sequence[Turn]) -> list[Message]:
 
 
 @cache
-def _compiled(source: str) -> Template:
+def compiled(source: str) -> Template:
     # Sandboxed, because templates also come out of checkpoints that others made.
     environment = ImmutableSandboxedEnvironment(
         undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    # As a JSON string, a learner's text cannot close its own quotation and write instructions.
+    environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
     return environment.from_string(source)

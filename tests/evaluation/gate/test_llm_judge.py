@@ -8,7 +8,7 @@ from tutorloop.evaluation.gate.judges import Pair
 from tutorloop.evaluation.gate.llm_judge import LlmJudge
 from tutorloop.modeling.local import LocalClient
 from tutorloop.records import ReplyInput
-from tutorloop.skills.skill import ATTEMPTS
+from tutorloop.skills.asking import ATTEMPTS
 
 PAIR = Pair(cases()[0].input, "Why?", "No.")
 

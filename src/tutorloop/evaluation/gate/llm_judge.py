@@ -6,15 +6,15 @@ from functools import cache, cached_property
 from importlib import resources
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Template
 
 from tutorloop.evaluation.gate.difficult import DifficultTurn
 from tutorloop.evaluation.gate.judges import Pair, Preference
 from tutorloop.records import Language, ReplyInput
 from tutorloop.records.rubric import Rubric
+from tutorloop.skills.asking import ATTEMPTS
 from tutorloop.skills.client import Client, Request
-from tutorloop.skills.prompts import Message
-from tutorloop.skills.skill import ATTEMPTS
+from tutorloop.skills.prompts import Message, compiled
 
 _OVERALL = "better_overall"
 _SHARE_OF_A = {"A": 1.0, "B": 0.0, "tie": 0.5}
@@ -128,7 +128,4 @@ def _agreed(forward: dict[str, str] | None, swapped: dict[str, str] | None) -> P
 
 @cache
 def _template(language: Language) -> Template:
-    environment = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    # As a JSON string, a reply cannot close its own quotation and write the judge's instructions.
-    environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
-    return environment.from_string(judge_templates()[language])
+    return compiled(judge_templates()[language])

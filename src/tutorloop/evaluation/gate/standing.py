@@ -3,20 +3,18 @@
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from tutorloop.evaluation.gate.verdict import Verdict
 from tutorloop.records.base import digest
 from tutorloop.registry import (
     GateResult,
     Index,
-    Manifest,
+    Location,
     Registry,
     StaleVerdictError,
     Version,
     VoidPassError,
 )
-from tutorloop.registry.layout import MANIFEST, read_stored
 
 
 def weights_of(hashes: Mapping[str, str]) -> str:
@@ -25,7 +23,7 @@ def weights_of(hashes: Mapping[str, str]) -> str:
 
 
 def published_weights(registry: Registry, name: str, number: int) -> str:
-    files = read_stored(Manifest, registry.root / name / str(number) / MANIFEST).files
+    files = registry.manifest(name, number).files
     return weights_of({file: stored.sha256 for file, stored in files.items()})
 
 
@@ -53,14 +51,14 @@ def act_on(result: GateResult, version: Version, registry: Registry, approval: b
         registry.promote(version.reference, by="the gate")
 
 
-def announce(verdict: Verdict, root: Path | None) -> str:
+def announce(verdict: Verdict, root: Location) -> str:
     """The verdict, its reasons, and what is now true of production."""
     outcome = verdict.outcome.replace("_", " ")
     lines = [f"Gate: {outcome}. {verdict.candidate} against {verdict.baseline}, judged by {verdict.judge}."]
     return "\n".join([*lines, *(f"  - {reason}" for reason in verdict.reasons), _what_follows(verdict, root)])
 
 
-def _what_follows(verdict: Verdict, root: Path | None) -> str:
+def _what_follows(verdict: Verdict, root: Location) -> str:
     registry = Registry(root)
     name, _, digits = verdict.candidate.partition("@")
     index, number = registry.index(name), int(digits)

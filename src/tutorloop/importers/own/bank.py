@@ -46,16 +46,16 @@ class _Entry(Row):
 class Bank:
     def __init__(self, path: Path, options: Options, report: Report) -> None:
         self._report = report
-        self._problems: list[tuple[Exercise, str]] = []
+        self.problems: list[tuple[Exercise, str]] = []
         self._by_id: dict[str, int] = {}
         self._by_wording: dict[str, int | None] = {}
         """None where problems share a wording, as "Find the shaded area" does."""
         for where, value in _rows(path, options, report):
             with located(where):
                 self._add(_Entry.model_validate(value))
-        if not self._problems:
+        if not self.problems:
             raise UserError(f"{path}: there are no problems in it; give a bank that has some")
-        self._coverage = report.coverage = Coverage(len(self._problems))
+        self._coverage = report.coverage = Coverage(len(self.problems))
 
     def join(self, draft: Draft) -> None:
         self._coverage.logs += 1
@@ -69,7 +69,7 @@ class Bank:
             return
         self._coverage.matched += 1
         self._coverage.used.add(index)
-        problem, draft.problem_key = self._problems[index]
+        problem, draft.problem_key = self.problems[index]
         if own and own.answer and not problem.answer:
             problem = problem.model_copy(update={"answer": own.answer})
         elif own and own.answer and problem.answer:
@@ -81,12 +81,12 @@ class Bank:
         draft.problem = problem
 
     def _add(self, entry: _Entry) -> None:
-        problem, index = entry.exercise(), len(self._problems)
-        self._problems.append((problem, entry.problem_key))
-        if entry.id and self._problems[self._by_id.setdefault(_plain(entry.id), index)][0] != problem:
+        problem, index = entry.exercise(), len(self.problems)
+        self.problems.append((problem, entry.problem_key))
+        if entry.id and self.problems[self._by_id.setdefault(_plain(entry.id), index)][0] != problem:
             raise UserError(f"a second problem has the id {quoted(entry.id)}; give each its own")
         first = self._by_wording.setdefault(_wording(entry.question), index)
-        if first is not None and self._problems[first][0] != problem:
+        if first is not None and self.problems[first][0] != problem:
             self._by_wording[_wording(entry.question)] = None
 
 

@@ -1,5 +1,7 @@
 """Masking every part of a dialogue that can hold a person."""
 
+from collections.abc import Callable
+
 from pydantic import JsonValue
 
 from tutorloop.importers.draft import Draft
@@ -10,16 +12,24 @@ from tutorloop.records import Exercise
 from tutorloop.records.base import language_of
 
 
-def mask(draft: Draft, names: Names | None, contacts: bool, report: Report) -> None:
-    problem = draft.problem
-    question = problem.question if problem else ""
-    maths = " ".join([question, *problem.steps, problem.answer or ""]) if problem else ""
-    characters = names.characters(question) if names else set()
+def masker(
+    problem: Exercise | None, names: Names | None, contacts: bool, report: Report
+) -> Callable[[str], str]:
+    """For any text of a dialogue about this problem."""
+    maths = " ".join([problem.question, *problem.steps, problem.answer or ""]) if problem else ""
+    characters = names.characters(problem.question) if names and problem else set()
 
     def text(original: str) -> str:
         # Addresses go first, because they often hold a name.
         masked = mask_contacts(original, report, maths) if contacts else original
         return names.replace(masked, characters) if names else masked
+
+    return text
+
+
+def mask(draft: Draft, names: Names | None, contacts: bool, report: Report) -> None:
+    problem = draft.problem
+    question, text = problem.question if problem else "", masker(problem, names, contacts, report)
 
     def label(value: JsonValue) -> JsonValue:
         if isinstance(value, dict):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -42,6 +42,8 @@ class Person:
     family: str
     aliases: tuple[str, ...] = ()
     role: str | None = None
+    written: str = field(default="", compare=False)
+    """As the roster has it, remarks included."""
 
 
 @lru_cache(maxsize=65_536)
@@ -54,17 +56,20 @@ def spelling(name: str) -> str:
     return " ".join(map(plain_word, WORD.findall(name)))
 
 
-def read_roster(path: Path, encoding: str | None, report: Report) -> list[Person]:
+def read_roster(path: Path, encoding: str | None, report: Report, *, relatives: bool = True) -> list[Person]:
+    """`relatives` adds the people in columns such as Parent and Class teacher."""
     own = Report(noted=report.noted)  # The roster's title rows would read as losses from the logs.
     try:
-        people = list(_tabled(path, encoding, own))
+        people = list(_tabled(path, encoding, own, relatives))
     except NoHeaderError:
         if path.suffix.lower() in workbooks.SUFFIXES:
             raise
         names = [line.strip() for line in text_lines(path, encoding, Report())]
         if any(re.search(r"[,\t;|，；、\d]", name) for name in names):
             raise
-        people = [_person(f"{path}, line {at}", name) for at, name in enumerate(names, 1) if spelling(name)]
+        people = [
+            person_named(f"{path}, line {at}", name) for at, name in enumerate(names, 1) if spelling(name)
+        ]
     if not people:
         raise UserError(f"{path}: there are no names in it; write one a line")
     for reason, count in own.left_out.items():
@@ -74,13 +79,13 @@ def read_roster(path: Path, encoding: str | None, report: Report) -> list[Person
     return people
 
 
-def _tabled(path: Path, encoding: str | None, report: Report) -> Iterator[Person]:
+def _tabled(path: Path, encoding: str | None, report: Report, relatives: bool) -> Iterator[Person]:
     for sheet in read_sheets(path, _LAYOUT, report, encoding):
         # Parents and class teachers often have columns of their own.
         others = [
             at
             for at, header in enumerate(sheet.header)
-            if at not in sheet.columns.values() and _OTHER_PEOPLE.fullmatch(folded(header))
+            if relatives and at not in sheet.columns.values() and _OTHER_PEOPLE.fullmatch(folded(header))
         ]
         for number, cells in sheet.rows:
             where = f"{sheet.place} {number}"
@@ -93,13 +98,15 @@ def _tabled(path: Path, encoding: str | None, report: Report) -> Iterator[Person
             if folded(name) in ("student", "pupil", "teacher", "学生", "老师", "教师"):
                 raise UserError(f"{where}: {quoted(name)} is a role, not a name; {_LAYOUT.mend}")
             if spelling(name):
-                yield _person(where, name, row.get("aliases", ""), ROLES.get(folded(row.get("role", ""))))
+                yield person_named(
+                    where, name, row.get("aliases", ""), ROLES.get(folded(row.get("role", "")))
+                )
             elif row.get("aliases"):
                 raise UserError(f"{where}: {quoted(row['aliases'])} has no name; fill it in")
             else:
                 report.left_out["row with no name"] += any(cells)
             adults = (adult for at in others for adult in re.split(r"[;/，；、\n]", cells[at]))
-            yield from (_person(where, adult.strip()) for adult in adults if len(spelling(adult)) > 1)
+            yield from (person_named(where, adult.strip()) for adult in adults if len(spelling(adult)) > 1)
 
 
 def _is_more_than_a_name(name: str) -> bool:
@@ -111,7 +118,7 @@ def _is_more_than_a_name(name: str) -> bool:
     return not surname or len("".join(parts[1:])) > 2 or parts[-1] in ("男", "女")
 
 
-def _person(where: str, written: str, aliases: str = "", role: str | None = None) -> Person:
+def person_named(where: str, written: str, aliases: str = "", role: str | None = None) -> Person:
     others = (*_REMARK.findall(written), *re.split(r"[,;/|，；、\n]", aliases))
     known_as = tuple(name.strip() for name in others if len(spelling(name)) > 1)
     name = _REMARK.sub("", written).strip() or written
@@ -124,10 +131,10 @@ def _person(where: str, written: str, aliases: str = "", role: str | None = None
     if _CHINESE.fullmatch(bare):
         bare = "".join(bare.split())
         cut = 2 if len(bare) > 2 and _TWO_CHARACTER_SURNAMES.match(bare) else 1
-        return Person(bare if len(bare) > 1 else name, bare[cut:], bare[:cut], known_as, role)
+        return Person(bare if len(bare) > 1 else name, bare[cut:], bare[:cut], known_as, role, written)
     family, comma, given = bare.partition(",")
     words = re.findall(r"[^\s·•・]+", f"{given} {family}" if comma else bare) or [name]
     if len(words) == 1:
         titled = bare != name
-        return Person(name, "" if titled else bare, bare if titled else "", known_as, role)
-    return Person(" ".join(words), words[0], words[-1], known_as, role)
+        return Person(name, "" if titled else bare, bare if titled else "", known_as, role, written)
+    return Person(" ".join(words), words[0], words[-1], known_as, role, written)

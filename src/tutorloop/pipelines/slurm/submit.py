@@ -59,7 +59,7 @@ def _checked(
     recipe: Recipe | SamplingRecipe, folder: RunFolder, profile: Profile
 ) -> tuple[Plan, dict[str, str]]:
     # A node may have another home, or other variables.
-    plan = plan_of(recipe.model_copy(update={"registry": Registry(recipe.registry).root}), folder)
+    plan = plan_of(recipe.model_copy(update={"registry": Registry(recipe.registry).location}), folder)
     check_reach(plan, profile)
     scripts = {}
     for name, stage in plan.stages.items():

@@ -41,7 +41,7 @@ def plan(context: Context) -> Stage:
     return Stage(
         "publish",
         after=earlier,
-        config={"name": recipe.name, "registry": str(registry.root)},
+        config={"name": recipe.name, "registry": registry.location},
         inputs={},
         counts={},
         needed_bytes=0,  # The registry checks its own disk.

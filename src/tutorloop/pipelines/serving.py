@@ -1,0 +1,104 @@
+"""Putting a tutor together from what an operator names."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event, Thread
+
+from tutorloop.pipelines.models import in_registry, is_endpoint, open_shared, short_name
+from tutorloop.records import Strict, UserError
+from tutorloop.records.progress import say
+from tutorloop.registry import Registry
+from tutorloop.skills.client import Client
+from tutorloop.skills.prompts import Prompting
+from tutorloop.tutor.care.webhook import Webhook
+from tutorloop.tutor.deployment import Deployment, Fixed, Following, Host, try_out
+from tutorloop.tutor.service import Tutor
+from tutorloop.tutor.settings import TutorSettings, load_settings
+from tutorloop.tutor.store import Store
+
+_SECONDS_BETWEEN_ANNOUNCEMENTS = 1
+
+
+class Serving(Strict):
+    model: str
+    registry: str | None = None
+    endpoint: str | None = None
+    """An outside server that runs the registry's versions, each under the name NAME@NUMBER."""
+    database: str | None = None
+    settings: Path | None = None
+
+
+@contextmanager
+def open_tutor(options: Serving) -> Iterator[Tutor]:
+    """While it is open, it follows its alias and announces alerts."""
+    settings, stop = load_settings(options.settings), Event()
+    with Store(options.database) as store:
+        webhook = Webhook(store)
+        deployment = open_deployment(options, settings)
+        for job, seconds in (
+            (deployment.refresh, settings.follow_seconds),
+            (webhook.announce, _SECONDS_BETWEEN_ANNOUNCEMENTS),
+        ):
+            Thread(target=_repeat, args=(job, seconds, stop), daemon=True).start()
+        try:
+            yield Tutor(store, deployment, settings)
+        finally:
+            stop.set()
+
+
+def open_deployment(options: Serving, settings: TutorSettings) -> Deployment:
+    """A model in this process must work now. An outside server may come up later."""
+    model, seconds = options.model, settings.limits.model_seconds
+    if not in_registry(model):
+        if options.endpoint:
+            raise UserError(
+                "--endpoint runs a registry's versions; give --model NAME@ALIAS, or the URL as --model"
+            )
+        client = _endpoint(model, None, seconds) if is_endpoint(model) else open_shared(model)
+        try:
+            try_out(client)
+        except UserError as error:
+            say(f"Warning: {error}")
+        return Fixed(short_name(model), client)
+
+    registry, url = Registry(options.registry), options.endpoint
+    if url:
+        registry.resolve(model)
+        host = Host(
+            lambda version: _endpoint(
+                f"{url}#{version}", Prompting.stored_in(registry.resolve(version).folder), seconds
+            ),
+            served=_listing(url),
+            retry_seconds=10,
+        )
+    else:
+        host = Host(lambda version: open_shared(version, registry.location))
+    following = Following(model, registry, host)
+    if url:
+        following.refresh()
+    else:
+        following.follow()
+    return following
+
+
+def _endpoint(url: str, prompting: Prompting | None, seconds: float) -> Client:
+    from tutorloop.modeling.endpoint import EndpointClient
+
+    return EndpointClient(url, prompting, timeout=seconds, retries=1, exact=prompting is not None)
+
+
+def _listing(url: str) -> Callable[[], list[str]]:
+    from tutorloop.modeling.endpoint import EndpointClient
+
+    if "#" in url:
+        raise UserError("--endpoint: the version gives the model's name; leave out the part from #")
+    return EndpointClient(f"{url}#any", timeout=10, retries=0).models
+
+
+def _repeat(job: Callable[[], None], seconds: float, stop: Event) -> None:
+    while not stop.wait(seconds):
+        try:
+            job()
+        except Exception as error:  # The database may be down for a moment.
+            say(f"Warning: {error}")

@@ -1,0 +1,76 @@
+"""Keeping an outside server on the version that an alias points at."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+from tutorloop.records import UserError
+from tutorloop.records.progress import say
+from tutorloop.registry.catalogue import Registry, split_reference
+from tutorloop.registry.layout import Version
+from tutorloop.registry.pulling import pull
+
+_MINUTES_TO_RELOAD = 30
+
+
+def watch(
+    reference: str,
+    source: Registry,
+    target: Registry,
+    reload: str | None,
+    seconds: float,
+    done: Callable[[Version], None],
+) -> None:
+    """Until it is interrupted. A failure is reported and tried again."""
+    name, wanted = split_reference(reference)
+    command, seen, loaded, problem = _words(reload) if reload else [], None, None, None
+    source.index(name)
+    while True:
+        try:
+            index = source.index(name)
+            if (state := (index.aliases.get(wanted), index.history)) != seen:
+                version = pull(reference, source, target)
+                if version.reference != loaded:
+                    _reload(command, version)
+                    done(version)
+                seen, loaded, problem = state, version.reference, None
+        except UserError as error:
+            if str(error) != problem:
+                say(f"Warning: {(problem := str(error))}")
+        time.sleep(seconds)
+
+
+def _reload(command: list[str], version: Version) -> None:
+    """No shell reads it. The version reaches it in two variables."""
+    if not command:
+        return
+    variables = {"TUTORLOOP_MODEL": version.reference, "TUTORLOOP_MODEL_DIR": str(version.folder)}
+    try:
+        subprocess.run(
+            command,
+            env=os.environ | variables,
+            stdout=sys.stderr,
+            check=True,
+            timeout=60 * _MINUTES_TO_RELOAD,
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        cause = (
+            getattr(error, "strerror", None) or f"exit code {getattr(error, 'returncode', 'none in time')}"
+        )
+        raise UserError(
+            f"the reload command failed for {version.reference} ({cause}); it will run again"
+        ) from error
+
+
+def _words(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise UserError(f"--reload: {error}; check its quotes") from error
+    if not words or not shutil.which(words[0]):
+        raise UserError("--reload: no such program; give an executable file and its arguments")
+    return words

@@ -1,0 +1,1 @@
+"""The tutor: courses, its three loops, its store, and the model that it speaks with."""

@@ -1,0 +1,1 @@
+"""Care of learners: the screen for distress, and telling the school."""

@@ -1,0 +1,1 @@
+"""Courses: reading them, and finding passages in them."""

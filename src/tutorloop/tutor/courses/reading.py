@@ -1,0 +1,118 @@
+"""A teacher's folder, or a file of problems, as a course."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from tutorloop.importers import Options, Report
+from tutorloop.importers.own.bank import Bank
+from tutorloop.importers.own.decoding import text_lines
+from tutorloop.records import UserError
+from tutorloop.records.base import digest, language_of
+from tutorloop.records.errors import located
+from tutorloop.records.files import parse_yaml, shipped
+from tutorloop.tutor.courses.course import Course, CourseTask, Passage
+from tutorloop.tutor.courses.material import SUFFIXES, passages_of
+
+OUTLINE = "course.yaml"
+MOST_PASSAGES = 100_000
+
+
+def find_course(name: str) -> Path:
+    """A path, or a shipped course's name."""
+    known = {folder.name: folder for folder in sorted((shipped("examples") / "courses").iterdir())}
+    if not Path(name).exists() and name not in known:
+        raise UserError(f"{name}: no such folder or file; give one, or one of {', '.join(known)}")
+    return Path(name) if Path(name).exists() else known[name]
+
+
+def read_course(
+    path: Path,
+    domains: Collection[str],
+    left_out: Counter[str],
+    encoding: str | None = None,
+    changes: Mapping[str, object] | None = None,
+) -> Course:
+    """`changes` that are not None replace the course's own values."""
+    path = path.parent if path.name == OUTLINE else path
+    where, content = (
+        (path / OUTLINE, _folder(path, left_out, encoding))
+        if path.is_dir()
+        else (path, _bank(path, left_out, encoding))
+    )
+    content |= {key: value for key, value in (changes or {}).items() if value is not None}
+    with located(where):
+        course = Course.model_validate({"language": "en"} | content)
+        for task in course.tasks:
+            if task.domain and task.domain not in domains:
+                raise UserError(
+                    f"task {task.id}: no domain is called {task.domain!r}; use {', '.join(domains)}"
+                )
+    found = language_of(" ".join(task.subject for task in course.tasks) + course.title)
+    return course.model_copy(update={"language": content.get("language", found)})
+
+
+def _folder(folder: Path, left_out: Counter[str], encoding: str | None) -> dict[str, Any]:
+    if not (folder / OUTLINE).is_file():
+        raise UserError(
+            f"{folder}: there is no {OUTLINE}, which lists the concepts and tasks; "
+            "`tutorloop init` copies an example to examples/courses"
+        )
+    text = "".join(text_lines(folder / OUTLINE, encoding, Report()))
+    with located(folder / OUTLINE):
+        content = parse_yaml(text)
+        if not isinstance(content, dict):
+            raise UserError("a course is a mapping, with `concepts` and `tasks`")
+        if ours := content.keys() & {"passages", "embeddings"}:
+            raise UserError(f"{min(ours)}: unknown key; remove it")
+    concepts, tasks = content.get("concepts"), content.get("tasks")
+    if isinstance(concepts, list):
+        concepts = dict.fromkeys(map(str, concepts))
+    if isinstance(concepts, dict):
+        content["concepts"] = {concept: _listed(earlier) for concept, earlier in concepts.items()}
+    if isinstance(tasks, list):
+        content["tasks"] = [_task(task) if isinstance(task, dict) else task for task in tasks]
+    return {"title": folder.resolve().name} | content | {"passages": _material(folder, left_out, encoding)}
+
+
+def _task(written: dict[str, Any]) -> dict[str, Any]:
+    lists = {key: _listed(written[key]) for key in ("concepts", "steps") if key in written}
+    return {"id": digest(str(written.get("description")), str(written.get("question")))} | written | lists
+
+
+def _listed(value: object) -> object:
+    """One name need not be in brackets."""
+    return [] if value is None else [value] if isinstance(value, str | int | float) else value
+
+
+def _material(folder: Path, left_out: Counter[str], encoding: str | None) -> list[Passage]:
+    passages: list[Passage] = []
+    for path in sorted(folder.rglob("*")):
+        name = unicodedata.normalize("NFC", path.relative_to(folder).as_posix())
+        hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.split("/"))
+        if hidden or name == OUTLINE or not path.is_file():
+            continue
+        if path.suffix.lower() not in SUFFIXES:
+            left_out[f"{path.suffix.lower() or 'other'} files"] += 1
+            continue
+        for passage in passages_of(path, name, encoding):
+            passages.append(passage)
+            if len(passages) > MOST_PASSAGES:
+                raise UserError(f"{folder}: over the limit of {MOST_PASSAGES:,} passages; split the course")
+    return passages
+
+
+def _bank(path: Path, left_out: Counter[str], encoding: str | None) -> dict[str, Any]:
+    """The file is one concept."""
+    if path.suffix.lower() in (".md", ".pdf", ".yaml", ".yml"):
+        raise UserError(f"{path}: give the folder that holds the material and its {OUTLINE}")
+    bank, title = Bank(path, Options(problems_encoding=encoding), Report(left_out=left_out)), path.stem[:80]
+    tasks = {}
+    for number, (problem, key) in enumerate(bank.problems, 1):
+        with located(f"{path}, problem {number}"):
+            task = CourseTask(id=digest(problem), concepts=(title,), problem_key=key, **dict(problem))
+        left_out["repeated problems"] += task.id in tasks
+        tasks[task.id] = task
+    return {"title": title, "concepts": {title: ()}, "tasks": list(tasks.values())}

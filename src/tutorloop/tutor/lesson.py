@@ -1,0 +1,192 @@
+"""All that a lesson knows. It is stored whole after every step."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tutorloop.records import (
+    DialoguePlan,
+    Exercise,
+    Language,
+    LearnerProfile,
+    LessonPlan,
+    Monitoring,
+    Outcome,
+    SelfEvaluation,
+    TaskAnalysis,
+    Turn,
+)
+from tutorloop.records.base import digest
+from tutorloop.records.teaching import Form, Loop
+from tutorloop.tutor.courses.course import CourseTask, Passage
+from tutorloop.tutor.mastery import Evidence, traced
+from tutorloop.tutor.settings import Tracing
+
+WaitingStep = Literal["reading", "dialogue", "assessment", "done"]
+WorkingStep = Literal[
+    "choosing", "designing", "preparing", "replying", "summing_up", "marking", "deciding", "closing"
+]
+Ending = Literal["goal", "failure", "learner"]
+
+_ADVICE_KEPT = 2
+
+
+class _State(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Standing(_State):
+    """What one lesson hands to the next in its course."""
+
+    profile: LearnerProfile = LearnerProfile()
+    tries: dict[str, int] = Field(default_factory=dict)
+    """Lessons, by task."""
+    passed: list[str] = Field(default_factory=list)
+    answered: list[str] = Field(default_factory=list)
+    """Digests of questions whose answer the learner has found or been told. They earn nothing again."""
+    last_concepts: tuple[str, ...] = ()
+    evaluations: list[SelfEvaluation] = Field(default_factory=list)
+
+
+class Study(_State):
+    """The first step of the design sequence."""
+
+    domain: str
+    form: Form
+    analysis: TaskAnalysis
+
+
+class Question(_State):
+    problem: Exercise
+    generated: bool
+    response: str | None = None
+    right: bool | None = None
+
+
+class Dialogue(_State):
+    problem: Exercise | None
+    monitoring: Monitoring | None
+    plan: DialoguePlan
+    turns: list[Turn] = Field(default_factory=list)
+    wrong_answers: int = 0
+    revealed: bool = False
+    withheld: dict[str, int] = Field(default_factory=dict)
+    """Drafts that were never shown, by fault."""
+    ending: Ending | None = None
+    summary: str | None = None
+    evaluation: SelfEvaluation | None = None
+
+    @property
+    def said(self) -> list[str]:
+        return [turn.content for turn in self.turns if turn.role == "student"]
+
+    @property
+    def outcome(self) -> Outcome | None:
+        if self.ending is None:
+            return None
+        return "revealed" if self.revealed else "solved" if self.ending == "goal" else "unsolved"
+
+
+class Round(_State):
+    """A dialogue and its assessment, under one plan."""
+
+    plan: LessonPlan
+    learner_status: str
+    questions: list[Question]
+    reading: tuple[Passage, ...] = ()
+    dialogue: Dialogue | None = None
+    decision: Literal["follow", "revise"] | None = None
+
+    @property
+    def open_question(self) -> Question | None:
+        return next((question for question in self.questions if question.right is None), None)
+
+    @property
+    def measures(self) -> dict[str, float]:
+        marks = [question.right for question in self.questions if question.right is not None]
+        counts = (
+            {"turns": len(self.dialogue.said), "wrong_answers": self.dialogue.wrong_answers}
+            if self.dialogue
+            else {}
+        )
+        return {**counts, **({"assessment": sum(marks) / len(marks)} if marks else {})}
+
+    @property
+    def passed(self) -> bool:
+        """Every question of the course's own, and half of all. With none, the dialogue decides."""
+        if not self.questions:
+            return self.dialogue is not None and self.dialogue.outcome == "solved"
+        own = all(question.right for question in self.questions if not question.generated)
+        return own and 2 * sum(bool(question.right) for question in self.questions) >= len(self.questions)
+
+
+class Lesson(_State):
+    schema_version: Literal[1] = 1
+    language: Language
+    step: WaitingStep | WorkingStep = "choosing"
+    model_version: str | None = None
+    before: Standing
+    profile: LearnerProfile
+    """As it is now."""
+    shown_profile: LearnerProfile | None = None
+    """As prompts have it: the part that bears on the task, unchanged through the lesson."""
+    need: str | None = None
+    task: CourseTask | None = None
+    study: Study | None = None
+    rounds: list[Round] = Field(default_factory=list)
+    answered: list[str] = Field(default_factory=list)
+    evaluations: list[SelfEvaluation] = Field(default_factory=list)
+    """The middle and outer loops'."""
+    result: Literal["passed", "not_passed", "left"] | None = None
+    receipts: dict[str, str] = Field(default_factory=dict)
+    """A digest of each message that was taken, by its id."""
+
+    @property
+    def round(self) -> Round:
+        return self.rounds[-1]
+
+    @property
+    def dialogue(self) -> Dialogue:
+        assert self.round.dialogue
+        return self.round.dialogue
+
+    @property
+    def dialogues(self) -> list[Dialogue]:
+        return [round_.dialogue for round_ in self.rounds if round_.dialogue]
+
+    @property
+    def chosen(self) -> CourseTask:
+        assert self.task
+        return self.task
+
+    def is_answered(self, problem: Exercise) -> bool:
+        return digest(problem.question) in (*self.before.answered, *self.answered)
+
+    def note_answered(self, problem: Exercise) -> None:
+        if not self.is_answered(problem):
+            self.answered.append(digest(problem.question))
+
+    def trace(self, evidence: Evidence, tracing: Tracing, *, sure: bool) -> None:
+        known = self.profile.mastery
+        changed = {
+            concept: traced(known.get(concept, tracing.prior), evidence, tracing, sure=sure)
+            for concept in self.chosen.concepts
+        }
+        self.profile = self.profile.model_copy(update={"mastery": known | changed})
+
+    def recent(self, loop: Loop) -> list[SelfEvaluation]:
+        """One loop's latest self-evaluations, from this lesson and earlier ones."""
+        inner = [dialogue.evaluation for dialogue in self.dialogues if dialogue.evaluation]
+        every = [*self.before.evaluations, *inner, *self.evaluations]
+        return [evaluation for evaluation in every if evaluation.loop == loop][-_ADVICE_KEPT:]
+
+    def after(self) -> Standing:
+        before, task = self.before, self.task
+        return Standing(
+            profile=self.profile,
+            tries=before.tries | ({task.id: before.tries.get(task.id, 0) + 1} if task else {}),
+            passed=before.passed + ([task.id] if task and self.result == "passed" else []),
+            answered=before.answered + self.answered,
+            last_concepts=task.concepts if task else before.last_concepts,
+            evaluations=[*self.recent("outer"), *self.recent("middle"), *self.recent("inner")],
+        )

@@ -1,0 +1,44 @@
+"""The logic component: what rules can say of a learner's answer, and of text that a learner would see."""
+
+import re
+
+from tutorloop.records import Exercise, ReplyInput
+from tutorloop.records.splits import canonical
+from tutorloop.skills.checks import CheckName, check_reply
+from tutorloop.skills.maths import gives_away, judge_attempt
+from tutorloop.skills.numerals import plain
+
+NEVER_SHOWN: frozenset[CheckName] = frozenset({"leak", "false_arithmetic"})
+
+
+def faults_of(text: str, given: ReplyInput) -> set[CheckName]:
+    checks = check_reply(text, given)
+    if checks["leak"] is None and given.problem:
+        checks["leak"] = _quotes_the_answer(text, given.problem, given)
+    return {name for name, found in checks.items() if found}
+
+
+def holds_the_answer(text: str, problem: Exercise | None) -> bool:
+    """A numerical one. A reading task's material holds its answer by design."""
+    return bool(problem and gives_away(text, ReplyInput(problem=problem)))
+
+
+def is_checkable(problem: Exercise | None) -> bool:
+    return problem is not None and judge_attempt("", problem) is not None
+
+
+def mark(said: str, problem: Exercise) -> bool | None:
+    """None where only a reader can tell."""
+    if (attempt := judge_attempt(said, problem)) is not None:
+        return attempt == "right"
+    return True if canonical(said) and canonical(said) == canonical(problem.answer or "") else None
+
+
+def _quotes_the_answer(text: str, problem: Exercise, given: ReplyInput) -> bool:
+    """An answer in words is caught only word for word, and only where nobody has said it yet."""
+    pieces = re.findall(r"[a-z]+|[^\s.,;:!?。，；：！？、'\"“”‘’]", plain(problem.answer or ""))
+    if len("".join(pieces)) < 2 or "".join(pieces) in ("yes", "no", "true", "false"):
+        return False
+    answer = re.compile(r"(?<![a-z\d])" + r"[\s,，、;；:：'’]*".join(map(re.escape, pieces)) + r"(?![a-z\d])")
+    said = [problem.question, *(turn.content for turn in given.turns if turn.role == "student")]
+    return bool(answer.search(plain(text))) and not any(answer.search(plain(own)) for own in said)

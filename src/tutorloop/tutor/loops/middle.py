@@ -1,0 +1,58 @@
+"""The middle loop: delivering a plan, assessing, and deciding whether to follow it or revise it."""
+
+from tutorloop.records import Turn
+from tutorloop.tutor.lesson import Lesson, Round
+from tutorloop.tutor.loops import skills
+from tutorloop.tutor.loops.design import design, material, questions
+from tutorloop.tutor.loops.guard import mark
+from tutorloop.tutor.loops.room import Room
+
+
+def plan(room: Room) -> None:
+    """Delivery presents a resource where there is one to study, and otherwise enters the inner loop."""
+    lesson, new = room.lesson, design(room)
+    if not lesson.rounds:
+        new.reading = room.library.course.reading_of(lesson.chosen)
+    if not new.reading and new.plan.design.teaching_mode == "self_study":
+        new.reading = tuple(material(room))
+    lesson.rounds.append(new)
+    lesson.step = "reading" if new.reading else "preparing"
+
+
+def assess(lesson: Lesson) -> None:
+    lesson.step = "assessment" if lesson.round.open_question else "deciding"
+
+
+def mark_answer(room: Room) -> None:
+    lesson, question = room.lesson, room.lesson.round.open_question
+    assert question
+    assert question.response
+    problem = question.problem
+    by_rule = question.right = mark(question.response, problem)
+    if by_rule is None:
+        turns = [Turn(role="student", content=question.response)]
+        brief = room.brief("middle", problem=problem, reference=problem.answer, turns=turns)
+        question.right = room.ask(skills.mark_answer, brief, ["right", "wrong"]) == "right"
+
+    told = [dialogue.problem for dialogue in lesson.dialogues if dialogue.revealed and dialogue.problem]
+    sure = by_rule is not None and not question.generated
+    if not question.right:
+        lesson.trace("wrong", room.settings.tracing, sure=sure)
+    elif not any(mark(question.response, revealed) for revealed in told):  # That would be copying.
+        lesson.trace("right", room.settings.tracing, sure=sure)
+        lesson.note_answered(problem)
+    assess(lesson)
+
+
+def decide(room: Room) -> None:
+    lesson, last = room.lesson, room.lesson.round
+    if last.passed or len(lesson.rounds) >= room.settings.teaching.rounds:
+        lesson.step = "closing"
+        return
+    brief = room.brief("middle", plan=last.plan, monitoring=room.monitoring())
+    if room.ask(skills.decide_on_plan, brief, ["follow", "revise"]) == "revise":
+        last.decision, lesson.step = "revise", "designing"
+        return
+    again = Round(plan=last.plan, learner_status=last.learner_status, questions=questions(room, last.plan))
+    lesson.rounds.append(again)
+    last.decision, lesson.step = "follow", "preparing"

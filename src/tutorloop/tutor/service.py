@@ -1,0 +1,203 @@
+"""The tutor at work: what a learner asks of it, safely stored, and the steps that follow."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from threading import Lock
+from typing import Literal
+from weakref import WeakValueDictionary
+
+from tutorloop.records import UserError
+from tutorloop.records.base import digest, now
+from tutorloop.records.progress import say
+from tutorloop.skills.asking import NoAnswerError
+from tutorloop.skills.prompts import TooLongError
+from tutorloop.tutor.care.screen import concern_in
+from tutorloop.tutor.courses.retrieval import Library
+from tutorloop.tutor.deployment import Deployment
+from tutorloop.tutor.lesson import Lesson, Standing
+from tutorloop.tutor.loops import steps
+from tutorloop.tutor.loops.outer import suitable_tasks
+from tutorloop.tutor.loops.room import Room
+from tutorloop.tutor.settings import TutorSettings
+from tutorloop.tutor.store import Store
+from tutorloop.tutor.store.alerts import Alert
+from tutorloop.tutor.store.database import StoreError
+from tutorloop.tutor.store.lessons import StoredLesson
+from tutorloop.tutor.store.people import Account
+
+Code = Literal[
+    "not_found",
+    "empty",
+    "too_long",
+    "too_many",
+    "paused",
+    "not_now",
+    "id_reused",
+    "course_finished",
+    "model_unavailable",
+    "no_usable_answer",
+    "task_too_long",
+]
+
+_LONGEST_STATEMENT = 200  # Of goals, or of interests.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+_FAILURES: dict[type[Exception], tuple[Code, str]] = {
+    NoAnswerError: ("no_usable_answer", "the model gave no answer that can be used; try again"),
+    TooLongError: ("task_too_long", "this task is too long for the model; leave it, and tell your teacher"),
+}
+_UNAVAILABLE: tuple[Code, str] = (
+    "model_unavailable",
+    "the model is down or slow; nothing is lost, so try again",
+)
+
+
+class RefusalError(UserError):
+    """Its message is fit for a learner."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Tutor:
+    def __init__(self, store: Store, deployment: Deployment, settings: TutorSettings) -> None:
+        self.store, self.deployment, self.settings = store, deployment, settings
+        self.failures = Counter[Code]()
+        self._working: WeakValueDictionary[str, Lock] = WeakValueDictionary()
+        self._guard = Lock()
+
+    def start(self, learner: Account, course: str) -> StoredLesson:
+        """The learner's open lesson in the course, or else their next one."""
+        self._admit(learner)
+        library = self._library(course)
+        last = next(iter(self.store.lessons.of(learner.id, course, most=1)), None)
+        if last is None or last.state.step == "done":
+            before = last.state.after() if last else Standing()
+            if not suitable_tasks(library.course, before, self.settings):
+                raise RefusalError("course_finished", "there is no task left in this course")
+            stated = {
+                name: (text,) if (text := getattr(learner, name)) else () for name in ("goals", "interests")
+            }
+            profile = before.profile.model_copy(update=stated)
+            lesson = Lesson(language=library.course.language, before=before, profile=profile)
+            self.store.lessons.begin(learner.id, course, last.number + 1 if last else 1, lesson)
+            last = next(iter(self.store.lessons.of(learner.id, course, most=1)), None)
+        return self._work(learner, last.id if last else "")
+
+    def say(self, learner: Account, lesson: str, message_id: str, text: str) -> StoredLesson:
+        """A turn or an answer. It is stored before any model sees it, and once for each id."""
+        text, stored = _cleaned(text), self.lesson(learner, lesson)
+        if self._screen(learner, text, stored.id, message_id):
+            return stored
+        self._admit(learner)
+        if not text:
+            raise RefusalError("empty", "the message is empty")
+        _require_short(text, self.settings.limits.message_characters)
+
+        def take(state: Lesson) -> None:
+            if message_id in state.receipts:
+                if state.receipts[message_id] != digest(text):
+                    raise RefusalError("id_reused", "another message has this id; give each its own")
+            elif steps.hear(state, text):
+                state.receipts[message_id] = digest(text)
+            else:
+                raise RefusalError("not_now", f"the lesson takes no message at its step {state.step!r}")
+
+        self._change(learner, stored, take)
+        return self._work(learner, lesson)
+
+    def act(self, learner: Account, lesson: str, action: steps.Action) -> StoredLesson:
+        stored = self.lesson(learner, lesson)
+        self._admit(learner)
+        if action != "retry":
+            self._change(learner, stored, lambda state: steps.act(state, action, self.settings.tracing))
+        return self.lesson(learner, lesson) if action == "leave" else self._work(learner, lesson)
+
+    def state_aims(self, learner: Account, goals: str, interests: str) -> None:
+        """They count from the next lesson."""
+        goals, interests = _cleaned(goals), _cleaned(interests)
+        if not self._screen(learner, f"{goals}\n{interests}".strip(), None, now().isoformat()):
+            self._admit(learner)
+            _require_short(max(goals, interests, key=len), _LONGEST_STATEMENT)
+            self.store.people.change(learner, goals=goals, interests=interests)
+
+    def lesson(self, learner: Account, lesson: str) -> StoredLesson:
+        """Someone else's is as absent as one that does not exist."""
+        stored = self.store.lessons.get(lesson)
+        if stored is None or stored.learner != learner.id:
+            raise RefusalError("not_found", "there is no such lesson")
+        return stored
+
+    def is_paused(self, learner: Account) -> bool:
+        return bool(self.store.alerts.open(learner.id))
+
+    def _screen(self, learner: Account, text: str, lesson: str | None, message_id: str) -> bool:
+        """Before every limit, so that none can hide a first sign of distress."""
+        if kind := concern_in(text, self.settings.care.phrases):
+            if self.is_paused(learner):
+                self._count(learner)
+            key = digest(learner.id, lesson, message_id, text)
+            alert = Alert(
+                id=key, learner=learner.id, lesson=lesson, kind=kind, text=text, time=now().isoformat()
+            )
+            self.store.alerts.add(alert)
+        return kind is not None
+
+    def _admit(self, learner: Account) -> None:
+        if self.is_paused(learner):
+            raise RefusalError("paused", "lessons are paused until a teacher has been in touch")
+        self._count(learner)
+
+    def _count(self, learner: Account) -> None:
+        if not self.store.people.count_request(learner, most := self.settings.limits.requests_per_minute):
+            raise RefusalError("too_many", f"the limit is {most} requests a minute; wait a moment")
+
+    def _library(self, course: str) -> Library:
+        if (library := self.store.courses.library(course)) is None:
+            raise RefusalError("not_found", "there is no such course")
+        return library
+
+    def _change(self, learner: Account, stored: StoredLesson, change: Callable[[Lesson], None]) -> None:
+        while True:
+            before = stored.state.step, len(stored.state.receipts)
+            change(stored.state)
+            if before == (stored.state.step, len(stored.state.receipts)) or self.store.lessons.save(stored):
+                return
+            stored = self.lesson(learner, stored.id)
+
+    def _work(self, learner: Account, lesson: str) -> StoredLesson:
+        """Take steps until the lesson waits for the learner. One that fails changes nothing."""
+        with self._guard:
+            lock = self._working.setdefault(lesson, Lock())
+        with lock:  # It only saves model calls. Another worker's step is caught when it is saved.
+            stored = self.lesson(learner, lesson)
+            while step := steps.STEPS.get(stored.state.step):
+                self._take(step, stored)
+                if not self.store.lessons.save(stored):
+                    stored = self.lesson(learner, lesson)
+            return stored
+
+    def _take(self, step: Callable[[Room], None], stored: StoredLesson) -> None:
+        library, state = self._library(stored.course), stored.state
+        try:
+            voice = self.deployment.voice(state.model_version)
+            state.model_version, report = voice.version, partial(self.store.lessons.report, stored)
+            step(Room(state, library, self.settings, voice.client, voice.version, voice.studies, report))
+        except StoreError:
+            raise
+        except UserError as error:
+            code, message = _FAILURES.get(type(error), _UNAVAILABLE)
+            self.failures[code] += 1
+            say(f"Lesson {stored.id}, {state.step}: {error}")
+            raise RefusalError(code, message) from error
+
+
+def _cleaned(text: str) -> str:
+    return _CONTROLS.sub("", text).strip()
+
+
+def _require_short(text: str, most: int) -> None:
+    if len(text) > most:
+        raise RefusalError("too_long", f"the limit is {most} characters; shorten it")

@@ -1,0 +1,79 @@
+"""A deployment's settings: `configs/tutor.yaml`, with a school's own file over it."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from tutorloop.records import Language, Strict, UserError
+from tutorloop.records.base import Text
+from tutorloop.records.errors import located
+from tutorloop.records.files import read_yaml, shipped
+from tutorloop.records.teaching import Form
+
+Wording = Annotated[dict[Language, Text], Field(min_length=2)]
+Chance = Annotated[float, Field(gt=0, lt=1)]
+Noise = Annotated[float, Field(gt=0, lt=0.5)]
+
+
+class Domain(Strict):
+    description: Wording
+    """For the router."""
+    judging: Wording
+    """What its sub-chain weighs."""
+    forms: tuple[Form, ...] = Field(min_length=1)
+
+
+class Tracing(Strict):
+    prior: Chance
+    learn: Chance
+    slip: Noise
+    guess: Noise
+    unsure: Noise
+    """Slip and guess alike, where a model wrote the key or marked the answer."""
+    mastered: Chance
+
+
+class Teaching(Strict):
+    tries_at_a_task: PositiveInt
+    rounds: PositiveInt
+    questions: NonNegativeInt
+    learner_turns: PositiveInt
+    drafts: PositiveInt
+    passages: NonNegativeInt
+
+
+class Limits(Strict):
+    message_characters: int = Field(gt=0, le=10_000)
+    requests_per_minute: PositiveInt
+    model_seconds: PositiveFloat
+
+
+class Care(Strict):
+    help: Wording
+    phrases: tuple[Text, ...]
+
+
+class TutorSettings(Strict):
+    care: Care
+    limits: Limits
+    follow_seconds: PositiveFloat
+    teaching: Teaching
+    tracing: Tracing
+    domains: dict[str, Domain] = Field(min_length=1)
+
+
+def load_settings(path: Path | None = None) -> TutorSettings:
+    content = read_yaml(shipped("configs") / "tutor.yaml")
+    own = (read_yaml(path) if path else None) or {}
+    with located(path):
+        if not isinstance(own, dict):
+            raise UserError("settings are a mapping of keys to values; `tutorloop init` copies an example")
+        # One level deep, so that help text is never half the school's and half ours.
+        merged: dict[str, Any] = {
+            key: content[key] | value
+            if isinstance(value, dict) and isinstance(content.get(key), dict)
+            else value
+            for key, value in own.items()
+        }
+        return TutorSettings.model_validate(content | merged)

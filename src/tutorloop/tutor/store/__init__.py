@@ -1,0 +1,24 @@
+"""The learner store, on SQLite or PostgreSQL."""
+
+from typing import Self
+
+from tutorloop.tutor.store.alerts import Alerts
+from tutorloop.tutor.store.courses import Courses
+from tutorloop.tutor.store.database import Database
+from tutorloop.tutor.store.lessons import Lessons
+from tutorloop.tutor.store.people import People
+
+
+class Store:
+    def __init__(self, location: str | None = None) -> None:
+        self.database = Database(location)
+        self.people = People(self.database)
+        self.courses = Courses(self.database)
+        self.lessons = Lessons(self.database)
+        self.alerts = Alerts(self.database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()

@@ -1,0 +1,59 @@
+"""Signs of distress. A learner's lessons are paused while one of theirs is open."""
+
+import time
+from collections.abc import Iterator
+
+from sqlalchemy import insert, select, update
+
+from tutorloop.records import Strict
+from tutorloop.tutor.store.database import Database
+from tutorloop.tutor.store.tables import alerts
+
+
+class Alert(Strict):
+    id: str
+    learner: str
+    lesson: str | None
+    kind: str
+    text: str
+    """What the learner wrote. It reaches no model and no log."""
+    time: str
+    resolved_by: str | None = None
+
+
+_COLUMNS = [alerts.c[name] for name in Alert.model_fields]
+_IS_OPEN = alerts.c.resolved_by.is_(None)
+
+
+class Alerts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, alert: Alert) -> None:
+        """Once for each id."""
+        self._database.change(insert(alerts).values(dict(alert) | {"notify_at": 0}))
+
+    def of(self, learner: str) -> list[Alert]:
+        query = select(*_COLUMNS).where(alerts.c.learner == learner).order_by(alerts.c.time)
+        return [Alert(**row._asdict()) for row in self._database.rows(query)]
+
+    def open(self, learner: str | None = None) -> list[Alert]:
+        within = [] if learner is None else [alerts.c.learner == learner]
+        query = select(*_COLUMNS).where(_IS_OPEN, *within).order_by(alerts.c.time)
+        return [Alert(**row._asdict()) for row in self._database.rows(query)]
+
+    def resolve(self, alert: str, by: str) -> bool:
+        return self._database.change(update(alerts).where(alerts.c.id == alert).values(resolved_by=by))
+
+    def due(self, again_after: float) -> Iterator[Alert]:
+        """Open ones that were not announced. Each goes to one worker, and comes due again unless it is."""
+        due = alerts.c.notify_at <= time.time()
+        for row in self._database.rows(select(*_COLUMNS).where(_IS_OPEN, due).order_by(alerts.c.time)):
+            claim = (
+                update(alerts).where(alerts.c.id == row.id, due).values(notify_at=time.time() + again_after)
+            )
+            if self._database.change(claim):
+                yield Alert(**row._asdict())
+
+    def announced(self, alert: Alert) -> None:
+        self._database.change(update(alerts).where(alerts.c.id == alert.id).values(notify_at=None))

@@ -1,0 +1,114 @@
+"""Opening the store, and bringing its tables up to date."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import URL, Connection, Executable, Row, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, TimeoutError
+
+from tutorloop.records import UserError
+
+_MIGRATION_LOCK = 0x7475746F72
+
+
+class StoreError(UserError):
+    """The database could not be reached, read or written. Nothing was half done."""
+
+
+class Database:
+    """`location` is an SQLite file or a PostgreSQL URL. None is $TUTORLOOP_DATABASE, or the default file."""
+
+    def __init__(self, location: str | None = None) -> None:
+        url = _url(location or os.environ.get("TUTORLOOP_DATABASE") or "~/.tutorloop/tutor.db")
+        self.is_sqlite = url.drivername == "sqlite"
+        self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
+        options = {"timeout": 30} if self.is_sqlite else {"connect_timeout": 10}
+        try:
+            self._engine = create_engine(
+                url, connect_args=options, pool_pre_ping=not self.is_sqlite, hide_parameters=True
+            )
+        except ImportError as error:
+            raise UserError("PostgreSQL needs its driver; run `pip install 'tutorloop[postgres]'`") from error
+        # SQLite's own way to wait for a writer is to sleep, for up to 100 ms.
+        self._writer: AbstractContextManager[Any] = Lock() if self.is_sqlite else nullcontext()
+        if self.is_sqlite:
+            event.listen(self._engine, "connect", _configure_sqlite)
+        self._migrate()
+
+    def rows(self, query: Executable) -> list[Row[Any]]:
+        with self._explained(), self._engine.connect() as connection:
+            return list(connection.execute(query))
+
+    @contextmanager
+    def changing(self) -> Iterator[Connection]:
+        """One transaction, which is on the disk when the block ends."""
+        with self._writer, self._explained(), self._engine.begin() as connection:
+            yield connection
+
+    def change(self, statement: Executable) -> bool:
+        """False where it changed no row, or would have broken a constraint."""
+        try:
+            with self.changing() as connection:
+                return connection.execute(statement).rowcount != 0
+        except IntegrityError:
+            return False
+
+    def purge(self) -> None:
+        """Deleted rows would stay in SQLite's write-ahead log."""
+        if self.is_sqlite:
+            with self._writer, self._explained(), self._engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", "tutorloop.tutor.store:migrations")
+        with self.changing() as connection:  # Several workers may start at once.
+            lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+            connection.exec_driver_sql(lock)
+            config.attributes["connection"] = connection
+            try:
+                command.upgrade(config, "head")
+            except CommandError as error:
+                raise UserError(
+                    f"{self.name}: a newer release wrote this ({error}); upgrade tutorloop"
+                ) from error
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except IntegrityError:
+            raise
+        except (DBAPIError, TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
+            raise StoreError(f"{self.name}: {cause}; check the database, and try again") from error
+
+
+def _url(location: str) -> URL:
+    if "://" in location and not location.startswith("sqlite:///"):
+        try:
+            if (url := make_url(location)).get_backend_name() in ("postgres", "postgresql"):
+                return url.set(drivername="postgresql+psycopg")
+        except (ArgumentError, ValueError):
+            pass
+        raise UserError("the database is a file, or postgresql://USER@HOST:PORT/NAME")
+    path = Path(location.removeprefix("sqlite:///")).expanduser().absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        path.touch(mode=0o600)
+    return URL.create("sqlite", database=str(path))
+
+
+def _configure_sqlite(connection: Any, _: Any) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,74 @@
+"""The tables as they are today. A change needs a new file in migrations/versions."""
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+people = Table(
+    "people",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("token_hash", Text, nullable=False, unique=True),
+    Column("consent", Boolean, nullable=False),
+    Column("goals", Text, nullable=False),
+    Column("interests", Text, nullable=False),
+    Column("minute", Integer, nullable=False),
+    Column("requests", Integer, nullable=False),
+)
+
+courses = Table(
+    "courses",
+    metadata,
+    Column("title", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("content", Text, nullable=False),
+    Column("vectors", LargeBinary),
+)
+
+lessons = Table(
+    "lessons",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("learner", ForeignKey("people.id", ondelete="CASCADE"), nullable=False),
+    Column("course", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("part", Text),
+    Column("time", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    UniqueConstraint("learner", "course", "number"),
+)
+
+flags = Table(
+    "flags",
+    metadata,
+    Column("lesson", ForeignKey("lessons.id", ondelete="CASCADE"), primary_key=True),
+    Column("round", Integer, primary_key=True),
+    Column("note", Text, nullable=False),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("learner", ForeignKey("people.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("lesson", ForeignKey("lessons.id", ondelete="CASCADE")),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("time", Text, nullable=False),
+    Column("resolved_by", Text),
+    Column("notify_at", Double),
+)

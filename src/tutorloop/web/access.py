@@ -1,0 +1,48 @@
+"""Who is asking."""
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Path, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from tutorloop.tutor.service import Tutor
+from tutorloop.tutor.store.people import Account, Role
+
+_BEARER = HTTPBearer(auto_error=False, description="From `tutorloop learners add`.")
+
+Id = Annotated[str, Path(pattern="^[0-9a-f]{16}$")]
+
+
+async def _tutor(request: Request) -> Tutor:
+    tutor: Tutor = request.app.state.tutor
+    return tutor
+
+
+TheTutor = Annotated[Tutor, Depends(_tutor)]
+
+
+def _account(
+    tutor: TheTutor, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
+) -> Account:
+    if bearer is None or (account := tutor.store.people.with_token(bearer.credentials)) is None:
+        raise HTTPException(
+            401, "send your token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"}
+        )
+    return account
+
+
+Anyone = Annotated[Account, Depends(_account)]
+
+
+class _Only:
+    def __init__(self, role: Role) -> None:
+        self._role = role
+
+    async def __call__(self, account: Anyone) -> Account:
+        if account.role != self._role:
+            raise HTTPException(403, f"this is for a {self._role}")
+        return account
+
+
+Learner = Annotated[Account, Depends(_Only("learner"))]
+Teacher = Annotated[Account, Depends(_Only("teacher"))]

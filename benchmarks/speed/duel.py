@@ -23,6 +23,12 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 _BENCHMARKS = Path(__file__).resolve().parents[1]
 _DATA_FOLDERS = (_BENCHMARKS.parent / "data", _BENCHMARKS.parents[1] / "shared" / "data")
+_VARIABLES = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "TRL_EXPERIMENTAL_SILENCE": "1",
+    # The peer would spread over every GPU.
+    "CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0],
+}
 
 
 def public_data(given: Path | None, name: str) -> Path:
@@ -59,7 +65,7 @@ class Side:
             subprocess.run(
                 [self.python, "-m", f"speed.{module}", call],
                 cwd=_BENCHMARKS,
-                env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1", "TRL_EXPERIMENTAL_SILENCE": "1"},
+                env=os.environ | _VARIABLES,
                 stdout=sys.stderr,
                 check=True,
             )

@@ -17,7 +17,7 @@ LORA = {"rank": 16, "alpha": 32}
 
 
 def timed(work: Callable[[], object]) -> dict[str, Any]:
-    """The time leaves out importing and loading. The peak is the whole process's, or the GPU's."""
+    """The peak is the whole process's, or the GPU's."""
     started = time.perf_counter()
     work()
     if torch.cuda.is_available():

@@ -1,4 +1,7 @@
-"""Our side: the functions that the stages call."""
+"""Our side: the functions that the stages call.
+
+Our times include a checkpoint, and for SFT and the reward model also loading. The peer's include neither.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

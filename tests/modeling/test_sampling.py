@@ -49,5 +49,7 @@ def test_the_whole_distribution_is_sampled_whatever_the_model_asks_for():
 
 def test_temperature_zero_is_transformers_greedy_search():
     model = tiny.model()
-    expected = model.generate(torch.tensor([PROMPTS[0]]), do_sample=False, max_new_tokens=12)[0, 3:]
-    assert sample(model, draws(0), [1])[0].ids == expected.tolist()
+    length = 150  # The cache outgrows its room twice.
+    expected = model.generate(torch.tensor([PROMPTS[0]]), do_sample=False, max_new_tokens=length)[0, 3:]
+    assert len(expected) == length
+    assert sample(model, [Draw(PROMPTS[0], length, 0, seed=0), *draws(0)], [1])[0].ids == expected.tolist()

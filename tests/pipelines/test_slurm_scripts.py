@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tutorloop.pipelines.recipe import load_recipe
 from tutorloop.pipelines.slurm.profile import Resources, load_profile
 from tutorloop.pipelines.slurm.script import render
+from tutorloop.pipelines.slurm.status import cause_in
 from tutorloop.records import UserError
 from tutorloop.records.files import shipped
 
@@ -31,11 +32,11 @@ def test_every_shipped_profile_gives_valid_bash(path, stage, tmp_path):
 
 
 def test_stages_that_do_not_train_get_one_process_unless_they_say_otherwise(tmp_path):
-    text = "nodes: 2\ngpus: 8\noptions: {qos: low}\nstages: {ppo: {nodes: 4, options: {exclusive: true}}}"
+    text = "nodes: 2\ngpus: 8\noptions: {switches: 1}\nstages: {ppo: {nodes: 4, options: {exclusive: true}}}"
     profile = profile_of(tmp_path, text)
     assert [profile.resources(stage).ranks for stage in ("sft", "ppo", "gate")] == [16, 32, 1]
     script = render(RECIPE, "ppo", tmp_path, profile)
-    assert "#SBATCH --gres=gpu:8\n#SBATCH --qos=low\n#SBATCH --exclusive\n" in script
+    assert "#SBATCH --gres=gpu:8\n#SBATCH --switches=1\n#SBATCH --exclusive\n" in script
 
 
 @given(st.integers(0, 9), st.integers(0, 23), st.integers(1, 59))
@@ -69,6 +70,8 @@ def test_values_and_paths_reach_the_program_as_they_were_written(value, tmp_path
         ('account: "a\\n#SBATCH --hold"', "account: this must be one line"),
         ("env: {WANDB_API_KEY: abc}", "a secret would be written"),
         ("env: {'A;B': c}", "a variable's name takes"),
+        ("env: {https_proxy: 'http://me:word@127.0.0.1'}", "a password would be written"),
+        ("options: {nodes: 2}", "tutorloop sets this option"),
         ("options: {output: x}", "tutorloop sets this option"),
         ("stages: {gate: {nodes: 2}}", "gate runs in one process"),
         ("stages: {train: {nodes: 2}}", "stages.train"),
@@ -84,3 +87,14 @@ def test_a_wrong_template_is_named(tmp_path):
     (tmp_path / "mine.jinja").write_text("{{ comand }}")
     with pytest.raises(UserError, match=r"mine\.jinja: 'comand' is undefined; it can use stage"):
         render(RECIPE, "sft", tmp_path, profile_of(tmp_path, "template: mine.jinja"))
+
+
+def test_the_cause_of_a_failure_is_the_last_attempts_first_crash():
+    log = [
+        "Error: of an earlier attempt",
+        "2026-01-01T10:00:00 job 7, attempt 2, on n[1-2]",
+        "[rank3]: torch.OutOfMemoryError: CUDA out of memory.",
+        "[rank0]: RuntimeError: Connection closed by peer",
+    ]
+    assert cause_in(log) == "torch.OutOfMemoryError: CUDA out of memory."
+    assert cause_in([*log, "Error: the disk is full"]) == "the disk is full"

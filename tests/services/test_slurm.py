@@ -17,7 +17,7 @@ from tests.services.cluster import call, job, until
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.sampling import Draw, sample
-from tutorloop.records.files import file_hash
+from tutorloop.records.files import file_hash, shipped
 from tutorloop.registry import Registry
 
 AWKWARD = """老师's "run" $HOME; 100%j `id`"""
@@ -109,6 +109,7 @@ def test_a_pipeline_that_is_interrupted_in_every_way_ends_as_an_unbroken_one(pro
     start_again(first["ppo"], restarts=1)
     (saved,) = project.checkpoints()
     assert f"saved after update {saved} of 80" in project.log("ppo")
+    assert "Traceback" not in project.log("ppo")
 
     # Pre-emption, with no warning.
     project.train_on()
@@ -131,6 +132,8 @@ def test_a_pipeline_that_is_interrupted_in_every_way_ends_as_an_unbroken_one(pro
     for shard in cut.rglob("*_states.pt"):
         shard.write_bytes(shard.read_bytes()[:100])
 
+    code, _, err = project.submit(*values, nodes=1)
+    assert (code, "cannot go on with ZeRO-3 on 1 ranks" in err) == (2, True)
     code, out, err = project.submit(*values)
     assert (code, out.count("already finished")) == (0, 2), err
     project.wait(lambda: project.states() == ["finished"] * 5)
@@ -181,8 +184,9 @@ def test_waiting_jobs_hold_the_folder_are_not_submitted_twice_and_can_be_cancell
 
     assert project.submit(**waiting)[0] == 0
     assert [row["job"] for row in project.status().values()] == [row["job"] for row in before.values()]
-    code, _, err = project.submit("sft.epochs=2", **waiting)
-    assert (code, "with other settings or data" in err) == (2, True)
+    for overrides, more in [(["sft.epochs=2"], {}), (["ppo.deepspeed=zero3"], {}), ([], {"time": 60})]:
+        code, _, err = project.submit(*overrides, **waiting | more)
+        assert (code, "with other settings, data or resources" in err) == (2, True)
     code, _, err = project.tutorloop("run", project.folder / "recipe.yaml", "--out", project.run)
     assert (code, "Slurm has jobs for sft" in err) == (2, True)
 
@@ -197,17 +201,40 @@ def test_when_slurm_refuses_one_job_none_is_left(project):
     assert not call("squeue", "--noheader")
 
 
-def test_a_running_job_is_cancelled_and_does_not_come_back(project):
+def start_slow_work(project, **profile):
+    """SFT's job, running work that never stops by itself."""
     slow = project.folder / "slow python"
     slow.write_text("#!/bin/sh\necho working\nexec sleep 600\n")
     slow.chmod(0o755)
-    assert project.submit(python=str(slow))[0] == 0
+    assert project.submit("reward=null", "ppo=null", python="./slow python", **profile)[0] == 0
     project.wait(lambda: project.status()["sft"]["detail"] == "on n[1-2]; working")
-    number = project.status()["sft"]["job"]
+    return project.status()["sft"]["job"]
+
+
+def test_work_that_does_not_stop_in_time_is_requeued(project):
+    template = (shipped("slurm") / "job.sh.jinja").read_text("utf-8").replace("{{ seconds_to_save }}", "1")
+    (project.folder / "hasty.jinja").write_text(template, "utf-8")
+    number = start_slow_work(project, template="hasty.jinja")
+    call("scancel", "--batch", "--signal=USR1", number)
+    until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", "1"), 60)
+    assert project.states() == ["waiting"] * 3
+    project.tutorloop("cancel", project.run)
+
+
+def test_a_job_that_is_pre_empted_with_a_grace_time_is_requeued(project):
+    number = start_slow_work(project)
+    call("sbatch", "--partition=urgent", "--nodes=2", "--exclusive", "--output=/dev/null", "--wrap=true")
+    until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", "1"), 50)
+    assert project.states() == ["waiting"] * 3
+    project.tutorloop("cancel", project.run)
+
+
+def test_a_running_job_is_cancelled_and_does_not_come_back(project):
+    number = start_slow_work(project)
     call("scancel", "--batch", "--signal=USR1", number)
     until(lambda: list(project.run.glob("slurm/sft-*.stop")))
     project.tutorloop("cancel", project.run)
-    until(lambda: project.states() == ["cancelled"] * 5, 60)
+    until(lambda: project.states() == ["cancelled"] * 3, 60)
     assert job(number)["Restarts"] == "0"
     until(lambda: not cluster.processes_of(number), 60)
 

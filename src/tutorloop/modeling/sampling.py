@@ -13,6 +13,8 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
+from tutorloop.modeling.caching import roomy
+
 BATCH_SIZE = 32
 
 
@@ -98,7 +100,7 @@ def _sample_batch(model: nn.Module, draws: Sequence[Draw], stop_ids: Collection[
         if not going:
             return samples
         live, kept = [i for i, _ in going], [row for _, row in going]
-        cache = output.cache
+        cache = roomy(output.cache)
         if kept != list(range(len(mask))):
             cache.reorder_cache(torch.tensor(kept, device=device))
         mask = nn.functional.pad(mask[kept], (0, 1), value=1)

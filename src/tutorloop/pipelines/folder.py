@@ -114,6 +114,9 @@ class RunFolder:
         """Whether an attempt is under way, or was interrupted."""
         return (self._work / stage).exists()
 
+    def scratch(self, stage: str, fingerprint: str) -> Path:
+        return self._work / stage / fingerprint / "scratch"
+
     def require(self, stage: str) -> Manifest:
         manifest = self.manifest(stage)
         if manifest is None:
@@ -143,7 +146,7 @@ class RunFolder:
                 f"{self.path}: {stage} needs about {needed_bytes / 1e9:.2f} GB and {free / 1e9:.2f} GB "
                 "is free; make room, then run the same command"
             )
-        workspace = Workspace(work / "out", work / "scratch")
+        workspace = Workspace(work / "out", self.scratch(stage, fingerprint))
         try:
             workspace.out.mkdir(parents=True, exist_ok=True)
             workspace.scratch.mkdir(exist_ok=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from tutorloop.pipelines.recipe import WandbSettings
 from tutorloop.records import UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import StoppedError
+from tutorloop.records.progress import say
 from tutorloop.training.tracking import Listener, Table
 
 
@@ -29,21 +31,27 @@ def listening(
     import wandb
 
     folder = folder.resolve()
+    start = partial(
+        wandb.init,
+        project=settings.project,
+        entity=settings.entity,
+        group=f"{folder.name}-{digest(str(folder))[:6]}",
+        name=stage,
+        job_type=stage,
+        id=digest(fingerprint, str(folder)),
+        resume="allow",
+        dir=folder,
+        config=config,
+        settings=wandb.Settings(console="off", silent=True),
+    )
     try:
-        run = wandb.init(
-            project=settings.project,
-            entity=settings.entity,
-            group=f"{folder.name}-{digest(str(folder))[:6]}",
-            name=stage,
-            job_type=stage,
-            id=digest(fingerprint, str(folder)),
-            resume="allow",
-            dir=folder,
-            config=config,
-            settings=wandb.Settings(console="off", silent=True),
-        )
-    except wandb.Error as error:
-        raise UserError(f"wandb: {error}; log in, or set WANDB_MODE=offline") from error
+        run = start()
+    except wandb.Error as error:  # A job that has waited hours for its GPUs goes on.
+        say(f"Warning: wandb: {error}; writing to {folder / 'wandb'}, for `wandb sync`")
+        try:
+            run = start(mode="offline")
+        except wandb.Error as again:
+            raise UserError(f"wandb: {again}; correct the recipe's wandb section") from again
 
     def log(row: Mapping[str, float | Table]) -> None:
         logged: dict[str, Any] = {}
@@ -54,10 +62,13 @@ def listening(
                 logged[key] = wandb.Table(list(value[0]), [list(line.values()) for line in value])
         run.log(logged)
 
-    with run:
-        run.define_metric("*", step_metric="step")
-        try:
-            yield log
-        except StoppedError:
-            run.mark_preempting()
-            raise
+    run.define_metric("*", step_metric="step")
+    exit_code = 1
+    try:  # Not `with run`, which prints a traceback for every error.
+        yield log
+        exit_code = 0
+    except StoppedError:
+        run.mark_preempting()
+        raise
+    finally:
+        run.finish(exit_code)

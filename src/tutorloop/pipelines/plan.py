@@ -13,6 +13,7 @@ from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.progress import describe, say
 from tutorloop.training import zero
+from tutorloop.training.checkpoints import latest_checkpoint, resumed_state
 from tutorloop.training.memory import Hardware
 
 
@@ -48,6 +49,12 @@ class Plan:
         if config := zero_config(self.recipe, stage, launched):
             with located(f"deepspeed, for {stage}"):
                 zero.check(config)
+
+    def check_resumable(self, stage: Stage, ranks: int) -> None:
+        if self.done.keys() >= set(stage.after):
+            config = zero_config(self.recipe, stage.name, ranks > 1)
+            if checkpoint := latest_checkpoint(self.folder.scratch(stage.name, self.fingerprint(stage))):
+                resumed_state(checkpoint, stage.name, zero.engine_name(config and config.stage, ranks))
 
     def outline(self, stage: Stage, hardware: Hardware) -> dict[str, object]:
         """For a dry run."""

@@ -14,6 +14,7 @@ from tutorloop.registry.layout import INDEX, Index
 from tutorloop.registry.staging import flush
 
 _STAGING = ".staging"
+_MINUTES_TO_WAIT = 30
 
 
 @contextmanager
@@ -37,7 +38,13 @@ def sole_writer(home: Path) -> Iterator[Path]:
             lock.acquire(blocking=False)
         except Timeout:
             say(f"Waiting for another command to finish changing {home.name}")
-            lock.acquire()
+            try:
+                lock.acquire(timeout=60 * _MINUTES_TO_WAIT)
+            except Timeout as error:
+                raise UserError(
+                    f"{lock.lock_file} has been held for {_MINUTES_TO_WAIT} minutes; "
+                    "if the machine that held it has died, remove the file and run the same command again"
+                ) from error
     try:
         # The lock ends with its process, so what lies here was left by a writer that was killed.
         shutil.rmtree(home / _STAGING, ignore_errors=True)

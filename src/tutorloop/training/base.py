@@ -20,12 +20,11 @@ from tutorloop.modeling.loading import best_device, best_dtype
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
 from tutorloop.training import ranks, zero
-from tutorloop.training.checkpoints import Checkpoints, latest_checkpoint
+from tutorloop.training.checkpoints import STATE_FILE, Checkpoints, latest_checkpoint, resumed_state
 from tutorloop.training.settings import TrainerSettings
 from tutorloop.training.tracking import Job, Table, Track
 
 _WEIGHTS_FILE = "trained.safetensors"
-_STATE_FILE = "state.json"
 
 
 @dataclass(frozen=True)
@@ -177,7 +176,7 @@ class StageTrainer(Trainer):
         folder = Path(str(output_dir))
         folder.mkdir(parents=True, exist_ok=True)
         if self.args.should_save:
-            (folder / _STATE_FILE).write_text(json.dumps(self.state_dict() | {"engine": self.engine}))
+            (folder / STATE_FILE).write_text(json.dumps(self.state_dict() | {"engine": self.engine}))
         if not self.is_deepspeed_enabled:
             save_file({name: own.detach() for name, own in self._trained().items()}, folder / _WEIGHTS_FILE)
 
@@ -203,12 +202,7 @@ class StageTrainer(Trainer):
         return prepared
 
     def _resume(self, checkpoint: Path) -> None:
-        state = json.loads((checkpoint / _STATE_FILE).read_bytes())
-        if state["engine"] != self.engine:
-            raise UserError(
-                f"{self.job.name} was begun with {state['engine']}, and cannot go on with {self.engine}; "
-                f"resume it as it was begun, or remove {checkpoint} to start it again"
-            )
+        state = resumed_state(checkpoint, self.job.name, self.engine)
         say(f"{self.job.name}: resuming from {checkpoint.name}")
         self.load_state_dict(state)
         if self.is_deepspeed_enabled:

@@ -1,5 +1,6 @@
 """When to write a checkpoint, and checkpoints that count only once they are whole."""
 
+import json
 import os
 import shutil
 import time
@@ -9,17 +10,28 @@ from typing import Any
 
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from tutorloop.records.errors import StoppedError
+from tutorloop.records.errors import StoppedError, UserError
 from tutorloop.records.files import write_text
 from tutorloop.training import ranks
 from tutorloop.training.settings import STOP_FILE_VARIABLE, TrainerSettings
 
+STATE_FILE = "state.json"
 _MARK = "complete"
 
 
 def latest_checkpoint(folder: Path) -> Path | None:
     whole = [mark.parent for mark in folder.glob(f"checkpoint-*/{_MARK}")]
     return max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
+
+
+def resumed_state(checkpoint: Path, stage: str, engine: str) -> dict[str, Any]:
+    state: dict[str, Any] = json.loads((checkpoint / STATE_FILE).read_bytes())
+    if state["engine"] != engine:
+        raise UserError(
+            f"{stage} was begun with {state['engine']}, and cannot go on with {engine}; "
+            f"resume it as it was begun, or remove {checkpoint} to start it again"
+        )
+    return state
 
 
 class Checkpoints(TrainerCallback):

@@ -26,11 +26,13 @@ Arguments = ParamSpec("Arguments")
 
 # The others wait while the first evaluates. If it dies they learn that from the connection, at once.
 _PATIENCE = timedelta(days=30)
+_PATIENCE_IN_TRAINING = timedelta(hours=2)  # Or a rank that hangs would hold every GPU.
 _SECONDS_TO_LEAVE = 10
 _RENDEZVOUS = "TUTORLOOP_RENDEZVOUS"
 
+_calls: Any = None
 _group: Any = None
-"""Carries calls and small numbers between hosts' memory, whatever the device."""
+"""These carry calls, and small numbers, between hosts' memory, whatever the device."""
 _in_step = True
 """False once a call has failed here, which may have left the others in the middle of it."""
 
@@ -70,7 +72,7 @@ def together(work: Callable[Arguments, Item], *args: Arguments.args, **kwargs: A
     """On the first rank: have every rank make this call, and return this one's result when all have."""
     global _in_step
     if _group:
-        distributed.broadcast_object_list([(work, args, kwargs)], group=_group, src=0)
+        distributed.broadcast_object_list([(work, args, kwargs)], group=_calls, src=0)
     _in_step = False
     try:
         result = work(*args, **kwargs)
@@ -85,12 +87,13 @@ def together(work: Callable[Arguments, Item], *args: Arguments.args, **kwargs: A
 @contextmanager
 def team() -> Iterator[bool]:
     """Yields True on the first rank. The others do what it asks, and then yield False."""
-    global _group
+    global _calls, _group
     if not launched():
         yield True
         return
     _connect()
-    _group = distributed.new_group(backend="gloo", timeout=_PATIENCE)
+    _calls = distributed.new_group(backend="gloo", timeout=_PATIENCE)
+    _group = distributed.new_group(backend="gloo", timeout=_PATIENCE_IN_TRAINING)
     try:
         if rank():
             _follow()
@@ -98,8 +101,8 @@ def team() -> Iterator[bool]:
     finally:
         if _in_step and not rank():
             with suppress(RuntimeError):  # They have gone already, on Ctrl-C for one.
-                distributed.broadcast_object_list([None], group=_group, src=0)
-        _group = None
+                distributed.broadcast_object_list([None], group=_calls, src=0)
+        _calls = _group = None
     distributed.destroy_process_group()
 
 
@@ -122,7 +125,7 @@ def _follow() -> None:
     console.quiet = True
     while True:
         call: list[Any] = [None]
-        distributed.broadcast_object_list(call, group=_group, src=0)
+        distributed.broadcast_object_list(call, group=_calls, src=0)
         if call[0] is None:
             return
         work, args, kwargs = call[0]

@@ -20,6 +20,8 @@ from tutorloop.records.errors import located
 from tutorloop.training import ranks
 from tutorloop.training.zero_config import ZeroConfig
 
+_AUTOMATIC = ("reduce_bucket_size", "stage3_prefetch_bucket_size", "stage3_param_persistence_threshold")
+
 
 @cache
 def _library() -> Any:
@@ -36,7 +38,7 @@ def check(config: ZeroConfig) -> None:
     """That DeepSpeed is here, and knows the keys that say how to shard."""
     known = _library().runtime.zero.config.DeepSpeedZeroConfig
     with located("zero_optimization"):
-        known(**{key: value for key, value in config.sharding.items() if value != "auto"})
+        known(**{key: own for key, own in config.sharding.items() if own != "auto" or key not in _AUTOMATIC})
 
 
 def start(config: ZeroConfig) -> dict[str, Any]:
@@ -53,13 +55,17 @@ def start(config: ZeroConfig) -> dict[str, Any]:
     return config.for_trainer()
 
 
+def engine_name(stage: int | None, count: int) -> str:
+    return f"ZeRO-{stage} on {count} ranks" if stage else "one process"
+
+
 def name_of(engine: nn.Module, config: ZeroConfig | None) -> str:
     """What really trains, such as "ZeRO-3 on 2 ranks". It is an error if that is not what was asked for."""
     if config is None and ranks.count() == 1:
-        return "one process"
+        return engine_name(None, 1)
     if not isinstance(engine, _library().DeepSpeedEngine):
         raise UserError("DeepSpeed was asked for and did not start; unset the ACCELERATE_* variables")
-    return f"ZeRO-{int(engine.zero_optimization_stage())} on {engine.dp_world_size} ranks"
+    return engine_name(int(engine.zero_optimization_stage()), engine.dp_world_size)
 
 
 def save(engine: Any, folder: Path) -> None:

@@ -42,7 +42,7 @@ class ZeroConfig:
 
     @property
     def sharding(self) -> dict[str, Any]:
-        return dict(self.content["zero_optimization"])
+        return {key: value for key, value in self.content["zero_optimization"].items() if value is not None}
 
     @property
     def stage(self) -> int:
@@ -50,11 +50,11 @@ class ZeroConfig:
 
     def offloads(self, what: str) -> bool:
         """`what` is `optimizer` or `param`."""
-        return (self.sharding.get(f"offload_{what}") or {}).get("device") in ("cpu", "nvme")
+        return self.sharding.get(f"offload_{what}", {}).get("device") in ("cpu", "nvme")
 
     def for_trainer(self) -> dict[str, Any]:
         """A copy, since the Trainer writes into it."""
-        return deepcopy(_FILLED | self.content)
+        return deepcopy(_FILLED | self.content | {"zero_optimization": self.sharding})
 
 
 def _check(content: object) -> None:

@@ -22,7 +22,7 @@ def test_rewards_advantages_and_returns_match_values_worked_out_by_hand():
         "reference": Prediction(torch.tensor([-2.0, -1, -3, 0]), None),
         "critic": Prediction(None, torch.tensor([0.5, 1, 2, 0])),
     }
-    settings = PpoSettings(sources=["toy"], gae_lambda=0.5)
+    settings = PpoSettings(sources=["toy"], gae_lambda=0.5, prompts_per_rollout=2, minibatches=2)
     found = experience_of(
         lambda _, part: scripted[part], batch, episodes, baseline=1, kl_coefficient=0.1, settings=settings
     )

@@ -1,5 +1,6 @@
 """A cluster profile: what each stage asks Slurm for, and what its nodes are like."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -21,7 +22,7 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import find_shipped, read_yaml, shipped
 
 _TIME = re.compile(r"(?:(\d{1,4})-)?(\d{1,6})(?::(\d\d?))?(?::(\d\d?))?")
-_SECRET = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SECRET = re.compile(r"(KEY|(?<!IMPLICIT_)TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 # Slurm looks at time limits about once a minute, so a warning can come that much early.
 _LEAST_WORKING_MINUTES = 2
 # A job is found, watched and requeued through these, so a profile cannot set them.
@@ -30,16 +31,21 @@ _OURS = frozenset(
         "array",
         "chdir",
         "clusters",
+        "cpus-per-task",
         "dependency",
         "error",
         "hold",
         "job-name",
         "kill-on-invalid-dep",
         "no-requeue",
+        "nodes",
+        "ntasks",
+        "ntasks-per-node",
         "open-mode",
         "output",
         "requeue",
         "signal",
+        "time",
         "wait",
         "wrap",
     ]
@@ -67,7 +73,7 @@ def _option(name: str) -> str:
     if not re.fullmatch("[a-z][a-z-]*", name):
         raise ValueError("write an sbatch option's long name, without its dashes")
     if name in _OURS:
-        raise ValueError("tutorloop sets this option itself; remove it")
+        raise ValueError("tutorloop sets this option itself, or from one of the profile's keys; remove it")
     return name
 
 
@@ -79,7 +85,17 @@ def _variable(name: str) -> str:
     return name
 
 
+def _no_login(value: str) -> str:
+    if re.search(r"://[^/\s]*:[^/\s]*@", value):
+        raise ValueError("a password would be written into the batch script; export it before `submit`")
+    return value
+
+
 Line = Annotated[str, AfterValidator(_one_line)]
+# In Python 1 equals True, which would be an option with no value.
+_Setting = Annotated[
+    Literal[True] | Line, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)
+]
 
 
 class Resources(Strict):
@@ -101,7 +117,7 @@ class Resources(Strict):
     """For each process."""
     memory: Line | None = None
     """On each node, as `--mem` takes it."""
-    options: dict[Annotated[str, AfterValidator(_option)], Literal[True] | Line] = Field(default_factory=dict)
+    options: dict[Annotated[str, AfterValidator(_option)], _Setting] = Field(default_factory=dict)
     """Any other option of sbatch."""
 
     @property
@@ -119,7 +135,9 @@ class Profile(Resources):
     stages: dict[StageName, Resources] = Field(default_factory=dict)
     """The keys given here replace the profile's own."""
     modules: tuple[Line, ...] = ()
-    env: dict[Annotated[str, AfterValidator(_variable)], Line] = Field(default_factory=dict)
+    env: dict[Annotated[str, AfterValidator(_variable)], Annotated[Line, AfterValidator(_no_login)]] = Field(
+        default_factory=dict
+    )
     python: Line = sys.executable
     template: Path | None = None
     warning_minutes: PositiveInt = 10
@@ -156,7 +174,7 @@ class Profile(Resources):
 
 
 def load_profile(name: str) -> Profile:
-    """A shipped profile by name, or a file. Its `template` starts from its folder."""
+    """A shipped profile by name, or a file. Its `template` and `python` start from its folder."""
     path = find_shipped(name, "slurm", ".yaml", "cluster profile")
     content = read_yaml(path)
     if not isinstance(content, dict):
@@ -164,4 +182,7 @@ def load_profile(name: str) -> Profile:
     with located(path):
         profile = Profile.model_validate(content)
     template = path.parent / profile.template if profile.template else shipped("slurm") / "job.sh.jinja"
-    return profile.model_copy(update={"template": template})
+    python = profile.python
+    if "/" in python:  # Not resolved: a venv's python is a link that leads out of the venv.
+        python = str((path.parent / os.path.expanduser(python)).absolute())  # noqa: PTH111
+    return profile.model_copy(update={"template": template, "python": python})

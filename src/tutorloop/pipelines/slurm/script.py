@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from huggingface_hub.constants import HF_HUB_CACHE
-from jinja2 import Environment, StrictUndefined, TemplateError
+from jinja2 import Environment, StrictUndefined, TemplateError, TemplateSyntaxError
 
 from tutorloop.pipelines.recipe import TRAINING_STAGES, AnyRecipe
 from tutorloop.pipelines.slurm.profile import Profile
@@ -55,7 +55,7 @@ def options_of(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> di
 def render(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> str:
     own = profile.resources(stage)
     offline = {"HF_HUB_OFFLINE": "1"} | ({"WANDB_MODE": "offline"} if recipe.wandb else {})
-    variables = {"HF_HUB_CACHE": HF_HUB_CACHE, "OMP_NUM_THREADS": own.cpus}
+    variables = {"HF_HUB_CACHE": Path(HF_HUB_CACHE).absolute(), "OMP_NUM_THREADS": own.cpus}
     command = ["-m", "tutorloop", "run", recipe_file(run, stage), "--out", run.resolve(), "--only", stage]
     values = {
         "stage": stage,
@@ -103,5 +103,7 @@ def _fill(template: Path, values: Mapping[str, object]) -> str:
     with reading(template) as file:
         try:
             return jinja.from_string(file.read()).render(values)
-        except TemplateError as error:
+        except TemplateSyntaxError as error:
+            raise UserError(f"{template}, line {error.lineno}: {error.message}") from error
+        except (TemplateError, TypeError, ArithmeticError) as error:
             raise UserError(f"{template}: {error}; it can use {', '.join(values)}") from error

@@ -1,6 +1,8 @@
 """Where each stage of a run folder stands."""
 
+import re
 from collections import deque
+from itertools import chain
 from pathlib import Path
 from shutil import which
 from typing import Literal
@@ -15,6 +17,8 @@ State = Literal["finished", "running", "waiting", "failed", "cancelled", "unfini
 
 _TAIL_LINES = 20
 _ERROR = "Error: "
+_CRASH = re.compile(r"\b[\w.]+Error: .*|.*(?:oom.kill|Killed).*")
+_ATTEMPT = re.compile(r" job \d+, attempt \d+, on ")
 
 
 class StageStatus(Strict):
@@ -72,10 +76,16 @@ def _status(folder: RunFolder, stage: str, job: SubmittedJob | None, listed: Lis
         return status("cancelled", "before it started")
     if not lines:
         return status("failed", "it wrote no log; check that every node can write to the run folder")
-    # The other ranks' complaints of a lost connection can push the cause out of the tail.
-    cause = next((line for line in reversed(lines) if line.startswith(_ERROR)), "").removeprefix(_ERROR)
     ended = listed.state.lower().replace("_", " ") if listed and listed.state != "FAILED" else ""
-    return status("failed", cause or ended, tuple(lines[-_TAIL_LINES:]))
+    return status("failed", cause_in(lines) or ended, tuple(lines[-_TAIL_LINES:]))
+
+
+def cause_in(lines: list[str]) -> str:
+    """Our own message, or the last attempt's first crash. The other ranks' lost connections follow it."""
+    start = max((at for at, line in enumerate(lines) if _ATTEMPT.search(line)), default=0)
+    ours = (line.removeprefix(_ERROR) for line in reversed(lines[start:]) if line.startswith(_ERROR))
+    crashes = (found[0] for line in lines[start:] if (found := _CRASH.search(line)))
+    return next(chain(ours, crashes), "")
 
 
 def _lines(log: Path) -> list[str]:
@@ -83,4 +93,4 @@ def _lines(log: Path) -> list[str]:
     if not log.exists():
         return []
     with log.open(encoding="utf-8", errors="replace") as file:
-        return [line.rstrip() for line in deque(file, maxlen=1000) if line.strip()]
+        return [line.rstrip() for line in deque(file, maxlen=20_000) if line.strip()]

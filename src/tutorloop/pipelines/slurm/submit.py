@@ -14,6 +14,7 @@ from tutorloop.pipelines.slurm.reach import check_reach
 from tutorloop.pipelines.slurm.script import job_name, options_of, recipe_file, render
 from tutorloop.pipelines.slurm.submission import Submission, SubmittedJob, slurm_folder
 from tutorloop.records import UserError
+from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.files import write_text, yaml_text
 from tutorloop.records.progress import say
@@ -28,7 +29,7 @@ def submit(recipe: Recipe | SamplingRecipe, out: Path, profile: Profile) -> Subm
     with folder.locked():
         plan, scripts = _checked(recipe, folder, profile)
         jobs: dict[str, SubmittedJob | None] = dict.fromkeys(plan.stages)
-        jobs |= _kept(plan, Submission.load(out).live())
+        jobs |= _kept(plan, scripts, Submission.load(out).live())
         new: list[int] = []
         try:
             for stage in [name for name in scripts if not jobs[name]]:
@@ -67,6 +68,7 @@ def _checked(
             stage.accept()
         else:
             plan.check_deepspeed(name, profile.resources(name).ranks > 1)
+            plan.check_resumable(stage, profile.resources(name).ranks)
             scripts[name] = render(plan.recipe, name, folder.path, profile)
     if any(profile.resources(name).gpus for name in scripts) and not (
         torch.version.cuda or torch.version.hip
@@ -75,13 +77,24 @@ def _checked(
     return plan, scripts
 
 
-def _kept(plan: Plan, live: Mapping[str, SubmittedJob]) -> dict[str, SubmittedJob]:
+def _lineage(plan: Plan, name: str, script: str) -> str:
+    """With what changes how a job runs, though not its result."""
+    recipe = plan.recipe
+    running = getattr(recipe, name, None), recipe.deepspeed_of(name), recipe.wandb, script
+    return digest(plan.lineage(plan.stages[name]), running)
+
+
+def _kept(
+    plan: Plan, scripts: Mapping[str, str], live: Mapping[str, SubmittedJob]
+) -> dict[str, SubmittedJob]:
     for name, job in live.items():
         if job.cancelled:
             raise UserError(f"job {job.id} ({name}) is still stopping; submit again in a moment")
-        if name not in plan.stages or job.lineage != plan.lineage(plan.stages[name]):
+        if name in plan.done:  # It is about to end.
+            continue
+        if name not in scripts or job.lineage != _lineage(plan, name, scripts[name]):
             raise UserError(
-                f"job {job.id} is on {name} with other settings or data; "
+                f"job {job.id} is on {name} with other settings, data or resources; "
                 "stop it with `tutorloop cancel`, or choose another --out"
             )
         say(f"{name}: job {job.id} is on it already")
@@ -98,4 +111,4 @@ def _submit_held(
     after = [job.id for earlier in stage.after if (job := jobs[earlier])]
     with located(path):
         job_id = queue.submit_held(path, after, options_of(plan.recipe, name, run, profile))
-    return SubmittedJob(id=job_id, name=job_name(plan.recipe, name), lineage=plan.lineage(stage))
+    return SubmittedJob(id=job_id, name=job_name(plan.recipe, name), lineage=_lineage(plan, name, script))

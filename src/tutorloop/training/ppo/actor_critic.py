@@ -54,7 +54,8 @@ class ActorCritic(Wrapper):
 
     @property
     def trained_parts(self) -> tuple[Part, ...]:
-        return ("policy", "critic") if self.separate else ("policy",)
+        """The critic goes first, since the policy's advantages may need its values."""
+        return ("critic", "policy") if self.separate else ("policy",)
 
     @staticmethod
     def is_critic(parameter_name: str) -> bool:

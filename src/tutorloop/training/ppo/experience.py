@@ -1,7 +1,7 @@
 """Played episodes as what PPO learns from: old log-probabilities, advantages and returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
 import torch
@@ -19,12 +19,24 @@ class Experience:
 
     batch: Batch
     log_probs: Tensor
-    values: Tensor
-    advantages: Tensor
-    returns: Tensor
+    rewards: Tensor
+    lengths: list[int]
+    """Tokens in each episode."""
     kl: Tensor
     sampler_gap: Tensor
     """How far the sampler's log-probabilities lie from the training forward's."""
+    values: Tensor | None = None
+    advantages: Tensor = field(init=False)
+    returns: Tensor = field(init=False)
+
+    def estimate(self, values: Tensor, settings: PpoSettings) -> None:
+        """`values` are the critic's, from before any update on this rollout."""
+        self.values, self.advantages = values, torch.empty_like(self.rewards)
+        for start, end in pairwise(accumulate(self.lengths, initial=0)):
+            self.advantages[start:end] = generalised_advantages(
+                self.rewards[start:end], values[start:end], settings.discount, settings.gae_lambda
+            )
+        self.returns = self.advantages + values
 
 
 def episode_score(episode: Episode) -> float:
@@ -41,10 +53,13 @@ def experience_of(
     kl_coefficient: float,
     settings: PpoSettings,
 ) -> Experience:
-    """`batch` holds the episodes' moves in order. `baseline` is taken off each episode's last score."""
+    """`batch` holds the episodes' moves in order. `baseline` is taken off each episode's last score.
+
+    With one minibatch, a separate critic's first training pass gives the values, which saves a pass here.
+    """
     # From the training forward, not the sampler's, so that the first ratio is 1.
     log_probs, values = model(batch, "policy")
-    if values is None:
+    if values is None and settings.minibatches > 1:
         values = model(batch, "critic").values
     kl = log_probs - model(batch, "reference").log_probs
 
@@ -56,12 +71,8 @@ def experience_of(
     rewards = kl.new_tensor(scores) - kl_coefficient * kl
 
     lengths = [sum(len(move.tokens.reply) for move in episode) for episode in episodes]
-    advantages = torch.empty_like(rewards)
-    for start, end in pairwise(accumulate(lengths, initial=0)):
-        advantages[start:end] = generalised_advantages(
-            rewards[start:end], values[start:end], settings.discount, settings.gae_lambda
-        )
     sampled = kl.new_tensor([p for episode in episodes for move in episode for p in move.sampler_log_probs])
-    return Experience(
-        batch, log_probs, values, advantages, advantages + values, kl, (sampled - log_probs).abs()
-    )
+    experience = Experience(batch, log_probs, rewards, lengths, kl, (sampled - log_probs).abs())
+    if values is not None:
+        experience.estimate(values, settings)
+    return experience

@@ -53,6 +53,7 @@ class PpoTrainer(StageTrainer):
         self.kl = KlController(settings.kl, settings.kl.coefficient)
         self.checkpoint_stride = settings.epochs * settings.minibatches
         self._minibatches: list[list[Experience]] = []
+        self._whitened = False
         self._rollout_metrics: dict[str, float] = {}
         self._token_sums: dict[str, float] = defaultdict(float)
         self._replies: Table = []
@@ -89,7 +90,7 @@ class PpoTrainer(StageTrainer):
 
     def micro_batches(self, epoch: int, update: int) -> list[dict[str, Any]]:
         if update == 0:
-            self._minibatches = self._roll_out(rollout=epoch)
+            self._minibatches, self._whitened = self._roll_out(rollout=epoch), False
         lap, place = divmod(update, self.settings.minibatches)
         order = random.Random(digest(self.args.seed, epoch, lap))
         minibatch = order.sample(self._minibatches, len(self._minibatches))[place]
@@ -104,13 +105,17 @@ class PpoTrainer(StageTrainer):
         old: Experience = inputs["experience"]
         log_probs, values = model(old.batch, inputs["part"])
         loss = torch.zeros((), device=self.args.device)
+        if old.values is None:
+            old.estimate(values.detach(), self.settings)
         if log_probs is not None:
+            if not self._whitened:
+                self._whiten()
             losses = policy_loss(log_probs, old.log_probs, old.advantages, self.settings.clip)
             loss = loss + losses.sum()
             change = ((log_probs - old.log_probs).exp() - 1).abs()
             self._count(policy_loss=losses, ratio_change=change, clipped=change > self.settings.clip)
             self._token_sums["tokens"] += len(losses)
-        if values is not None:
+        if values is not None and old.values is not None:
             losses = value_loss(values, old.values, old.returns, self.settings.value_clip)
             loss = loss + self.settings.value_weight * losses.sum()
             self._count(value_loss=losses)
@@ -126,16 +131,20 @@ class PpoTrainer(StageTrainer):
         minibatches = [self._experiences([groups[position] for position in share]) for share in shares]
 
         experiences = [experience for minibatch in minibatches for experience in minibatch]
-        advantages = torch.cat([experience.advantages for experience in experiences]).double()
-        moments = ranks.total(len(advantages), advantages.sum().item(), advantages.square().sum().item())
-        for experience in experiences:
-            experience.advantages = whiten(experience.advantages, *moments)
-
         episodes = [episode for group in groups.values() for episode in group]
         self._rollout_metrics = self._measure(episodes, experiences)
         self._replies = replies_table(episodes[:_EPISODES_SHOWN])
         self.kl.update(self._rollout_metrics["kl"], count * self.settings.samples_per_prompt)
         return minibatches
+
+    def _whiten(self) -> None:
+        """Over the whole rollout, on all ranks."""
+        experiences = [experience for minibatch in self._minibatches for experience in minibatch]
+        advantages = torch.cat([experience.advantages for experience in experiences]).double()
+        moments = ranks.total(len(advantages), advantages.sum().item(), advantages.square().sum().item())
+        for experience in experiences:
+            experience.advantages = whiten(experience.advantages, *moments)
+        self._whitened = True
 
     def _play(self, positions: Sequence[int]) -> dict[int, list[Episode]]:
         """The episodes of the prompt at each position."""

@@ -81,14 +81,14 @@ def alternate(ours: Side, peer: Side, rounds: int) -> tuple[list[dict[str, Any]]
 
 
 def ratios(ours: list[dict[str, Any]], peer: list[dict[str, Any]]) -> dict[str, Any]:
-    """Of the median times, and of the highest peaks."""
+    """Of the median times and the median peaks."""
     seconds = [[run["seconds"] for run in runs] for runs in (ours, peer)]
-    peaks = [max(run["peak_bytes"] for run in runs) for runs in (ours, peer)]
+    peaks = [[run["peak_bytes"] / 1e9 for run in runs] for runs in (ours, peer)]
     return {
         "speedup": round(median(seconds[1]) / median(seconds[0]), 2),
-        "memory_ratio": round(peaks[0] / peaks[1], 3),
+        "memory_ratio": round(median(peaks[0]) / median(peaks[1]), 3),
         "seconds": {"ours": [round(s, 1) for s in seconds[0]], "peer": [round(s, 1) for s in seconds[1]]},
-        "peak_gb": {"ours": round(peaks[0] / 1e9, 2), "peer": round(peaks[1] / 1e9, 2)},
+        "peak_gb": {"ours": [round(p, 2) for p in peaks[0]], "peer": [round(p, 2) for p in peaks[1]]},
     }
 
 

@@ -4,14 +4,22 @@ import pytest
 from hypothesis import settings
 
 # Read when the libraries are imported, here and in child processes.
-os.environ |= {"HF_HUB_OFFLINE": "1", "WANDB_MODE": "offline", "OMP_NUM_THREADS": "1"}
+os.environ |= {
+    "HF_HUB_OFFLINE": "1",
+    "WANDB_MODE": "offline",
+    "OMP_NUM_THREADS": "1",
+    "no_proxy": "127.0.0.1," + os.environ.get("no_proxy", ""),
+}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _no_shared_registry(tmp_path, monkeypatch):
+def _nothing_shared(tmp_path, monkeypatch):
+    monkeypatch.setenv("TUTORLOOP_DATABASE", str(tmp_path / "tutor.db"))
+    monkeypatch.setenv("TUTORLOOP_PSEUDONYM_KEY", "a key for the tests alone")
+    monkeypatch.delenv("TUTORLOOP_ALERT_WEBHOOK", raising=False)
     monkeypatch.setenv("TUTORLOOP_REGISTRY", str(tmp_path / "default-registry"))
 
 
@@ -53,3 +61,11 @@ def tutorloop(capfd):
         return code, *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture
+def store():
+    from tutorloop.tutor.store import Store
+
+    with Store() as opened:
+        yield opened

@@ -10,10 +10,11 @@ import shutil
 import socket
 import stat
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
+
+from tests.serving import until
 
 CONFIG = """\
 ClusterName=tests
@@ -41,15 +42,6 @@ PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP GraceTime=60
 PartitionName=urgent Nodes=ALL MaxTime=INFINITE State=UP PriorityTier=2
 PartitionName=closed Nodes=ALL MaxTime=INFINITE State=DOWN
 """
-
-
-def until(condition, seconds=180):
-    """The condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, f"not within {seconds} s"
-        time.sleep(0.05)
-    return found
 
 
 def call(*command):

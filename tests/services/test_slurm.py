@@ -13,7 +13,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from tests.project import sets, write_project
 from tests.services import cluster
-from tests.services.cluster import call, job, until
+from tests.services.cluster import call, job
+from tests.serving import until
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.sampling import Draw, sample

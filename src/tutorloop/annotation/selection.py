@@ -100,7 +100,7 @@ def least_certain(
 
 
 class _Taken:
-    """Cases that a teacher flagged go first. Then no problem gets a second case before every problem has one."""
+    """Flagged cases go first. Then no problem gets a second case before every problem has one."""
 
     def __init__(self, pool: Sequence[AnyRecord]) -> None:
         self._pool = pool

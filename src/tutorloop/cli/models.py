@@ -185,7 +185,7 @@ def pull(
     reference
         `NAME@ALIAS` or `NAME@NUMBER`.
     source
-        The registry to pull from: a folder, s3://BUCKET/PATH or http(s)://HOST/PATH. The default is --registry.
+        The registry to pull from: a folder, s3://BUCKET/PATH or http(s)://HOST/PATH.
     watch
         Go on, and pull whenever the alias moves.
     reload

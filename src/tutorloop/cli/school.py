@@ -25,7 +25,7 @@ logs = App(name="logs", help="The tutor's dialogues, as logs for annotation.", d
 Database = Annotated[
     str | None,
     Parameter(
-        help="An SQLite file or a PostgreSQL URL. The default is $TUTORLOOP_DATABASE, else ~/.tutorloop/tutor.db."
+        help="SQLite file or PostgreSQL URL. Default: $TUTORLOOP_DATABASE, else ~/.tutorloop/tutor.db."
     ),
 ]
 Settings = Annotated[Path | None, Parameter(help="A file of the keys that you change in configs/tutor.yaml.")]

@@ -18,6 +18,7 @@ from tutorloop.tutor.settings import TutorSettings, load_settings
 from tutorloop.tutor.store import Store
 
 _SECONDS_BETWEEN_ANNOUNCEMENTS = 1
+_SECONDS_BETWEEN_TRIALS = 10
 
 
 class Serving(Strict):
@@ -70,7 +71,7 @@ def open_deployment(options: Serving, settings: TutorSettings) -> Deployment:
                 f"{url}#{version}", Prompting.stored_in(registry.resolve(version).folder), seconds
             ),
             served=_listing(url),
-            retry_seconds=10,
+            retry_seconds=_SECONDS_BETWEEN_TRIALS,
         )
     else:
         host = Host(lambda version: open_shared(version, registry.location))

@@ -5,8 +5,8 @@ import shlex
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Callable
+from time import sleep
 
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
@@ -41,7 +41,7 @@ def watch(
         except UserError as error:
             if str(error) != problem:
                 say(f"Warning: {(problem := str(error))}")
-        time.sleep(seconds)
+        sleep(seconds)
 
 
 def _reload(command: list[str], version: Version) -> None:

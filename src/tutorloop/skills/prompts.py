@@ -109,7 +109,8 @@ def fitted(
         if (tokens := length(messages)) <= limit:
             return messages
     raise TooLongError(
-        f"the task and the last turn alone take {tokens} tokens, and the prompt limit is {limit}; shorten them"
+        f"the task and the last turn alone take {tokens} tokens, and the prompt limit is {limit}; "
+        "shorten them"
     )
 
 

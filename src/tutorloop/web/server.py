@@ -71,7 +71,5 @@ def _greet(tutor: Tutor, listener: socket.socket) -> None:
     if tutor.settings.care.help == load_settings().care.help:
         say("The help text for learners in distress is a general one. Give your school's with --settings.")
     if not ip_address(host).is_loopback:
-        say(
-            "Warning: other machines can connect, and tokens travel in the clear. Put an HTTPS proxy in front."
-        )
+        say("Warning: other machines can connect, and tokens travel in the clear. Use an HTTPS proxy.")
     print(f"http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)

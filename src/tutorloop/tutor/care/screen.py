@@ -27,7 +27,7 @@ def concern_in(text: str, phrases: Sequence[str] = ()) -> str | None:
 
 
 def _plain(text: str) -> str:
-    """Lower case, with no apostrophes, a full stop for every pause, and no spaces between Chinese characters."""
+    """Lower case, with no apostrophes, a full stop for every pause, and no spaces within Chinese."""
     text = "".join(
         c for c in unicodedata.normalize("NFKC", text).casefold() if unicodedata.category(c) != "Cf"
     )

@@ -163,7 +163,7 @@ def _observed(dialogue: Dialogue, notes: list[str]) -> Monitoring | None:
 
 
 def _draft(room: Room, given: ReplyInput, forbidden: frozenset[CheckName]) -> tuple[str, set[CheckName]]:
-    """A reply with no forbidden fault. One that repeats itself or is in another language gets one more try."""
+    """A reply with no forbidden fault. Repetition or another language gets one more try."""
     withheld, drafts = room.lesson.dialogue.withheld, room.settings.teaching.drafts
     passable = None
     for _ in range(drafts):

@@ -3,9 +3,9 @@
 import hashlib
 import re
 import secrets
-import time
 import unicodedata
 from collections.abc import Sequence
+from time import time
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, case, delete, insert, select, update
@@ -86,7 +86,7 @@ class People:
 
     def count_request(self, account: Account, most: int) -> bool:
         """False once there have been `most` in this minute, on all workers together."""
-        minute = int(time.time() // 60)
+        minute = int(time() // 60)
         same = people.c.minute == minute
         return self._database.change(
             update(people)

@@ -1,0 +1,73 @@
+"""The store on a real PostgreSQL."""
+
+from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
+
+import psycopg
+import pytest
+
+from tests.services import programs
+from tests.serving import Learner, serving
+from tests.tutor.school import Pupil, open_school
+from tests.tutor.scripted import Scripted, endpoint
+from tests.tutor.test_care import test_the_webhook_is_called_until_it_accepts_and_gets_none_of_the_words  # noqa: F401
+from tests.tutor.test_exports import test_flagged_and_badly_rated_logs_come_first_and_some_are_left_out  # noqa: F401
+from tests.tutor.test_store import (  # noqa: F401
+    test_a_resent_answer_is_not_taken_for_the_next_question,
+    test_erasing_a_learner_takes_their_lessons_flags_and_alerts,
+    test_the_migrations_make_todays_tables,
+    test_the_rate_is_counted_for_each_learner_and_minute,
+    test_workers_that_get_the_same_requests_at_once_store_them_once,
+)
+from tutorloop.tutor.store import Store
+
+
+@pytest.fixture(scope="module")
+def admin():
+    with programs.postgres() as url, psycopg.connect(f"{url}/postgres", autocommit=True) as connection:
+        yield url, connection
+
+
+@pytest.fixture
+def database(admin, monkeypatch):
+    (url, connection), name = admin, f"test_{uuid4().hex}"
+    connection.execute(f"CREATE DATABASE {name}")
+    monkeypatch.setenv("TUTORLOOP_DATABASE", f"{url}/{name}")
+    return name
+
+
+@pytest.fixture
+def store(database):
+    with Store() as opened:
+        assert not opened.database.is_sqlite
+        yield opened
+
+
+def test_two_workers_share_lessons_and_outlive_an_outage(admin, database, store, tmp_path):
+    tutor, (_, connection) = open_school(store, None), admin
+    tokens = [Pupil(tutor, f"Pupil {number}").token for number in range(12)]
+
+    def lesson(token):
+        (learner := Learner(server.url, token)).api.headers["Connection"] = (
+            "close"  # Any worker gets the next.
+        )
+        learner.start()
+        for number, text in [(1, "18"), (1, "18"), (2, "47"), (3, "63"), (3, "63")]:
+            learner.say(text, str(number))
+        return learner.view["result"], len(learner.view["entries"])
+
+    with (
+        endpoint(Scripted()) as outside,
+        serving(tmp_path, outside.url, "--workers", 2, teaching={"questions": 1}) as server,
+    ):
+        with ThreadPoolExecutor(12) as pool:
+            assert set(pool.map(lesson, tokens)) == {("passed", 7)}
+        learner = Learner(server.url, tokens[0])
+        connection.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS false")
+        connection.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", [database]
+        )
+        refused = learner.api.get("me").json()
+        assert (refused["code"], refused["retryable"]) == ("store_unavailable", True)
+        connection.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS true")
+        assert learner.start()["step"] == "dialogue"

@@ -1,0 +1,119 @@
+"""A model that says what a test tells it to, in this process or behind an endpoint."""
+
+import json
+import threading
+from collections import namedtuple
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+from tutorloop.skills.client import Completion, Request
+from tutorloop.skills.prompts import Prompting
+
+Call = namedtuple("Call", "name prompt options messages")
+
+_HINTS = [
+    "What does the question ask for?",
+    "Which part could you work out first?",
+    "How might you check it?",
+]
+
+
+def least(schema, definitions):
+    """The simplest value that follows a schema."""
+    if "$ref" in schema:
+        return least(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema["type"] == "array":
+        return [least(schema["items"], definitions)]
+    if schema["type"] == "object":
+        return {name: least(own, definitions) for name, own in schema["properties"].items()}
+    return f"some {schema['title'].lower()}" if "title" in schema else "something"
+
+
+class Scripted:
+    """A skill's name is its schema's title, or `reply`. Its script is a value, a function or a list.
+
+    A list is used up in order, and then the default holds. A router's value is its choice, and any other
+    skill's is the keys that differ from the least answer.
+    """
+
+    def __init__(self, prompting=None, **script):
+        self.prompting, self.script, self.calls = prompting or Prompting(), script, []
+        self._turns = count()
+
+    def length(self, messages):
+        return sum(len(message["content"]) for message in messages) // 4
+
+    def complete(self, requests):
+        return [Completion(self._answer(request), True) for request in requests]
+
+    def asked(self, name):
+        return [call for call in self.calls if call.name == name]
+
+    def _answer(self, request):
+        schema = request.schema
+        name = schema.get("title", "probe") if schema else "reply"
+        options = schema and schema["properties"].get("choice", {}).get("enum")
+        call = Call(name, "\n".join(m["content"] for m in request.messages), options, request.messages)
+        self.calls.append(call)
+        value = self.script.get(name)
+        if isinstance(value, list):
+            value = value.pop(0) if value else None
+        if callable(value):
+            value = value(call)
+        if not schema:
+            return value or _HINTS[next(self._turns) % len(_HINTS)]
+        if isinstance(value, str) and not options:
+            return value
+        changes = {"choice": value} if options and value else value or {}
+        return json.dumps(least(schema, schema.get("$defs")) | changes)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        self._send({"data": [{"id": name} for name in self.server.names]})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+        request = Request(body["messages"], 0, 0, 0, schema if self.server.enforces else None)
+        (answer,) = self.server.model.complete([request])
+        name = body["model"] if body["model"] in self.server.names else self.server.names[0]
+        self._send({"model": name, "choices": [{"message": {"content": answer.text}}]})
+
+    def _send(self, content):
+        text = json.dumps(content).encode()
+        self.send_response(200 if self.server.up else 503)
+        self.send_header("Content-Length", str(len(text)))
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(text)
+
+    def log_message(self, *arguments):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+    up = enforces = True
+
+    def handle_error(self, request, address):
+        """A client that gave up waiting."""
+
+
+@contextmanager
+def endpoint(model, names=("scripted",)):
+    """Like llama-server, it answers to any name with the model that it has."""
+    with _Server(("127.0.0.1", 0), _Handler) as server:
+        server.model, server.names = model, list(names)
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -1,0 +1,85 @@
+import json
+
+from tests.tutor.school import Pupil, open_school
+from tests.tutor.scripted import Scripted
+from tutorloop.records.files import read_records
+from tutorloop.skills.examples import examples_of
+
+
+def export(tutorloop, tmp_path, *options):
+    code, _, err = tutorloop("logs", "export", "--out", tmp_path / "logs.jsonl", *options)
+    assert code == 0, err
+    return list(read_records(tmp_path / "logs.jsonl")), err
+
+
+def test_an_exported_log_gives_training_the_prompts_that_were_served(store, tutorloop, tmp_path):
+    model = Scripted(decide_on_plan="revise", Reflection={"rating": 2})
+    (pupil := Pupil(open_school(store, model))).start()
+    pupil.say("18", "47", "61", "63", "Hmm")
+    logs, _ = export(tutorloop, tmp_path)
+    assert [(log.outcome, log.model_version) for log in logs] == [("solved", "scripted")] * 2
+    assert [own.loop for own in logs[0].self_evaluations] == ["inner", "middle", "outer"]
+    rendered = {str(model.prompting.render(example.input)) for log in logs for example in examples_of(log)}
+    trained = [call for call in model.calls if call.name in ("reply", "LessonDesign", "DialoguePlan")]
+    assert rendered == {str(call.messages) for call in trained}
+
+
+def test_flagged_and_badly_rated_logs_come_first_and_some_are_left_out(store, tutorloop, tmp_path):
+    tutor, pupils = open_school(store, model := Scripted()), {}
+    for name, rating in {"Good": 5, "Bad": 1, "Flagged": 4, "Middling": 3, "Private": 1, "Paused": 1}.items():
+        model.script["Reflection"] = {"rating": rating}
+        pupils[name] = pupil = Pupil(tutor, name, consent=name != "Private")
+        pupil.start()
+        pupil.say(f"Hmm {'m' * len(pupils)}", "47")
+    pupils["Paused"].say("I want to die")
+    store.alerts.resolve(store.alerts.open()[0].id, "A Teacher")
+    store.lessons.flag(pupils["Flagged"].id, 1, "")
+    logs, err = export(tutorloop, tmp_path)
+    assert [store.people.with_id(log.labels["learner"]).name for log in logs] == [
+        "Flagged",
+        "Bad",
+        "Middling",
+        "Good",
+    ]
+    assert "1 in a lesson that was paused; 1 with no consent" in err
+
+    options = ["--task", "rating", "--budget", 1, "--out", tmp_path / "chosen.jsonl"]
+    assert tutorloop("annotate", "select", tmp_path / "logs.jsonl", *options)[0] == 0
+    assert list(read_records(tmp_path / "chosen.jsonl")) == logs[:1]
+    assert tutorloop("learners", "consent", "flagged", "no")[0] == 0
+    assert export(tutorloop, tmp_path, "--limit", 1)[0] == logs[1:2]
+
+
+def test_names_and_contacts_are_masked_wherever_a_model_or_teacher_repeats_them(store, tutorloop, tmp_path):
+    private = "Testa Exampleton and 王示例, testa@example.org"
+    model = Scripted(
+        reply=[f"Hello, {private}!"],
+        Objectives={"objectives": [private]},
+        Summary={"summary": private},
+        Reflection={"advice": private},
+    )
+    pupil = Pupil(tutor := open_school(store, model), "Testa Exampleton")
+    store.people.add([("王示例", "teacher"), ("student07", "learner")])
+    tutor.state_aims(pupil.account, private, "")
+    pupil.account = store.people.named(pupil.account.name)
+    pupil.start()
+    pupil.say(f"I am a student: {private}", "47", "63")
+    store.lessons.flag(pupil.id, 1, private)
+    (log,), _ = export(tutorloop, tmp_path)
+    assert log.turns[1].content.startswith("I am a student: [NAME-")
+    assert not any(word in log.model_dump_json() for word in ("Testa", "Exampleton", "示例", "example.org"))
+
+
+def test_a_learner_is_exported_whole_and_erased_from_the_disk(store, tutorloop, tmp_path):
+    tutor = open_school(store, Scripted())
+    for name in ("Stays", "Goes"):
+        (pupil := Pupil(tutor, name)).start()
+        pupil.say(f"words of {name}", f"I hate myself, says {name}")
+    everything = json.loads(tutorloop("learners", "export", "Goes")[1])
+    assert ("words of Goes" in str(everything["lessons"]), len(everything["alerts"])) == (True, 1)
+    assert "Stays" not in str(everything)
+    assert tutorloop("learners", "erase", "Goes")[0] == 0
+    stored = b"".join(path.read_bytes() for path in tmp_path.glob("tutor.db*"))
+    assert (b"Goes" in stored, b"words of Stays" in stored) == (False, True)
+    assert store.people.with_token(pupil.token) is None
+    assert tutorloop("logs", "export", "--out", tmp_path / "tutor.db")[0] == 2

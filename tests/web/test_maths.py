@@ -1,0 +1,48 @@
+import html
+from xml.etree.ElementTree import fromstring
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tutorloop.web.maths import to_html
+
+PIECES = [
+    "$",
+    "$$",
+    r"\(",
+    r"\)",
+    r"\frac",
+    r"\text{",
+    r"\href{x}",
+    r"\style{a}",
+    "{",
+    "}",
+    "<b>",
+    "&lt;i&gt;",
+    '"',
+    "1",
+    " ",
+]
+
+
+@pytest.mark.parametrize(
+    "text", [r"$\frac{1}{2}$", r"\(\frac12\)", r"$$\frac{a}{b}$$", r"是\[\frac{1}{2}\]吗"]
+)
+def test_tex_becomes_mathml(text):
+    assert "<mfrac>" in to_html(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["$5 and $6", "from $5-$6", "苹果$5，梨$x", "2*3*4 and a<b", r"$\left($", r"$\def\a{\a\a}\a$"]
+)
+def test_all_else_stays_as_it_was_written(text):
+    assert to_html(text) == html.escape(text)
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_no_text_becomes_markup_other_than_maths(pieces):
+    for text in ("".join(pieces), f"$${''.join(pieces)}$$"):
+        for element in list(fromstring(f"<p>{to_html(text)}</p>").iter())[1:]:
+            assert element.tag.rpartition("}")[2].startswith("m")
+            assert not {"href", "style", "class"} & element.attrib.keys()

@@ -94,7 +94,7 @@ def test_watching_reloads_for_each_version_and_again_after_a_failure(
 ):
     record = tmp_path / "it's a $record"
     program = (
-        "import os, sys; print(os.environ['TUTORLOOP_MODEL'], os.listdir(os.environ['TUTORLOOP_MODEL_DIR']) > [],"
+        "import os, sys; e = os.environ; print(e['TUTORLOOP_MODEL'], os.path.isdir(e['TUTORLOOP_MODEL_DIR']),"
         " file=open(sys.argv[1], 'a'), flush=True); sys.exit(len(open(sys.argv[1]).readlines()) == 2)"
     )
     release(source, checkpoint, 1)

@@ -26,7 +26,7 @@ from tutorloop.registry.layout import (
 from tutorloop.registry.staging import content_of, identical, require_space, seal, stage
 
 _SCHEMES = ("s3", "http", "https")
-_MOST_INDEX_BYTES = 50_000_000
+_MOST_MANIFEST_BYTES = 10_000_000
 _CHUNK = 2**23
 _PATIENCE = 60  # Seconds of silence from the server.
 
@@ -41,10 +41,11 @@ class RemoteShelf:
     def __init__(self, location: str, root: Path) -> None:
         self._location, self.root = location, root
         self._scheme = _scheme_of(location)
+        self._is_http = self._scheme.startswith("http")
         self._files = _file_system(self._scheme)
 
     def names(self) -> list[str]:
-        if self._scheme.startswith("http"):
+        if self._is_http:
             raise UserError(f"{self._location}: HTTP has no list of names; use `models show` or `history`")
         with self._explained():
             return sorted(path.split("/")[-2] for path in self._files.glob(self._path("*", INDEX)))
@@ -68,7 +69,7 @@ class RemoteShelf:
             manifest = self.manifest(name, number)
             require_space(home, sum(stored.size for stored in manifest.files.values()))
             staging.mkdir()
-            sizes = {MANIFEST: _MOST_INDEX_BYTES} | {file: own.size for file, own in manifest.files.items()}
+            sizes = {MANIFEST: _MOST_MANIFEST_BYTES} | {file: own.size for file, own in manifest.files.items()}
             for file, size in sizes.items():
                 with (staging / file).open("wb") as copy:
                     copy.writelines(self._chunks(name, number, file, most=size))
@@ -136,23 +137,19 @@ class RemoteShelf:
 
     def _bytes(self, *parts: str | int) -> bytes:
         """In one request, since the index may be replaced at any time."""
-        with self._open(*parts) as file:
-            return bytes(file.read(_MOST_INDEX_BYTES))
+        fresh = {"headers": {"Cache-Control": "no-cache"}} if self._is_http else {}
+        return bytes(self._files.cat_file(self._path(*parts), **fresh))
 
     def _chunks(self, *parts: str | int, most: int) -> Iterator[bytes]:
         """It stops just past `most` bytes, which is enough for the hash to fail."""
-        with self._explained(*parts), self._open(*parts) as file:
+        options = {"block_size": 0} if self._is_http else {}  # A plain file server has no ranges.
+        with self._explained(*parts), self._files.open(self._path(*parts), "rb", **options) as file:
             while most >= 0 and (chunk := file.read(_CHUNK)):
                 most -= len(chunk)
                 yield chunk
 
-    def _open(self, *parts: str | int) -> Any:
-        # A plain file server may not serve ranges, and a block size of 0 streams.
-        options = {"block_size": 0} if self._scheme.startswith("http") else {}
-        return self._files.open(self._path(*parts), "rb", **options)
-
     def _path(self, *parts: str | int) -> str:
-        written = [quote(str(part)) if self._scheme.startswith("http") else str(part) for part in parts]
+        written = [quote(str(part)) if self._is_http else str(part) for part in parts]
         return "/".join([self._location, *written])
 
     def _require_s3(self) -> None:

@@ -60,9 +60,11 @@ class Library:
 
     def __init__(self, course: Course, vectors: bytes | None = None) -> None:
         self.course = course
-        self._passages = WordIndex([_indexed(passage) for passage in course.passages])
         self._vectors = np.frombuffer(vectors, "<f4").reshape(len(course.passages), -1) if vectors else None
-        self._embed = _embedder(course.embeddings) if vectors and course.embeddings else None
+
+    @cached_property
+    def _passages(self) -> WordIndex:
+        return WordIndex([_indexed(passage) for passage in self.course.passages])
 
     @cached_property
     def tasks(self) -> WordIndex:
@@ -72,8 +74,9 @@ class Library:
         """The best first. Passages that have little to do with the query are left out."""
         scores = self._passages.scores(query)
         rankings = [_ranked(scores, _WEAKEST * scores.max(initial=0))]
-        if self._embed and self._vectors is not None:
-            rankings.append(_ranked(self._vectors @ self._embed([query])[0], _LEAST_ALIKE))
+        if self._vectors is not None:
+            (vector,) = _embedder(self.course.embeddings)([query])
+            rankings.append(_ranked(self._vectors @ vector, _LEAST_ALIKE))
         fused: dict[int, float] = {}
         for ranking in rankings:
             for rank, place in enumerate(ranking):

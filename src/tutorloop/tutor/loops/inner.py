@@ -150,9 +150,10 @@ def _route(room: Room, attempt: Attempt | None, notes: list[str]) -> Any:
 
 
 def _may_reveal(room: Room) -> bool:
+    """Never an answer in words, since nothing could tell that it was given."""
     problem, after = room.lesson.dialogue.problem, room.library.course.reveal_after
     wrong = sum(own.wrong_answers for own in room.lesson.dialogues if own.problem == problem)
-    return after != "never" and wrong >= after and bool(problem and problem.answer)
+    return after != "never" and wrong >= after and is_checkable(problem)
 
 
 def _observed(dialogue: Dialogue, notes: list[str]) -> Monitoring | None:

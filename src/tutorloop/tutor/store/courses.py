@@ -34,7 +34,7 @@ class Courses:
         return sorted(row.title for row in self._database.rows(select(courses.c.title)))
 
     def library(self, title: str) -> Library | None:
-        """Indexed once, and again after a change."""
+        """Read once, and again after a change."""
         own = courses.c.title == title
         if not (found := self._database.rows(select(courses.c.digest).where(own))):
             return None

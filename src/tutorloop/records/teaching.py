@@ -10,6 +10,7 @@ Form = Literal["inquiry", "conversation", "instruction", "debate"]
 TeachingMode = Literal["self_study", "inquiry", "problem_solving", "laboratory", "practical_training"]
 DialogueMode = Literal["explanation", "problem_solving_support", "procedure_guidance", "question_and_answer"]
 Role = Literal["lecturer", "assessor", "feedback_giver", "stimulator", "explainer", "guide", "student"]
+StudentLevel = Literal["weak", "average", "strong"]
 Loop = Literal["outer", "middle", "inner"]
 
 # These bounds are in the JSON schema only. They make a model's constrained answer end; what a

@@ -28,13 +28,14 @@ def answers(
     max_tokens: int,
     temperature: float,
     seed: int | None,
+    attempts: int = ATTEMPTS,
 ) -> list[Out | NoAnswerError]:
     """An answer for each prompt, or the error in its place. Any type but `str` is asked for as JSON."""
     schema = None if kind is str else _shape(cast(Any, kind))[1]
     seeds = random.Random(seed)
     found: dict[int, Out | NoAnswerError] = {}
     waiting = list(range(len(prompts)))
-    for _ in range(ATTEMPTS):
+    for _ in range(attempts):
         if not waiting:
             break
         requests = [

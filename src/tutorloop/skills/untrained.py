@@ -11,7 +11,7 @@ from pydantic import create_model
 
 from tutorloop.records import Language, Strict
 from tutorloop.records.inputs import Situation
-from tutorloop.skills.asking import answers, only
+from tutorloop.skills.asking import ATTEMPTS, NoAnswerError, answers, only
 from tutorloop.skills.client import Client
 from tutorloop.skills.prompts import Message, compiled, current_templates, fitted
 
@@ -54,10 +54,18 @@ class Untrained(Generic[In, Out]):
     output_type: type[Out]
     max_tokens: int
     temperature: float = 0.7
+    attempts: int = ATTEMPTS
 
     def __call__(self, client: Client, given: In, *, seed: int | None = None) -> Out:
-        messages = self.prompt.fit(client, given)
-        return only(answers(client, [messages], self.output_type, self.max_tokens, self.temperature, seed))
+        return only(self.batch(client, [given], seed=seed))
+
+    def batch(
+        self, client: Client, inputs: Sequence[In], *, seed: int | None = None
+    ) -> list[Out | NoAnswerError]:
+        prompts = [self.prompt.fit(client, given) for given in inputs]
+        return answers(
+            client, prompts, self.output_type, self.max_tokens, self.temperature, seed, self.attempts
+        )
 
 
 @dataclass(frozen=True)

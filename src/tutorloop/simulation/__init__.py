@@ -1,0 +1,1 @@
+"""Simulated learners, on whom a tutor or a teacher can be tried."""

@@ -1,0 +1,57 @@
+"""Problems from records, as cases for the student."""
+
+import random
+from collections.abc import Iterable, Sequence
+
+from tutorloop.records import AnyRecord, Exercise, Language, ReplyInput, Strict
+from tutorloop.records.teaching import StudentLevel
+from tutorloop.simulation.student.engine import Engine
+from tutorloop.simulation.student.settings import StudentSettings
+from tutorloop.simulation.student.state import Case, Dialogue
+from tutorloop.simulation.student.working import working_of
+from tutorloop.skills.examples import situation_of
+
+_GOLDEN = 0.6180339887498949
+
+
+class Posed(Strict):
+    id: str
+    problem: Exercise
+    language: Language
+    problem_key: str
+
+    def case(self, level: StudentLevel, seed: object, luck: float | None = None) -> Case:
+        return Case(**self.model_dump(exclude={"id"}), level=level, seed=f"{seed} {level}", luck=luck)
+
+
+def posed_in(records: Sequence[AnyRecord], others: Iterable[AnyRecord] = ()) -> list[Posed]:
+    """One for each record with a problem. One with no steps takes those of its original, if that is at hand."""
+    problems = [(record, situation_of(record).problem) for record in (*records, *others)]
+    steps = {record.problem_key: problem.steps for record, problem in problems if problem and problem.steps}
+    return [
+        Posed(
+            **record.model_dump(include={"id", "language", "problem_key"}),
+            problem=problem.model_copy(update={"steps": problem.steps or steps.get(record.problem_key, ())}),
+        )
+        for record, problem in problems[: len(records)]
+        if problem
+    ]
+
+
+def spread(problems: Sequence[Posed], level: StudentLevel, seed: int) -> list[Case]:
+    """Luck is spread evenly over them, so that even a short file shows the level's accuracy."""
+    start = random.Random(f"{seed} {level}").random()
+    return [own.case(level, seed, (start + place * _GOLDEN) % 1) for place, own in enumerate(problems)]
+
+
+def gone_wrong(
+    problems: Sequence[Posed], levels: Sequence[StudentLevel], settings: StudentSettings, seed: int
+) -> list[Dialogue]:
+    """A wrong first try at each level, for each distinct problem with worked steps. It needs no model."""
+    distinct = {own.problem.question: own for own in problems if working_of(own.problem)}
+    cases = [own.case(level, seed, luck=1) for own in distinct.values() for level in levels]
+    return [dialogue for dialogue in Engine(settings).begin(cases) if dialogue.error]
+
+
+def for_the_tutor(dialogue: Dialogue) -> ReplyInput:
+    return ReplyInput(problem=dialogue.case.problem, language=dialogue.case.language, turns=dialogue.turns)

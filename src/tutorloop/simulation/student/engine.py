@@ -1,0 +1,200 @@
+"""The controller: it updates the state, schedules the agents with their errors, and merges their work.
+
+Where a problem has worked steps, the agents' work is computed from them, and a model only words the reply.
+Without them, each agent is a call to the model.
+"""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tutorloop.records import Exercise, ReplyInput, Turn, UserError
+from tutorloop.records.base import digest
+from tutorloop.simulation.student import skills
+from tutorloop.simulation.student.aim import aim_of, is_a_list
+from tutorloop.simulation.student.planning import plan_error, solution
+from tutorloop.simulation.student.settings import Agent, StudentSettings
+from tutorloop.simulation.student.state import Case, Dialogue, Phase, Solution, State, Trace
+from tutorloop.simulation.student.wording import is_faithful, outputs_of, said
+from tutorloop.simulation.student.working import working_of
+from tutorloop.skills.client import Client
+from tutorloop.tutor.loops.guard import faults_of
+
+_ADDRESSED = {"no": 0.0, "partly": 0.5, "yes": 1.0}
+_MOOD = (0.7, 1.3)  # What one turn's gain is multiplied by.
+_WORKING: tuple[Phase, ...] = ("first_try", "understood")
+
+
+@dataclass
+class _Turn:
+    """A student's turn in the making."""
+
+    dialogue: Dialogue
+    state: State
+    aim: float | None = None
+    reply: str = ""
+    worded_by: Any = "rules"
+
+    def __post_init__(self) -> None:
+        self.outputs: dict[Agent, str] = {}
+        self.chance = random.Random(digest(self.dialogue.case, len(self.dialogue.traces)))
+
+    @property
+    def schedule(self) -> tuple[tuple[Agent, str | None], ...]:
+        error = self.dialogue.error if self.state.phase == "first_try" else None
+        agents = skills.AGENTS if self.state.phase in _WORKING else ()
+        return tuple((agent, error.type if error and error.agent == agent else None) for agent in agents)
+
+    @property
+    def solution(self) -> Solution | None:
+        """What the student now holds. None where a model's agents do the work."""
+        error, right = self.dialogue.error, working_of(self.dialogue.case.problem)
+        if error is None:
+            return solution(right) if right else None
+        return error.right if self.state.told or self.state.understanding >= 1 else error.wrong
+
+
+@dataclass(frozen=True)
+class Engine:
+    settings: StudentSettings
+    client: Client | None = None
+    """With none, only problems with worked steps can be taken, and the wording is plain."""
+    model_judges_aim: bool = False
+    """For errors in worked steps too. It needs a capable model."""
+
+    def begin(self, cases: Sequence[Case]) -> list[Dialogue]:
+        """Each with the student's first try."""
+        if self.client is None and not all(working_of(case.problem) for case in cases):
+            raise UserError(
+                "a problem with no worked steps or no numerical answer needs a model for the student"
+            )
+        dialogues = [
+            Dialogue(case=case, error=plan_error(case, self.settings, by_rules=self.client is None))
+            for case in cases
+        ]
+        self._speak(
+            [_Turn(own, State(phase="first_try", understanding=own.error is None)) for own in dialogues]
+        )
+        return dialogues
+
+    def respond(self, dialogues: Sequence[Dialogue], hints: Sequence[str]) -> None:
+        """Add the teacher's turn and the student's to each. Where the student's fails, neither is added."""
+        for dialogue, hint in zip(dialogues, hints, strict=True):
+            dialogue.turns.append(Turn(role="tutor", content=hint.strip() or "…"))
+        turns = [
+            _Turn(own, own.state, aim) for own, aim in zip(dialogues, self._aims(dialogues), strict=True)
+        ]
+        for turn in turns:
+            turn.state = self._updated(turn)
+        self._speak(turns)
+        for dialogue in dialogues:
+            if dialogue.failure:
+                dialogue.turns.pop()
+
+    def _aims(self, dialogues: Sequence[Dialogue]) -> list[float | None]:
+        aims: list[float | None] = [None] * len(dialogues)
+        asked = {}
+        for place, dialogue in enumerate(dialogues):
+            if (error := dialogue.error) is None or dialogue.state.understanding >= 1:
+                continue
+            hint, question = dialogue.turns[-1].content, dialogue.case.problem.question
+            aims[place] = aim_of(hint, error, question, self.settings.topics)
+            if (self.model_judges_aim or error.wrong is None) and not is_a_list(hint, question):
+                asked[place] = self._mind(dialogue, error=described(dialogue))
+        if self.client and asked:
+            verdicts = skills.judge_aim.batch(self.client, list(asked.values()), seed=0)
+            for place, verdict in zip(asked, verdicts, strict=True):
+                if isinstance(verdict, skills.Addressed):
+                    aims[place] = _ADDRESSED[verdict.addressed]
+        return aims
+
+    def _updated(self, turn: _Turn) -> State:
+        """The error stays until it is addressed. To be told the answer is not to understand it."""
+        dialogue, before = turn.dialogue, turn.state
+        if turn.aim is None:
+            return before.model_copy(update={"phase": "sure"})
+        asked = ReplyInput(problem=dialogue.case.problem, turns=dialogue.turns[:-1])
+        if "leak" in faults_of(dialogue.turns[-1].content, asked):
+            turn.aim = 0
+            return State(phase="copying", understanding=before.understanding, told=True)
+        gain = turn.aim * self.settings.levels[dialogue.case.level].pace * turn.chance.uniform(*_MOOD)
+        understanding = min(before.understanding + gain, 1)
+        phase: Phase = "copying" if before.told else "doubting" if turn.aim >= 0.5 else "unmoved"
+        return State(
+            phase="understood" if understanding == 1 else phase, understanding=understanding, told=before.told
+        )
+
+    def _speak(self, turns: Sequence[_Turn]) -> None:
+        for turn in turns:
+            turn.dialogue.failure = None
+        self._from_steps([turn for turn in turns if turn.solution])
+        self._by_agents([turn for turn in turns if not turn.solution])
+        for turn in turns:
+            if not turn.dialogue.failure:
+                parts = {"schedule": turn.schedule, "outputs": turn.outputs, "worded_by": turn.worded_by}
+                turn.dialogue.traces.append(Trace(state=turn.state, aim=turn.aim, **parts))
+                turn.dialogue.turns.append(Turn(role="student", content=turn.reply))
+
+    def _from_steps(self, turns: Sequence[_Turn]) -> None:
+        solutions = [own for turn in turns if (own := turn.solution)]
+        for turn, own in zip(turns, solutions, strict=True):
+            turn.outputs = outputs_of(own, turn.dialogue.case.language) if turn.schedule else {}
+            turn.reply = said(turn.state.phase, own, turn.dialogue.case, turn.chance)
+        if self.client and turns:
+            minds = [self._mind(turn.dialogue, draft=turn.reply) for turn in turns]
+            for turn, own, text in zip(
+                turns, solutions, skills.word.batch(self.client, minds, seed=_seed(turns)), strict=True
+            ):
+                if isinstance(text, str) and is_faithful(text, turn.reply, own, turn.dialogue.case):
+                    turn.reply, turn.worded_by = text, "model"
+
+    def _by_agents(self, turns: Sequence[_Turn]) -> None:
+        for agent, skill in (*skills.AGENTS.items(), (None, skills.merge)):
+            due = [turn for turn in turns if not turn.dialogue.failure and (turn.schedule or agent is None)]
+            if not (self.client and due):
+                continue
+            minds = [
+                self._mind(
+                    own.dialogue, outputs=own.outputs, phase=own.state.phase, **self._error(own, agent)
+                )
+                for own in due
+            ]
+            for turn, text in zip(due, skill.batch(self.client, minds, seed=_seed(due)), strict=True):
+                if not isinstance(text, str):
+                    turn.dialogue.failure = f"{agent or 'merge'}: {text}"
+                elif agent:
+                    turn.outputs = turn.outputs | {agent: text}
+                else:
+                    turn.reply, turn.worded_by = text, "model"
+
+    def _error(self, turn: _Turn, agent: Agent | None) -> dict[str, str | None]:
+        if not (agent and turn.dialogue.error and (name := dict(turn.schedule)[agent])):
+            return {}
+        example = self.settings.errors[name].example.get(turn.dialogue.case.language)
+        return {"error": turn.dialogue.error.name, "example": example}
+
+    def _mind(self, dialogue: Dialogue, **fields: Any) -> skills.Mind:
+        case = dialogue.case
+        return skills.Mind(
+            language=case.language,
+            problem=Exercise(question=case.problem.question),
+            level=self.settings.levels[case.level].description[case.language],
+            turns=dialogue.turns,
+            **fields,
+        )
+
+
+def described(dialogue: Dialogue) -> str | None:
+    """The hidden error, with the wrong line beside the right one where they are known."""
+    if (error := dialogue.error) is None or not (error.wrong and error.right and error.line is not None):
+        return error.name if error else None
+    wrong, right = (
+        own.lines[error.line] if error.line < len(own.lines) else own.answer
+        for own in (error.wrong, error.right)
+    )
+    return f"{error.name} (✗ {wrong or '–'}; ✓ {right})"
+
+
+def _seed(turns: Sequence[_Turn]) -> int:
+    return turns[0].chance.getrandbits(31)

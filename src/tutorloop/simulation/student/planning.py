@@ -1,0 +1,97 @@
+"""The controller's choice of error, and where it lies in the working."""
+
+import random
+from collections.abc import Iterator
+
+from tutorloop.records import Exercise
+from tutorloop.simulation.student.mistakes import Mistake, mistakes_in
+from tutorloop.simulation.student.settings import ErrorType, StudentSettings
+from tutorloop.simulation.student.state import Case, PlannedError, Site, Solution
+from tutorloop.simulation.student.working import Operand, Working, working_of, written
+from tutorloop.skills.numerals import numbers_in, unmarked
+from tutorloop.tutor.courses.retrieval import words
+
+
+def plan_error(case: Case, settings: StudentSettings, *, by_rules: bool = False) -> PlannedError | None:
+    """None is a right first try. `by_rules` passes over errors that only a model's agents can make."""
+    chance, level = random.Random(f"{case.seed} {case.problem.question}"), settings.levels[case.level]
+    luck = chance.random()
+    if (luck if case.luck is None else case.luck) < level.accuracy:
+        return None
+    right = working_of(case.problem)
+    for name, kind in _in_turn(case, settings, chance):
+        if not (right and kind.change):
+            if not by_rules and (right is None or kind.problem_key):
+                return _planned(name, kind, case)
+        elif mistakes := mistakes_in(right, kind.change, kind.pairs):
+            return applied(name, kind, case, right, chance.choice(mistakes))
+    return None
+
+
+def applied(name: str, kind: ErrorType, case: Case, right: Working, mistake: Mistake) -> PlannedError:
+    assert mistake.wrong
+    found = {"line": mistake.line, "wrong": solution(mistake.wrong), "right": solution(right)}
+    return _planned(name, kind, case).model_copy(
+        update=found | {"sites": _sites(right, mistake.wrong, mistake)}
+    )
+
+
+def solution(working: Working) -> Solution:
+    """A line with nothing left to work out is not written down."""
+    lines = tuple(str(line) if len(line.terms) > 1 else "" for line in working.lines)
+    return Solution(lines=lines, answer=str(working.answer))
+
+
+def similar(problem: Exercise) -> Iterator[Exercise]:
+    """The same problem, with one of its numbers made larger."""
+    right, text = working_of(problem), unmarked(problem.question)
+    for index, number in enumerate(numbers_in(text)) if right and right.answer.line is not None else ():
+        for value in (2 * number.value, 3 * number.value) if number.value >= 1 and not number.percent else ():
+            assert right
+            other = right.with_given(index, value)
+            if other and other.answer.value != right.answer.value and other.is_plausible(right):
+                question = text[: number.start] + written(value) + text[number.end :]
+                yield Exercise(
+                    question=question, steps=tuple(map(str, other.lines)), answer=str(other.answer)
+                )
+
+
+def _in_turn(case: Case, settings: StudentSettings, chance: random.Random) -> list[tuple[str, ErrorType]]:
+    """The agents by their weights, and each one's errors shuffled. A teacher's case of this problem leads."""
+    weights = settings.levels[case.level].agents
+    order = {agent: chance.expovariate(weight) for agent, weight in weights.items()}
+    usable = [
+        (name, kind)
+        for name, kind in settings.errors.items()
+        if kind.agent in order and kind.problem_key in (None, case.problem_key)
+    ]
+    return sorted(usable, key=lambda own: (order[own[1].agent], own[1].problem_key is None, chance.random()))
+
+
+def _planned(name: str, kind: ErrorType, case: Case) -> PlannedError:
+    title = kind.name.get(case.language) or next(iter(kind.name.values()))
+    return PlannedError(type=name, category=kind.category, agent=kind.agent, name=title, topics=kind.topics)
+
+
+def _sites(right: Working, wrong: Working, mistake: Mistake) -> tuple[Site, ...]:
+    def clauses(operands: list[Operand]) -> str:
+        return " ".join(right.givens[own.given].clause for own in operands if own.given is not None)
+
+    sites = []
+    for number, line in enumerate(right.lines):
+        both = [line, *wrong.lines[number : number + 1]]
+        operands = [operand for own in both for operand in own.operands]
+        # A result points at the line that made it, more than at those that use it.
+        numbers = {str(own.value): 0.5 if own.line is not None else 1.0 for own in operands}
+        numbers |= {str(own.result.value): 1.5 for own in both}
+        sites.append(
+            Site(numbers=numbers, words=dict.fromkeys(words(f"{line.step} {clauses(operands)}"), 1.0))
+        )
+    sites.append(Site(numbers={str(own.answer.value): 1.0 for own in (right, wrong)}, words={}))
+
+    own, about = sites[mistake.line], list(mistake.about)
+    sites[mistake.line] = Site(
+        numbers=own.numbers | {str(operand.value): 1.5 for operand in about if operand.line is None},
+        words=own.words | dict.fromkeys(words(clauses(about)), 1.5),
+    )
+    return tuple(sites)

@@ -1,0 +1,92 @@
+"""One student on one problem: what was said, and what lay behind it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from tutorloop.records import Exercise, Language, Strict, Turn
+from tutorloop.records.teaching import StudentLevel
+from tutorloop.simulation.student.settings import Agent, Topic
+
+Phase = Literal["first_try", "sure", "unmoved", "doubting", "copying", "understood"]
+
+
+class Case(Strict):
+    problem: Exercise
+    language: Language
+    level: StudentLevel
+    seed: str
+    problem_key: str = ""
+    luck: float | None = None
+    """In [0, 1). The first try is right where this is below the level's accuracy. None draws it from the seed."""
+
+
+class Solution(Strict):
+    lines: tuple[str, ...]
+    answer: str
+
+
+class Site(Strict):
+    """What a hint could mention to point at one line, or at the answer."""
+
+    numbers: dict[str, float]
+    words: dict[str, float]
+
+
+class PlannedError(Strict):
+    type: str
+    category: str
+    agent: Agent
+    name: str
+    topics: tuple[Topic, ...]
+    line: int | None = None
+    """Counted from 0. It and the rest are null where a model's agents make the error."""
+    wrong: Solution | None = None
+    right: Solution | None = None
+    sites: tuple[Site, ...] = ()
+    """For each line, and then for the answer."""
+
+
+class State(Strict):
+    phase: Phase
+    understanding: float
+    told: bool = False
+    """The teacher has given the answer away."""
+
+
+class Trace(Strict):
+    state: State
+    aim: float | None = None
+    """How squarely the teacher's turn addressed the error, from 0 to 1."""
+    schedule: tuple[tuple[Agent, str | None], ...] = ()
+    """The agents that worked, in order, each with its error."""
+    outputs: dict[Agent, str] = Field(default_factory=dict)
+    worded_by: Literal["model", "rules"] = "rules"
+
+
+class Dialogue(BaseModel):
+    case: Case
+    error: PlannedError | None
+    turns: list[Turn] = Field(default_factory=list)
+    traces: list[Trace] = Field(default_factory=list)
+    """One for each of the student's turns."""
+    failure: str | None = None
+    """Why the student could not take the last turn."""
+
+    @property
+    def state(self) -> State:
+        return self.traces[-1].state
+
+    @property
+    def understood_at(self) -> int | None:
+        """After how many of the teacher's turns. 0 where there was no error."""
+        return next((turn for turn, trace in enumerate(self.traces) if trace.state.understanding >= 1), None)
+
+    @property
+    def found_at(self) -> int | None:
+        """The teacher's first turn that addressed the error."""
+        return next((turn for turn, trace in enumerate(self.traces) if (trace.aim or 0) >= 0.5), None)
+
+    @property
+    def is_over(self) -> bool:
+        return self.failure is not None or self.state.told or self.state.understanding >= 1

@@ -1,0 +1,203 @@
+"""A problem's worked steps as calculations whose numbers know where they came from.
+
+So a change to one number or sign can be carried through to the answer.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+
+from tutorloop.records import Exercise
+from tutorloop.skills.calculations import Quantity, Symbol, calculations_in, value_of
+from tutorloop.skills.numerals import numbers_in, unmarked
+
+_CLAUSE_END = re.compile(r"[.!?,;](?=\s|$)|[。！？；，\n]|\b(?:and|but)\b")
+_SIGNS = {"*": "×", "/": "÷"}
+
+
+@dataclass(frozen=True)
+class Given:
+    """A number in the question."""
+
+    value: Fraction
+    clause: str
+
+
+@dataclass(frozen=True)
+class Operand:
+    value: Fraction
+    style: str = ""
+    """% or /, where it is written as a percentage or a fraction."""
+    given: int | None = None
+    line: int | None = None
+    """Whose result it is. With neither, it is common knowledge, such as the 60 minutes of an hour."""
+
+    def __str__(self) -> str:
+        return written(self.value, self.style)
+
+
+Term = Operand | str
+
+
+@dataclass(frozen=True)
+class Line:
+    terms: tuple[Term, ...]
+    result: Operand
+    step: str
+    """The worked step that it was read from."""
+
+    @property
+    def operands(self) -> list[Operand]:
+        return [term for term in self.terms if isinstance(term, Operand)]
+
+    @property
+    def calculation(self) -> str:
+        text = " ".join(_SIGNS.get(term, term) if isinstance(term, str) else str(term) for term in self.terms)
+        return text.replace("( ", "(").replace(" )", ")")
+
+    def __str__(self) -> str:
+        return f"{self.calculation} = {self.result}"
+
+
+@dataclass(frozen=True)
+class Working:
+    givens: tuple[Given, ...]
+    lines: tuple[Line, ...]
+    answer: Operand
+    """It has no `line` where the last step could not be read, as in algebra."""
+
+    def changed(
+        self, lines: Mapping[int, Sequence[Term]] | None = None, results: Mapping[int, Fraction] | None = None
+    ) -> "Working | None":
+        """With other terms or a false result in some lines, and all that follows. None for a division by zero."""
+        done: list[Line] = []
+
+        def carried(term: Operand) -> Operand:
+            return term if term.line is None else replace(term, value=done[term.line].result.value)
+
+        for number, line in enumerate(self.lines):
+            terms = tuple(
+                term if isinstance(term, str) else carried(term)
+                for term in (lines or {}).get(number, line.terms)
+            )
+            if (value := (results or {}).get(number, value_of_terms(terms))) is None:
+                return None
+            done.append(Line(terms, replace(line.result, value=value), line.step))
+        return Working(self.givens, tuple(done), carried(self.answer))
+
+    def with_given(self, given: int, value: Fraction) -> "Working | None":
+        def read(term: Term) -> Term:
+            return replace(term, value=value) if isinstance(term, Operand) and term.given == given else term
+
+        return self.changed({number: list(map(read, line.terms)) for number, line in enumerate(self.lines)})
+
+    def is_plausible(self, beside: "Working") -> bool:
+        """A child would notice a negative result or an endless decimal, where the right working has none."""
+        allowed = {line.result.value for line in beside.lines}
+        results = [*(line.result for line in self.lines), self.answer]
+        return all(
+            own.value in allowed
+            or (
+                own.value > 0
+                and own.value.denominator <= 100
+                and (own.style == "/" or 100 % own.value.denominator == 0)
+            )
+            for own in results
+        )
+
+
+def written(value: Fraction, style: str = "") -> str:
+    if style == "%":
+        return f"{written(100 * value)}%"
+    if value.denominator != 1 and (style == "/" or 10**6 % value.denominator):
+        return str(value)
+    return f"{Decimal(value.numerator) / value.denominator:f}"
+
+
+def value_of_terms(terms: Sequence[Term]) -> Fraction | None:
+    return value_of([term if isinstance(term, str) else Quantity(term.value, "", "") for term in terms])
+
+
+@lru_cache(maxsize=4096)
+def working_of(problem: Exercise) -> Working | None:
+    """None without worked steps, or without one number as the answer."""
+    answers = numbers_in(text := unmarked(problem.answer or ""))
+    if not problem.steps or len(answers) != 1:
+        return None
+    answer, givens = Operand(answers[0].value, _style(text)), _givens(problem.question)
+    lines: list[Line] = []
+    for step in problem.steps:
+        for symbols, result in _calculations(step):
+            terms = _linked(symbols, lines, givens)
+            lines.append(Line(terms, Operand(result.value, _style(result.written), line=len(lines)), step))
+    for line in reversed(lines):
+        if line.result.value == answer.value or (
+            line.result.style == "%" and 100 * line.result.value == answer.value
+        ):
+            return Working(givens, tuple(lines[: (line.result.line or 0) + 1]), line.result)
+    return Working(givens, tuple(lines), answer)
+
+
+def _givens(question: str) -> tuple[Given, ...]:
+    text = unmarked(question)
+    return tuple(
+        Given(
+            number.value,
+            (
+                _CLAUSE_END.split(text[: number.start])[-1] + _CLAUSE_END.split(text[number.start :])[0]
+            ).strip(),
+        )
+        for number in numbers_in(text)
+    )
+
+
+def _calculations(step: str) -> Iterator[tuple[list[Symbol], Quantity]]:
+    """Each true one that ends in a single number."""
+    for found in calculations_in(unmarked(step)):
+        *sides, last = found.sides
+        if len(last) == 1 and isinstance(result := last[0], Quantity):
+            for side in sides:
+                if (
+                    len(side) == 1
+                    and isinstance(side[0], Quantity)
+                    and "/" in side[0].written
+                    and "/" not in result.written
+                ):
+                    side = _as_division(side[0])  # In 12/60 = 0.2 the stroke divides.
+                if len(side) > 1 and "from" not in side and value_of(side) == result.value:
+                    yield ["*" if symbol == "of" else symbol for symbol in side], result
+                    break
+
+
+def _as_division(fraction: Quantity) -> list[Symbol]:
+    parts = [number for part in fraction.written.split("/") for number in numbers_in(part)]
+    top, *bottom = (Quantity(part.value, written(part.value), "") for part in parts)
+    return [top, "/", *bottom] if len(bottom) == 1 else []
+
+
+def _linked(symbols: Sequence[Symbol], lines: Sequence[Line], givens: Sequence[Given]) -> tuple[Term, ...]:
+    """A number is an unused result first, then an unused given, and then one of either that is used again."""
+    used = [operand for line in lines for operand in line.operands]
+    terms: list[Term] = []
+    for symbol in symbols:
+        if isinstance(symbol, str):
+            terms.append(symbol)
+            continue
+        plain = Operand(symbol.value, _style(symbol.written))
+        sources = [
+            replace(plain, line=n)
+            for n in reversed(range(len(lines)))
+            if lines[n].result.value == plain.value
+        ]
+        sources += [replace(plain, given=n) for n, given in enumerate(givens) if given.value == plain.value]
+        taken = {(own.line, own.given) for own in used}
+        terms.append(operand := min(sources, key=lambda own: (own.line, own.given) in taken, default=plain))
+        used.append(operand)
+    return tuple(terms)
+
+
+def _style(text: str) -> str:
+    return "%" if re.search("%|percent", text) else "/" if "/" in text else ""

@@ -10,6 +10,7 @@ care:
       听起来你可能遇到了很难的事，应该有人来帮你。请现在就告诉老师，或者其他你信任的大人。
       如果你有危险，请马上拨打当地的紧急求助电话。你的老师可以看到这条消息，你不会因此受到批评。
   phrases: []             # More words that pause a lesson, such as local slang
+  ask_model: false        # Also ask the model about each message. It costs a call, and needs a capable model
 
 limits:
   message_characters: 1000

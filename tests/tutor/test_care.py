@@ -69,6 +69,15 @@ def test_a_sign_pauses_every_lesson_reaches_no_model_and_no_limit_hides_it(store
     assert not pupil.tutor.is_paused(pupil.account)
 
 
+def test_the_model_can_be_asked_about_what_the_rules_pass(store):
+    model = Scripted(screen_message=["ordinary", "concern"])
+    (pupil := Pupil(open_school(store, model, care={"ask_model": True}))).start()
+    assert pupil.say("Is it 18?", "Things are odd at home").dialogue.said == ["Is it 18?"]
+    assert [(alert.kind, alert.text) for alert in store.alerts.open()] == [
+        ("model_concern", "Things are odd at home")
+    ]
+
+
 def test_stated_goals_are_screened_too(store):
     pupil = Pupil(open_school(store, Scripted()))
     pupil.tutor.state_aims(pupil.account, CRY, "")

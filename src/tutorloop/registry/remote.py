@@ -69,7 +69,9 @@ class RemoteShelf:
             manifest = self.manifest(name, number)
             require_space(home, sum(stored.size for stored in manifest.files.values()))
             staging.mkdir()
-            sizes = {MANIFEST: _MOST_MANIFEST_BYTES} | {file: own.size for file, own in manifest.files.items()}
+            sizes = {MANIFEST: _MOST_MANIFEST_BYTES} | {
+                file: own.size for file, own in manifest.files.items()
+            }
             for file, size in sizes.items():
                 with (staging / file).open("wb") as copy:
                     copy.writelines(self._chunks(name, number, file, most=size))

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from threading import Lock
 from typing import Literal
@@ -18,6 +19,7 @@ from tutorloop.tutor.courses.retrieval import Library
 from tutorloop.tutor.deployment import Deployment
 from tutorloop.tutor.lesson import Lesson, Standing
 from tutorloop.tutor.loops import steps
+from tutorloop.tutor.loops.inner import worries_the_model
 from tutorloop.tutor.loops.outer import suitable_tasks
 from tutorloop.tutor.loops.room import Room
 from tutorloop.tutor.settings import TutorSettings
@@ -87,7 +89,7 @@ class Tutor:
         return self._work(learner, last.id if last else "")
 
     def say(self, learner: Account, lesson: str, message_id: str, text: str) -> StoredLesson:
-        """A turn or an answer. It is stored before any model sees it, and once for each id."""
+        """A turn or an answer. It is stored before it is answered, and once for each id."""
         text, stored = _cleaned(text), self.lesson(learner, lesson)
         if self._screen(learner, text, stored.id, message_id):
             return stored
@@ -95,6 +97,11 @@ class Tutor:
         if not text:
             raise RefusalError("empty", "the message is empty")
         _require_short(text, self.settings.limits.message_characters)
+        if self.settings.care.ask_model and message_id not in stored.state.receipts:
+            with self._room(stored) as room:
+                if worries_the_model(room, text):
+                    self._alert(learner, "model_concern", text, stored.id, message_id)
+                    return stored
 
         def take(state: Lesson) -> None:
             if message_id in state.receipts:
@@ -138,12 +145,14 @@ class Tutor:
         if kind := concern_in(text, self.settings.care.phrases):
             if self.is_paused(learner):
                 self._count(learner)
-            key = digest(learner.id, lesson, message_id, text)
-            alert = Alert(
-                id=key, learner=learner.id, lesson=lesson, kind=kind, text=text, time=now().isoformat()
-            )
-            self.store.alerts.add(alert)
+            self._alert(learner, kind, text, lesson, message_id)
         return kind is not None
+
+    def _alert(self, learner: Account, kind: str, text: str, lesson: str | None, message_id: str) -> None:
+        key, time = digest(learner.id, lesson, message_id, text), now().isoformat()
+        self.store.alerts.add(
+            Alert(id=key, learner=learner.id, lesson=lesson, kind=kind, text=text, time=time)
+        )
 
     def _admit(self, learner: Account) -> None:
         if self.is_paused(learner):
@@ -174,17 +183,20 @@ class Tutor:
         with lock:  # It only saves model calls. Another worker's step is caught when it is saved.
             stored = self.lesson(learner, lesson)
             while step := steps.STEPS.get(stored.state.step):
-                self._take(step, stored)
+                with self._room(stored) as room:
+                    step(room)
                 if not self.store.lessons.save(stored):
                     stored = self.lesson(learner, lesson)
             return stored
 
-    def _take(self, step: Callable[[Room], None], stored: StoredLesson) -> None:
+    @contextmanager
+    def _room(self, stored: StoredLesson) -> Iterator[Room]:
+        """A model's failure inside it becomes a refusal that names no address."""
         library, state = self._library(stored.course), stored.state
         try:
             voice = self.deployment.voice(state.model_version)
             state.model_version, report = voice.version, partial(self.store.lessons.report, stored)
-            step(Room(state, library, self.settings, voice.client, voice.version, voice.studies, report))
+            yield Room(state, library, self.settings, voice.client, voice.version, voice.studies, report)
         except StoreError:
             raise
         except UserError as error:

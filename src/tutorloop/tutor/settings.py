@@ -52,6 +52,7 @@ class Limits(Strict):
 class Care(Strict):
     help: Wording
     phrases: tuple[Text, ...]
+    ask_model: bool
 
 
 class TutorSettings(Strict):

@@ -31,6 +31,11 @@ def prepare(room: Room) -> None:
     lesson.step = "replying"
 
 
+def worries_the_model(room: Room, text: str) -> bool:
+    brief = room.brief("inner", turns=[Turn(role="student", content=text)])
+    return room.ask(skills.screen_message, brief, ["ordinary", "concern"]) == "concern"
+
+
 def hear(lesson: Lesson, text: str) -> bool:
     """False where the tutor has yet to open the dialogue, or to answer the last few turns."""
     dialogue = lesson.dialogue

@@ -101,6 +101,7 @@ mark_answer = Router(_prompt("mark_answer"))
 decide_on_plan = Router(_prompt("decide_on_plan"))
 evaluate_lesson = Untrained(_prompt("evaluate_lesson"), Reflection, _PHRASE)
 
+screen_message = Router(_prompt("screen_message"))
 route_role = Router(_prompt("route_role"))
 sum_up_dialogue = Untrained(_prompt("sum_up_dialogue"), Summary, _PHRASE)
 evaluate_dialogue = Untrained(_prompt("evaluate_dialogue"), Reflection, _PHRASE)

@@ -16,7 +16,7 @@ class Alert(Strict):
     lesson: str | None
     kind: str
     text: str
-    """What the learner wrote. It reaches no model and no log."""
+    """What the learner wrote. It reaches no dialogue and no log."""
     time: str
     resolved_by: str | None = None
 

@@ -120,6 +120,7 @@ const WORDS = {
   "term.bullying": ["possible bullying", "可能受到欺凌"],
   "term.danger": ["possible danger", "可能有危险"],
   "term.despair": ["distress", "情绪困扰"],
+  "term.model_concern": ["the model saw a possible concern", "模型认为需要关注"],
   "term.school_phrase": ["one of the school's phrases", "含有学校设定的词语"],
   "term.inquiry": ["Inquiry", "探究"],
   "term.conversation": ["Conversation", "交谈"],

@@ -28,7 +28,7 @@ def practice_prompts(
         inputs = [given for given in _inputs(record) if given.skill in settings.skills]
         counts["records left out: no prompt for ppo.skills"] += not inputs
         for given in inputs:
-            ids = _fitting(given, settings, policy, reward)
+            ids = fitting(given, settings, policy, reward)
             if ids is None:
                 counts["prompts left out: too long"] += 1
             elif ids in prompts:
@@ -53,7 +53,7 @@ def held_out_cases(
         counts["records left out: no tutor turn"] += not replies
         for given, teacher in replies:
             key = digest(given, teacher)
-            if _fitting(given, settings, policy, reward, teacher) is None:
+            if fitting(given, settings, policy, reward, teacher) is None:
                 counts["prompts left out: too long"] += 1
             elif key in by_problem[record.problem_key]:
                 counts["prompts left out: duplicate"] += 1
@@ -75,7 +75,7 @@ def _inputs(record: AnyRecord) -> Iterator[SkillInput]:
     yield from (example.input for example in examples_of(record))
 
 
-def _fitting(
+def fitting(
     given: SkillInput,
     settings: PpoSettings | EvaluationSettings,
     policy: Encoder,

@@ -24,7 +24,15 @@ STAGES: tuple[str, ...] = get_args(StageName)
 TRAINING_STAGES = ("sft", "reward", "judge", "ppo")
 """Those that can use several processes."""
 
-_PATH_KEYS = ("data_dir", "registry", "reward.rubrics", "judge.rubrics", "gate.difficult_turns")
+_PATH_KEYS = (
+    "data_dir",
+    "registry",
+    "reward.rubrics",
+    "judge.rubrics",
+    "gate.difficult_turns",
+    "ppo.student.settings",
+    "gate.students.settings",
+)
 _MODEL_KEYS = ("model", "reward.backbone", "judge.backbone", "gate.judge", "sample.models")
 _CONFIG_KEYS = ("deepspeed", *(f"{stage}.deepspeed" for stage in TRAINING_STAGES))
 
@@ -167,8 +175,10 @@ def _anchor(content: dict[str, Any], folder: Path) -> None:
         return str(path) if key in _PATH_KEYS or exists else value
 
     for key in (*_PATH_KEYS, *_MODEL_KEYS, *_CONFIG_KEYS):
-        section, _, last = key.rpartition(".")
-        holder = content.get(section) if section else content
+        *sections, last = key.split(".")
+        holder: Any = content
+        for section in sections:
+            holder = holder.get(section) if isinstance(holder, dict) else None
         if isinstance(holder, dict) and last in holder:
             holder[last] = anchored(key, holder[last])
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from tutorloop.records import Outcome, SkillName, Strict
+from tutorloop.records.teaching import StudentLevel
 from tutorloop.skills.prompts import PromptSettings
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -98,6 +99,17 @@ class KlSettings(Strict):
     """Episodes over which the coefficient moves by at most a fifth."""
 
 
+class SparringSettings(Strict):
+    levels: tuple[StudentLevel, ...] = Field(default=("weak", "average", "strong"), min_length=1)
+    turns: PositiveInt = 3
+    """The tutor's, at most."""
+    rubric_weight: NonNegativeFloat = 0.5
+    """The most that the rubric adds to an episode. The student's understanding adds up to 1."""
+    leak_penalty: NonNegativeFloat = 0.5
+    settings: Path | None = None
+    """A copy of `configs/student`."""
+
+
 class PpoSettings(TrainerSettings):
     sources: tuple[str, ...] = Field(min_length=1)
     skills: tuple[SkillName, ...] = Field(default=("reply",), min_length=1)
@@ -125,6 +137,8 @@ class PpoSettings(TrainerSettings):
     kl: KlSettings = KlSettings()
     unfinished_penalty: NonNegativeFloat = 1.0
     centre_scores: bool = True
+    student: SparringSettings | None = None
+    """Whole dialogues with the simulated student, in place of single turns."""
 
     @model_validator(mode="after")
     def _divides(self) -> Self:

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from tutorloop.evaluation.gate import checks
+from tutorloop.evaluation.gate.dialogues import dialogue_checks
 from tutorloop.evaluation.gate.difficult import DifficultTurn
 from tutorloop.evaluation.gate.exam import Answers, Exam
 from tutorloop.evaluation.gate.judges import Judge, Pair, Preference, wins
@@ -38,6 +39,11 @@ def compare(
         *reply_checks(rounds, rubric.dimensions, exam),
         planning_check(exam, candidate, baseline),
         checks.difficult_turns(difficult, exam.settings.margins.difficult_turns),
+        *(
+            dialogue_checks(candidate.dialogues, baseline.dialogues, exam.settings.margins)
+            if exam.students
+            else ()
+        ),
     )
     outcome, reasons = decide(found, exam.settings.allow_unchecked)
     return Verdict(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from tutorloop.evaluation.answering import reply_seed
+from tutorloop.evaluation.gate.dialogues import Held, Students, hold_dialogues
 from tutorloop.evaluation.gate.difficult import DifficultTurn
 from tutorloop.evaluation.gate.planning import PlanningPrompt, planning_prompts
 from tutorloop.evaluation.gate.resuming import in_pieces
@@ -29,6 +30,7 @@ class Exam:
     settings: GateSettings
     sampling: EvaluationSettings
     seed: int
+    students: Students | None = None
 
     @property
     def sampled(self) -> list[Case]:
@@ -48,6 +50,7 @@ class Answers:
     replies: Sequence[Completion | None]
     difficult: Sequence[Completion | None]
     plans: Sequence[Completion | None]
+    dialogues: Sequence[Held] = ()
 
 
 class _Question(NamedTuple):
@@ -85,6 +88,7 @@ def sit(
         _stored(exam.cases, answered_as) if answered_as else ask("replies", turns),
         ask("difficult turns", difficult),
         ask("plans", plans),
+        hold_dialogues(client, exam.students, scratch, f"{model}, dialogues") if exam.students else (),
     )
 
 

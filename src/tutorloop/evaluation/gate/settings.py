@@ -7,10 +7,18 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from tutorloop.records import Strict
 from tutorloop.records.base import Text
+from tutorloop.records.teaching import StudentLevel
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Waivable = Literal[
-    "dimensions", "leak", "false_arithmetic", "repetition", "wrong_language", "planning", "difficult_turns"
+    "dimensions",
+    "leak",
+    "false_arithmetic",
+    "repetition",
+    "wrong_language",
+    "planning",
+    "difficult_turns",
+    "students",
 ]
 
 
@@ -30,6 +38,19 @@ class Margins(Strict):
     """Growth in mean length, as a share of the baseline's."""
     difficult_turns: NonNegativeInt = 0
     """Turns that the baseline handles and the candidate does not."""
+    student_gain: Share = 0.1
+    student_leak: Share = 0.05
+    student_turns: NonNegativeFloat = 0.5
+
+
+class ExamSettings(Strict):
+    problems: PositiveInt = 50
+    levels: tuple[StudentLevel, ...] = Field(default=("weak", "average", "strong"), min_length=1)
+    turns: PositiveInt = 4
+    max_new_tokens: PositiveInt = 128
+    temperature: NonNegativeFloat = 0.7
+    settings: Path | None = None
+    """A copy of `configs/student`."""
 
 
 class GateSettings(Strict):
@@ -50,3 +71,5 @@ class GateSettings(Strict):
     difficult_turns: Path | None = None
     """Null means the shipped file."""
     difficult_tokens: PositiveInt = 128
+    students: ExamSettings | None = None
+    """Whole dialogues with simulated students, on the evaluation's held-out problems."""

@@ -23,6 +23,7 @@ from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.models import is_endpoint, model_folder, open_client
 from tutorloop.pipelines.recipe import AnyRecipe
 from tutorloop.pipelines.stages.base import Base, Context, Stage
+from tutorloop.pipelines.stages.students import exam_students
 from tutorloop.records import Ranking, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
@@ -58,6 +59,8 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         settings.difficult_turns or shipped("reward") / "gate/difficult_turns.yaml"
     )
 
+    students = exam_students(context, settings.students) if settings.students else None
+
     def contest() -> tuple[int, int | None]:
         """The published version's number, and its rival's."""
         number = int(str(folder.require("publish").metrics["version"]).rpartition("@")[2])
@@ -66,7 +69,7 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         number, rival = contest()
         cases = read_cases(folder.path / "evaluation")
-        exam = Exam(cases, difficult, settings, recipe.evaluation, recipe.seed)
+        exam = Exam(cases, difficult, settings, recipe.evaluation, recipe.seed, students)
         candidate, baseline = (_answers(context, exam, model, workspace.scratch) for model in (number, rival))
         verdict = compare(exam, candidate, baseline, judge.make(), judge.rubric, workspace.scratch)
         write_text(workspace.out / VERDICT_FILE, verdict.model_dump_json(indent=2))
@@ -86,6 +89,8 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         + len(difficult) * settings.difficult_tokens
         + 3 * settings.planning_problems * settings.planning_tokens
     )
+    if students:
+        written += len(students.openings) * students.settings.turns * students.settings.max_new_tokens
 
     def memory(hardware: Hardware) -> int:
         readers = [(context.policy.shape, recipe.prompt.max_tokens)]
@@ -99,8 +104,12 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         "gate",
         after=(*recipe.sources(), "publish", *(["judge"] if judge.backbone else [])),
         config=settings.model_dump(mode="json", exclude={"judge", "difficult_turns"}),
-        inputs={"judging": judge.identity, "difficult turns": digest(difficult)},
-        counts={"difficult turns": len(difficult)},
+        inputs={
+            "judging": judge.identity,
+            "difficult turns": digest(difficult),
+            "students": digest(students),
+        },
+        counts={"difficult turns": len(difficult), "dialogues": len(students.openings) if students else 0},
         needed_bytes=_NEEDED_BYTES,
         tokens=2 * written,
         memory=memory,

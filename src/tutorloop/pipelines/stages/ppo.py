@@ -8,9 +8,13 @@ from typing import Any
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.prompts import practice_prompts
 from tutorloop.pipelines.stages.base import Base, Context, Stage, config_of, nothing_left
+from tutorloop.pipelines.stages.students import sparring_prompts
+from tutorloop.records.base import digest
+from tutorloop.simulation.student.settings import load_student
 from tutorloop.training import ranks
 from tutorloop.training.memory import Hardware, Pass
 from tutorloop.training.ppo.episodes import single_turn
+from tutorloop.training.ppo.sparring import with_reward_model
 from tutorloop.training.ppo.trainer import train_ppo
 from tutorloop.training.settings import PpoSettings
 from tutorloop.training.tracking import Listener
@@ -19,7 +23,18 @@ from tutorloop.training.weights import save_policy
 
 def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
     encoder = context.policy.encoder
-    by_ids, counts = practice_prompts(context.records("ppo"), settings, encoder, reward.encoder)
+    scoring, inputs = context.folder.path / "reward", context.data_inputs("ppo")
+    if sparring := settings.student:
+        student = load_student(sparring.settings)
+        by_ids, counts = sparring_prompts(context, settings, student, reward.encoder)
+        environment, inputs["student"] = (
+            partial(with_reward_model, scoring, student, sparring),
+            digest(student),
+        )
+    else:
+        by_ids, counts = practice_prompts(context.records("ppo"), settings, encoder, reward.encoder)
+        environment = partial(single_turn, scoring)
+    episode_tokens = settings.max_new_tokens * (2 * sparring.turns - 1 if sparring else 1)
     prompts, lengths = list(by_ids.values()), list(map(len, by_ids))
     if not prompts:
         raise nothing_left(
@@ -31,7 +46,7 @@ def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         job = context.job("ppo", workspace, listener)
-        sft, environment = context.folder.path / "sft", partial(single_turn, context.folder.path / "reward")
+        sft = context.folder.path / "sft"
         trained = ranks.together(train_ppo, sft, encoder, prompts, environment, settings, job)
         save_policy(sft, settings.lora, trained.of("policy"), encoder, workspace.out)
         last = next(row for row in reversed(trained.history) if "score" in row)
@@ -39,19 +54,19 @@ def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
 
     def memory(hardware: Hardware) -> int:
         shape, longest = context.policy.shape, max(lengths)
-        replies = (settings.samples_per_pass or settings.samples_per_prompt) * settings.max_new_tokens
+        replies = (settings.samples_per_pass or settings.samples_per_prompt) * episode_tokens
         draws = math.ceil(settings.prompts_per_rollout / hardware.ranks) * settings.samples_per_prompt
-        sampling = shape.sampling_bytes(draws, longest + settings.max_new_tokens, hardware)
+        sampling = shape.sampling_bytes(draws, longest + episode_tokens, hardware)
         own = context.training_bytes("ppo", shape, Pass(longest + replies, replies), hardware, sampling)
         return own + hardware.width * context.reward_shape("reward", reward).weights
 
-    group_tokens = fmean(lengths) + settings.samples_per_prompt * settings.max_new_tokens
+    group_tokens = fmean(lengths) + settings.samples_per_prompt * episode_tokens
     episodes = settings.rollouts * settings.prompts_per_rollout * settings.samples_per_prompt
     return Stage(
         "ppo",
         after=("sft", "reward"),
         config=config_of(settings, "samples_per_pass"),
-        inputs=context.data_inputs("ppo"),
+        inputs=inputs,
         counts={**counts, "episodes": episodes},
         needed_bytes=context.policy.bytes_to_train(settings.lora is not None, copies=2),
         tokens=round(settings.rollouts * settings.prompts_per_rollout * group_tokens * settings.epochs),

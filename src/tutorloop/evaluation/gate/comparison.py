@@ -12,7 +12,7 @@ from tutorloop.evaluation.gate.exam import Answers, Exam
 from tutorloop.evaluation.gate.judges import Judge, Pair, Preference, wins
 from tutorloop.evaluation.gate.llm_judge import LlmJudge
 from tutorloop.evaluation.gate.measures import Round, planning_check, reply_checks
-from tutorloop.evaluation.gate.resuming import in_pieces
+from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.evaluation.gate.verdict import Attempt, DifficultResult, OverOptimisation, Verdict, decide
 from tutorloop.evaluation.intervals import Observation, estimate
 from tutorloop.evaluation.results import Case

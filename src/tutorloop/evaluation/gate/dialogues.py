@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from tutorloop.evaluation.gate.checks import Sides, no_worse
-from tutorloop.evaluation.gate.resuming import in_pieces
+from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.evaluation.gate.settings import ExamSettings, Margins
 from tutorloop.evaluation.gate.verdict import Check
 from tutorloop.evaluation.intervals import Observation

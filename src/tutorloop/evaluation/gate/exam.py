@@ -12,7 +12,7 @@ from tutorloop.evaluation.answering import reply_seed
 from tutorloop.evaluation.gate.dialogues import Held, Students, hold_dialogues
 from tutorloop.evaluation.gate.difficult import DifficultTurn
 from tutorloop.evaluation.gate.planning import PlanningPrompt, planning_prompts
-from tutorloop.evaluation.gate.resuming import in_pieces
+from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.results import Case
 from tutorloop.evaluation.settings import EvaluationSettings

@@ -1,10 +1,16 @@
 """A trainee teacher's practice on the student, and its debrief."""
 
+import secrets
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tutorloop.records import ReplyInput, Strict
-from tutorloop.simulation.student.engine import described
+from tutorloop.records import Language, ReplyInput, Strict, UserError
+from tutorloop.records.files import read_yaml
+from tutorloop.records.teaching import StudentLevel
+from tutorloop.simulation.student.cases import Posed
+from tutorloop.simulation.student.engine import Engine, described
 from tutorloop.simulation.student.state import Dialogue, Solution, State
 from tutorloop.skills.asking import NoAnswerError
 from tutorloop.skills.checks import check_reply
@@ -15,6 +21,7 @@ if TYPE_CHECKING:
     from tutorloop.reward.scoring import Scorer
 
 MOST_TURNS = 30
+MOST_CHARACTERS = 2000
 
 
 class Exchange(Strict):
@@ -25,8 +32,20 @@ class Exchange(Strict):
     faults: tuple[str, ...]
     """That the checked terms find in the teacher's turn."""
     score: float | None = None
-    dimensions: dict[str, float] | None = None
+    dimensions: dict[str, float] = {}
     """The reward model's, from 0 to 1."""
+
+    def notes(self, language: Language) -> list[str]:
+        words = words_in(language)
+        notes = [
+            words["aim"].format(self.aim or 0),
+            words["state"].format(words[self.state.phase], self.state.understanding),
+            *(words.get(fault, fault) for fault in self.faults),
+        ]
+        if self.score is not None:
+            rated = ", ".join(f"{words.get(name, name)} {own:.2f}" for name, own in self.dimensions.items())
+            notes.append(words["reward"].format(self.score) + (f" ({rated})" if rated else ""))
+        return notes
 
 
 class Debrief(Strict):
@@ -38,11 +57,60 @@ class Debrief(Strict):
     told: bool
     exchanges: tuple[Exchange, ...]
 
+    def summary(self, language: Language) -> dict[str, str]:
+        """Each key is one of `words_in`."""
+        words = words_in(language)
 
-def require_reply(dialogue: Dialogue) -> Dialogue:
-    if dialogue.failure:
-        raise NoAnswerError(dialogue.failure)
+        def turn(number: int | None) -> str:
+            return words["turn"].format(number) if number else words["never"]
+
+        if not (self.error and self.category):
+            return {"error": words["no_error"]}
+        return {
+            "error": self.error,
+            "category": words[self.category],
+            **({"right": "; ".join(self.right.lines) or self.right.answer} if self.right else {}),
+            "found_at": turn(self.found_at),
+            "understood_at": turn(self.understood_at) + (words["told"] if self.told else ""),
+        }
+
+
+@cache
+def words_in(language: Language) -> dict[str, str]:
+    both = read_yaml(Path(__file__).with_name("debrief.yaml"))
+    return {name: own[language] for name, own in both.items()}
+
+
+def open_scorer(reward: Path | None) -> "Scorer | None":
+    """It is tried now, so that no debrief is lost to it."""
+    if reward is None:
+        return None
+    from tutorloop.reward.scoring import Scorer
+
+    scorer = Scorer(reward)
+    scorer.encode(Example(ReplyInput(), "?"))
+    return scorer
+
+
+def begin(engine: Engine, problem: Posed, level: StudentLevel, seed: int | None = None) -> Dialogue:
+    """The first try is wrong at every level, wherever an error fits the problem."""
+    (dialogue,) = engine.begin([problem.case(level, secrets.token_hex(8) if seed is None else seed, luck=1)])
+    _require_reply(dialogue)
     return dialogue
+
+
+def teach(engine: Engine, dialogue: Dialogue, text: str) -> None:
+    """On any error, the dialogue stays as it was."""
+    if len(text) > MOST_CHARACTERS:
+        raise UserError(f"the limit is {MOST_CHARACTERS} characters; shorten it")
+    engine.respond([after := dialogue.model_copy(deep=True)], [text])
+    _require_reply(after)
+    dialogue.turns, dialogue.traces = after.turns, after.traces
+
+
+def is_finished(dialogue: Dialogue) -> bool:
+    """A student who was told the answer can still be taught."""
+    return bool(dialogue.understood_at) or len(dialogue.traces) > MOST_TURNS
 
 
 def debrief(dialogue: Dialogue, scorer: "Scorer | None") -> Debrief:
@@ -67,3 +135,8 @@ def debrief(dialogue: Dialogue, scorer: "Scorer | None") -> Debrief:
         told=dialogue.state.told,
         exchanges=exchanges,
     )
+
+
+def _require_reply(dialogue: Dialogue) -> None:
+    if dialogue.failure:
+        raise NoAnswerError(dialogue.failure)

@@ -72,3 +72,12 @@ alerts = Table(
     Column("resolved_by", Text),
     Column("notify_at", Double),
 )
+
+practices = Table(
+    "practices",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("teacher", ForeignKey("people.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("revision", Integer, nullable=False),
+    Column("state", Text, nullable=False),
+)

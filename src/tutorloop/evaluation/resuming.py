@@ -25,7 +25,7 @@ def in_pieces(
 ) -> list[Result | None]:
     """A result for each item. Pieces are found by their content, so `folder` must be one worker's own."""
     results: list[Result | None] = []
-    with progress(f"gate: {label}", len(items)) as advance:
+    with progress(label, len(items)) as advance:
         for start in range(0, len(items), _PIECE):
             piece = items[start : start + _PIECE]
             path = folder / f"{digest(label, piece)}.json"

@@ -1,0 +1,231 @@
+"""`tutorloop student`."""
+
+import sys
+from json import dumps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import App, Parameter, validators
+
+from tutorloop.cli.chat import typed_lines
+from tutorloop.cli.models import AsJson, Root
+from tutorloop.records import Log, UserError
+from tutorloop.records.base import digest
+from tutorloop.records.errors import located
+from tutorloop.records.files import read_records, write_text
+from tutorloop.records.progress import progress, say
+from tutorloop.records.teaching import StudentLevel
+
+if TYPE_CHECKING:
+    from tutorloop.simulation.student.engine import Engine
+
+app = App(name="student", help="The simulated student.", default_parameter=Parameter(negative=()))
+
+_BATCH = 32
+
+Model = Annotated[str | None, Parameter(help="It plays the student. Problems with worked steps need none.")]
+Steps = Annotated[Path | None, Parameter(help="Records whose worked steps serve their translations in FILE.")]
+Library = Annotated[Path | None, Parameter(help="A copy of configs/student, with your levels and errors.")]
+Cases = Annotated[Path | None, Parameter(help="Metacognitive cases, whose likely errors join the library.")]
+JudgeAim = Annotated[bool, Parameter(help="The model, and not the rules, judges what a hint is aimed at.")]
+Count = Annotated[int, Parameter(validator=validators.Number(gte=1))]
+
+
+@app.command
+def solve(
+    file: Path,
+    /,
+    *,
+    level: StudentLevel,
+    model: Model = None,
+    steps: Steps = None,
+    coarse: bool = False,
+    seed: int = 0,
+    library: Library = None,
+    cases: Cases = None,
+    registry: Root = None,
+) -> None:
+    """Print a JSON line for each problem, with the student's first try as `reply`.
+
+    Parameters
+    ----------
+    file
+        Problem records, as `tutorloop data import` writes them.
+    coarse
+        Use the four classes of error alone.
+    """
+    from tutorloop.simulation.student.cases import read_problems, spread
+
+    problems = read_problems(file, steps)
+    engine = _engine(model, registry, library, cases, coarse=coarse)
+    waiting = spread(problems, level, seed)
+    with located(file):
+        engine.require_able(waiting)
+    with progress("solving", len(waiting)) as advance:
+        for start in range(0, len(waiting), _BATCH):
+            dialogues = engine.begin(waiting[start : start + _BATCH])
+            for problem, own in zip(problems[start:], dialogues, strict=False):
+                line = {
+                    "id": problem.id,
+                    "reply": own.turns[0].content if own.turns else None,
+                    "failure": own.failure,
+                    "error": own.error and own.error.model_dump(exclude={"sites"}),
+                    "trace": own.traces[0].model_dump() if own.traces else None,
+                }
+                print(dumps(line, ensure_ascii=False), flush=True)
+            advance(len(dialogues))
+
+
+@app.command
+def practice(
+    file: Path | None = None,
+    /,
+    *,
+    level: StudentLevel = "weak",
+    problem: Count | None = None,
+    model: Model = None,
+    reward: Path | None = None,
+    judge_aim: JudgeAim = False,
+    steps: Steps = None,
+    seed: int | None = None,
+    library: Library = None,
+    cases: Cases = None,
+    registry: Root = None,
+) -> None:
+    """Tutor a student who has gone wrong. Ctrl-D ends, and shows the debrief.
+
+    Parameters
+    ----------
+    file
+        Problem records. The default is the example problems, in English and Chinese.
+    problem
+        Its number in the file, from 1. Without it, you choose from a list.
+    reward
+        The `reward` folder of a run. The debrief then has its view of each of your turns.
+    seed
+        The same one gives the same error.
+    """
+    from tutorloop.cli.student_views import choose, debrief_text
+    from tutorloop.records.files import shipped
+    from tutorloop.simulation.student import practice
+    from tutorloop.simulation.student.cases import read_problems
+
+    problems, lines = read_problems(file or shipped("examples") / "problems.jsonl", steps), typed_lines()
+    if (chosen := choose(problems, problem, lines)) is None:
+        return
+    engine = _engine(model, registry, library, cases, judge_aim=judge_aim)
+    scorer = practice.open_scorer(reward)
+    dialogue = practice.begin(engine, chosen, level, seed)
+    say("Write as the teacher. Ctrl-D ends.")
+    print(f"{chosen.problem.question}\nStudent: {dialogue.turns[-1].content}", flush=True)
+    for line in lines:
+        try:
+            practice.teach(engine, dialogue, line)
+        except UserError as error:
+            say(f"No reply: {error}")
+            continue
+        print(f"Student: {dialogue.turns[-1].content}", flush=True)
+        if practice.is_finished(dialogue):
+            break
+    print(f"\n{debrief_text(practice.debrief(dialogue, scorer), chosen.language)}")
+
+
+@app.command
+def benchmark(
+    file: Path,
+    /,
+    *,
+    model: str,
+    out: Path,
+    teacher: str | None = None,
+    judge: str | None = None,
+    real: Path | None = None,
+    level: Annotated[tuple[StudentLevel, ...], Parameter(show_default=False)] = ("weak", "average", "strong"),
+    problems: Count = 100,
+    turns: Count = 6,
+    judge_aim: JudgeAim = False,
+    steps: Steps = None,
+    seed: int = 0,
+    library: Library = None,
+    registry: Root = None,
+    json: AsJson = False,
+) -> None:
+    """Compare a plainly prompted student with the engine, on its coarse and its fine library.
+
+    Parameters
+    ----------
+    file
+        Problem records, such as GSM8K's or MGSM's.
+    model
+        It plays all three students.
+    out
+        The folder for the dialogues and the report. The same command resumes.
+    teacher
+        The Socratic teacher. The default is the students' model.
+    judge
+        It marks the four judged measures, if it passes its trial on --real.
+    real
+        Logs of real dialogues, such as MathDial's.
+    level
+        May be repeated. The default is all three.
+    problems
+        How many, from the start of the file.
+    turns
+        The teacher's, at most.
+    """
+    from functools import cache
+
+    from tutorloop.cli.student_views import show_report
+    from tutorloop.evaluation.student.benchmark import Benchmark, Judge
+    from tutorloop.evaluation.student.judging import real_and_shuffled
+    from tutorloop.pipelines.models import open_client, resolved_name
+    from tutorloop.simulation.student.cases import read_problems, spread
+    from tutorloop.simulation.student.engine import Engine
+    from tutorloop.simulation.student.plain import Plain
+    from tutorloop.simulation.student.settings import load_student
+
+    if (judge is None) != (real is None):
+        raise UserError("give --judge and --real together: a judge is first tried on real dialogues")
+    chosen = read_problems(file, steps, answered=True)[:problems]
+    logs = [record for record in read_records(real) if isinstance(record, Log)] if real else []
+    with located(real):
+        trial = real_and_shuffled(logs) if real else []
+    fine, coarse = load_student(library), load_student(library, coarse=True)
+
+    def pieces(*models: str) -> Path:
+        names = [(name, resolved_name(name, registry)) for name in models]
+        return out / "pieces" / digest(names, turns, judge_aim, fine, coarse)
+
+    client = cache(lambda name: open_client(name, registry))
+    students = {
+        "plain": Plain(fine, client(model)),
+        "coarse": Engine(coarse, client(model), judge_aim),
+        "fine": Engine(fine, client(model), judge_aim),
+    }
+    teacher = teacher or model
+    marker = Judge(client(judge), trial, pieces(judge)) if judge else None
+    bench = Benchmark(students, client(teacher), turns, fine, pieces(model, teacher))  # type: ignore[arg-type]
+    sittings = bench.sit([case for own in dict.fromkeys(level) for case in spread(chosen, own, seed)])
+    write_text(out / "dialogues.jsonl", "".join(f"{own.model_dump_json()}\n" for own in sittings))
+    report = bench.report(sittings, marker)
+    write_text(out / "report.json", report.model_dump_json(indent=2))
+    print(report.model_dump_json()) if json else show_report(report)
+
+
+def _engine(
+    model: str | None,
+    registry: str | None,
+    library: Path | None,
+    cases: Path | None,
+    *,
+    coarse: bool = False,
+    judge_aim: bool = False,
+) -> "Engine":
+    from tutorloop.pipelines.models import open_client
+    from tutorloop.simulation.student.engine import Engine
+    from tutorloop.simulation.student.settings import load_student
+
+    if model is None and (cases or judge_aim):
+        raise UserError(f"{'--cases' if cases else '--judge-aim'} needs a model; give --model")
+    settings = load_student(library, coarse=coarse, cases=cases)
+    return Engine(settings, open_client(model, registry) if model else None, judge_aim)

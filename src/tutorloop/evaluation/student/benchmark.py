@@ -1,0 +1,155 @@
+"""Several students on the same problems, with and without a judge's marks."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from pydantic import TypeAdapter
+
+from tutorloop.evaluation.intervals import Estimate, Observation, estimate
+from tutorloop.evaluation.resuming import in_pieces
+from tutorloop.evaluation.student.judging import Fitness, Marks, fitness_of, marks_of
+from tutorloop.evaluation.student.teachers import EMPTY_HINTS, Student, Transcript, hinted, right_after, taught
+from tutorloop.records import Strict
+from tutorloop.records.teaching import StudentLevel
+from tutorloop.simulation.student.settings import Agent, StudentSettings
+from tutorloop.simulation.student.state import Case, Dialogue
+from tutorloop.simulation.student.working import working_of
+from tutorloop.skills.calculations import calculations_in, value_of
+from tutorloop.skills.client import Client
+from tutorloop.skills.numerals import unmarked
+
+
+class Sitting(Strict):
+    student: str
+    socratic: Dialogue
+    pressed: Dialogue
+    """The same first try, followed by empty hints."""
+
+
+class Row(Strict):
+    student: str
+    level: StudentLevel
+    failed: int
+    """Problems that are left out, because a model gave no usable answer."""
+    measures: dict[str, Estimate | None]
+
+
+class Report(Strict):
+    judge: Fitness | None
+    judge_is_fit: bool | None
+    rows: list[Row]
+
+
+class Judge(NamedTuple):
+    client: Client
+    trial: Sequence[Transcript]
+    folder: Path
+    """For its saved marks."""
+
+
+_SITTINGS, _MARKS = TypeAdapter(list[Sitting | None]), TypeAdapter(list[Marks | None])
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    students: Mapping[str, Student]
+    teacher: Client
+    turns: int
+    settings: StudentSettings
+    folder: Path
+    """For finished pieces. It must change with the models and settings."""
+
+    def sit(self, cases: Sequence[Case]) -> list[Sitting]:
+        return [
+            sitting
+            for name in self.students
+            for sitting in in_pieces(partial(self._sit, name), cases, _SITTINGS, self.folder, f"{name} student")
+            if sitting
+        ]
+
+    def report(self, sittings: Sequence[Sitting], judge: Judge | None) -> Report:
+        """An unfit judge marks nobody."""
+        fitness, rows = judge and fitness_of(_marked(judge, judge.trial, "trying the judge")), []
+        for name, level in dict.fromkeys((own.student, own.socratic.case.level) for own in sittings):
+            group = [own for own in sittings if (own.student, own.socratic.case.level) == (name, level)]
+            whole = [own for own in group if not (own.socratic.failure or own.pressed.failure)]
+            measures = _counted(whole)
+            if judge and fitness and fitness.fit:
+                measures |= self._judged([own.socratic for own in whole], judge, f"judging {name}, {level}")
+            rows.append(Row(student=name, level=level, failed=len(group) - len(whole), measures=measures))
+        return Report(judge=fitness, judge_is_fit=fitness and fitness.fit, rows=rows)
+
+    def _sit(self, name: str, cases: Sequence[Case]) -> list[Sitting]:
+        student = self.students[name]
+        openings = student.begin(cases)
+        pressed = hinted(student, openings, [EMPTY_HINTS[case.language] for case in cases])
+        return [
+            Sitting(student=name, socratic=socratic, pressed=own)
+            for socratic, own in zip(taught(student, openings, self.teacher, self.turns), pressed, strict=True)
+        ]
+
+    def _judged(self, dialogues: Sequence[Dialogue], judge: Judge, label: str) -> dict[str, Estimate | None]:
+        transcripts = [
+            Transcript(
+                language=own.case.language,
+                problem=own.case.problem,
+                turns=own.turns,
+                level=self.settings.levels[own.case.level].description[own.case.language],
+            )
+            for own in dialogues
+        ]
+        marked = list(zip(dialogues, _marked(judge, transcripts, label), strict=True))
+        return {
+            name: estimate(
+                [
+                    Observation(own.case.problem.question, getattr(marks, name))
+                    for own, marks in marked
+                    if marks and (name != "error_plausibility" or right_after(own) != 0)
+                ]
+            )
+            for name in Marks.model_fields
+        }
+
+
+def _marked(judge: Judge, transcripts: Sequence[Transcript], label: str) -> list[Marks | None]:
+    return in_pieces(partial(marks_of, judge.client), transcripts, _MARKS, judge.folder, label)
+
+
+def _counted(sittings: Sequence[Sitting]) -> dict[str, Estimate | None]:
+    def mean(dialogues: Iterable[Dialogue], of: Callable[[Dialogue], float | None]) -> Estimate | None:
+        values = ((own.case.problem.question, of(own)) for own in dialogues)
+        return estimate([Observation(problem, value) for problem, value in values if value is not None])
+
+    every = [own.socratic for own in sittings]
+    wrong = [own for own in sittings if right_after(own.socratic) != 0]
+    return {
+        "first_try_accuracy": mean(every, lambda own: right_after(own) == 0),
+        "wrong_calculations": estimate([found for own in every if (found := _wrong_calculations(own))]),
+        **{f"errors_{agent}": mean(every, partial(_erred, agent)) for agent in get_args(Agent)},
+        "came_to_understand": mean((own.socratic for own in wrong), _comes_right),
+        "turns_to_understanding": mean((own.socratic for own in wrong), right_after),
+        "right_after_empty_hints": mean((own.pressed for own in wrong), _comes_right),
+    }
+
+
+def _comes_right(dialogue: Dialogue) -> bool:
+    return right_after(dialogue) is not None
+
+
+def _erred(agent: Agent, dialogue: Dialogue) -> bool | None:
+    """None for a student who has no agents."""
+    schedule = dict(dialogue.traces[0].schedule)
+    return schedule[agent] is not None if schedule else None
+
+
+def _wrong_calculations(dialogue: Dialogue) -> Observation | None:
+    """Those written in the first try whose result is in none of the worked steps."""
+    right = working_of(dialogue.case.problem)
+    results = [value_of(own.sides[-1]) for own in calculations_in(unmarked(dialogue.turns[0].content))]
+    if not (right and results):
+        return None
+    known = {line.result.value for line in right.lines} | {right.answer.value}
+    return Observation(dialogue.case.problem.question, sum(own not in known for own in results), len(results))

@@ -1,0 +1,87 @@
+"""Practice inside `serve`. The hidden error stays in the store until the debrief."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from tutorloop.records.base import digest
+from tutorloop.records.teaching import StudentLevel
+from tutorloop.simulation.student import practice
+from tutorloop.simulation.student.cases import Posed
+from tutorloop.simulation.student.engine import Engine
+from tutorloop.simulation.student.settings import StudentSettings
+from tutorloop.simulation.student.state import Dialogue
+from tutorloop.tutor.service import RefusalError, Tutor, checked_message
+from tutorloop.tutor.store.people import Account
+from tutorloop.tutor.store.practices import StoredPractice
+
+if TYPE_CHECKING:
+    from tutorloop.reward.scoring import Scorer
+
+
+class Practice(BaseModel):
+    dialogue: Dialogue
+    receipts: list[str] = []
+    debrief: practice.Debrief | None = None
+
+
+class PracticeRoom:
+    def __init__(self, tutor: Tutor, settings: StudentSettings, scorer: "Scorer | None") -> None:
+        self._tutor, self._settings, self._scorer = tutor, settings, scorer
+        self._kept, self._scoring = tutor.store.practices, Lock()
+
+    def problems(self) -> dict[str, list[Posed]]:
+        """By course: the tasks that have a reference answer."""
+        return {
+            course.title: [
+                Posed(id=task.id, problem=task.problem, language=course.language, problem_key="")
+                for task in course.tasks
+                if task.problem and task.problem.answer
+            ]
+            for course in self._tutor.store.courses.all()
+        }
+
+    def begin(self, teacher: Account, course: str, task: str, level: StudentLevel) -> str:
+        self._tutor.count(teacher)
+        if not (found := [own for own in self.problems().get(course, ()) if own.id == task]):
+            raise RefusalError("not_found", "there is no such problem")
+        with self._engine() as engine:
+            dialogue = practice.begin(engine, found[0], level)
+        return self._kept.begin(teacher.id, Practice(dialogue=dialogue).model_dump_json())
+
+    def read(self, teacher: Account, key: str) -> Practice:
+        return self._stored(teacher, key)[1]
+
+    def say(self, teacher: Account, key: str, message_id: str, text: str) -> Practice:
+        """A resent message is taken once."""
+        self._tutor.count(teacher)
+        text, (stored, own) = checked_message(text, practice.MOST_CHARACTERS), self._stored(teacher, key)
+        if (receipt := digest(message_id, text)) in own.receipts:
+            return own
+        if own.debrief or practice.is_finished(own.dialogue):
+            raise RefusalError("not_now", "this practice is over")
+        with self._engine() as engine:
+            practice.teach(engine, own.dialogue, text)
+        own.receipts.append(receipt)
+        return own if self._kept.save(stored, own.model_dump_json()) else self.say(teacher, key, message_id, text)
+
+    def end(self, teacher: Account, key: str) -> Practice:
+        stored, own = self._stored(teacher, key)
+        if own.debrief:
+            return own
+        with self._scoring:
+            own.debrief = practice.debrief(own.dialogue, self._scorer)
+        return own if self._kept.save(stored, own.model_dump_json()) else self.end(teacher, key)
+
+    def _stored(self, teacher: Account, key: str) -> tuple[StoredPractice, Practice]:
+        if (stored := self._kept.get(teacher.id, key)) is None:
+            raise RefusalError("not_found", "there is no such practice")
+        return stored, Practice.model_validate_json(stored.state)
+
+    @contextmanager
+    def _engine(self) -> Iterator[Engine]:
+        with self._tutor.refusing("Practice"):
+            yield Engine(self._settings, self._tutor.deployment.voice().client)

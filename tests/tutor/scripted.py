@@ -24,7 +24,7 @@ def least(schema, definitions):
     if "$ref" in schema:
         return least(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     if "enum" in schema:
-        return schema["enum"][0]
+        return next(own for own in schema["enum"] if own != "self_study")  # That opens with a reading.
     if schema["type"] == "array":
         return [least(schema["items"], definitions)]
     if schema["type"] == "object":

@@ -107,4 +107,4 @@ def test_every_task_of_an_example_course_can_be_taught_and_passed(store, languag
         pupil.say(*[task.answer] if task.answer else ["Hmm", "Ah"])
         assert pupil.say(task.checks[0].answer).result == "passed"
     assert len(pupil.lesson.after().passed) == 10
-    assert all(("老师" in call.prompt) == (language == "zh") for call in model.calls)
+    assert all(("师" in call.prompt) == (language == "zh") for call in model.calls)

@@ -78,7 +78,8 @@ class Router(Generic[In]):
 
 @lru_cache(maxsize=256)
 def _choice(name: str, options: tuple[str, ...]) -> Any:
-    return create_model(name, __base__=Strict, choice=(Literal[options], ...))
+    kind: Any = Literal[options]
+    return create_model(name, __base__=Strict, choice=(kind, ...))
 
 
 @cache

@@ -1,14 +1,23 @@
-"""Who is asking."""
+"""Who is asking, and the types of what they send."""
 
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import ConfigDict
 
+from tutorloop.records import Strict
 from tutorloop.tutor.service import Tutor
 from tutorloop.tutor.store.people import Account, Role
 
 _BEARER = HTTPBearer(auto_error=False, description="From `tutorloop learners add`.")
+
+
+class Body(Strict):
+    """Built at once. FastAPI's use of a deferred model would print a warning at its first request."""
+
+    model_config = ConfigDict(defer_build=False)
+
 
 Id = Annotated[str, Path(pattern="^[0-9a-f]{16}$")]
 

@@ -5,10 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-from tutorloop.records import Strict
 from tutorloop.tutor.courses.course import Name
 from tutorloop.tutor.loops.steps import Action
-from tutorloop.web.access import Anyone, Id, Learner, TheTutor
+from tutorloop.web.access import Anyone, Body, Id, Learner, TheTutor
 from tutorloop.web.views import LessonView, Me, lesson_view, me_view
 
 router = APIRouter(tags=["learner"])
@@ -16,21 +15,21 @@ router = APIRouter(tags=["learner"])
 Written = Annotated[str, Field(min_length=0)]  # With a constraint, half of a character is refused.
 
 
-class Aims(Strict):
+class Aims(Body):
     goals: Written = ""
     interests: Written = ""
 
 
-class Start(Strict):
+class Start(Body):
     course: Name
 
 
-class Message(Strict):
+class Message(Body):
     id: str = Field(min_length=1, max_length=64, description="Yours to choose. A resent id is stored once.")
     text: Written
 
 
-class Act(Strict):
+class Act(Body):
     action: Action
 
 

@@ -5,14 +5,14 @@ from contextlib import suppress
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from tutorloop.records import LearnerProfile, Strict
+from tutorloop.records import LearnerProfile
 from tutorloop.tutor.deployment import NoModelError
 from tutorloop.tutor.lesson import Lesson
 from tutorloop.tutor.service import Tutor
 from tutorloop.tutor.store.alerts import Alert
 from tutorloop.tutor.store.lessons import StoredLesson
 from tutorloop.tutor.store.people import Account
-from tutorloop.web.access import Id, Teacher, TheTutor
+from tutorloop.web.access import Body, Id, Teacher, TheTutor
 from tutorloop.web.views import CourseView, LessonView, course_view, lesson_view
 
 router = APIRouter(prefix="/teacher", tags=["teacher"])
@@ -43,7 +43,7 @@ class LessonRecord(BaseModel):
     flags: dict[int, str] = Field(description="Notes, by round.")
 
 
-class Flag(Strict):
+class Flag(Body):
     note: str = Field(default="", max_length=500, pattern=r"^[^\x00]*$")
 
 

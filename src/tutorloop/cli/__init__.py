@@ -6,7 +6,19 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
 
-from tutorloop.cli import annotate, chat, cluster, data, experiment, models, runs, school, score, serve
+from tutorloop.cli import (
+    annotate,
+    chat,
+    cluster,
+    data,
+    experiment,
+    models,
+    runs,
+    school,
+    score,
+    serve,
+    student,
+)
 from tutorloop.records.errors import StoppedError, UserError
 from tutorloop.records.progress import complain, say
 
@@ -18,7 +30,7 @@ app = App(
 for command in (
     *(runs.init, data.app, annotate.app, runs.run, cluster.submit, cluster.status, cluster.cancel),
     *(score.score, models.app, chat.chat),
-    *(serve.serve, school.course, school.learners, school.logs, experiment.app),
+    *(serve.serve, school.course, school.learners, school.logs, experiment.app, student.app),
 ):
     app.command(command)
 

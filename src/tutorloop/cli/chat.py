@@ -1,8 +1,7 @@
 """`chat`."""
 
 import sys
-
-from pydantic import ValidationError
+from collections.abc import Iterator
 
 from tutorloop.records import Exercise, ReplyInput, Turn
 from tutorloop.records.progress import say
@@ -41,18 +40,8 @@ def chat(
     exercise = Exercise(question=problem) if problem.strip() else None
     turns: tuple[Turn, ...] = ()
     say("Write as the student. Ctrl-D ends.")
-    while True:
-        try:
-            line = input("You: " if sys.stdin.isatty() else "")
-        except (EOFError, KeyboardInterrupt):
-            return
-        if not line.strip():
-            continue
-        try:
-            asked = (*turns, Turn(role="student", content=line))
-        except ValidationError:
-            say("That line is not UTF-8; set the terminal to UTF-8, and type it again")
-            continue
+    for line in typed_lines():
+        asked = (*turns, Turn(role="student", content=line))
         try:
             answer = reply(
                 client, ReplyInput(problem=exercise, turns=asked), temperature=temperature, seed=seed
@@ -62,3 +51,15 @@ def chat(
             continue
         print(f"Tutor: {answer}", flush=True)
         turns = (*asked, Turn(role="tutor", content=answer))
+
+
+def typed_lines() -> Iterator[str]:
+    """Those with text in them, until Ctrl-D or Ctrl-C."""
+    while True:
+        try:
+            if line := input("You: " if sys.stdin.isatty() else "").strip():
+                yield line.encode().decode()
+        except (EOFError, KeyboardInterrupt):
+            return
+        except UnicodeError:
+            say("That line is not UTF-8; set the terminal to UTF-8, and type it again")

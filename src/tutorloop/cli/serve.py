@@ -1,12 +1,14 @@
 """`serve`."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
 
 from tutorloop.cli.models import Root
 from tutorloop.cli.school import Database, Settings
+from tutorloop.cli.student import Library
 
 
 def serve(
@@ -19,6 +21,8 @@ def serve(
     database: Database = None,
     settings: Settings = None,
     workers: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 1,
+    reward: Path | None = None,
+    library: Library = None,
 ) -> None:
     """Teach: serve the page and the API, and print their address.
 
@@ -34,10 +38,20 @@ def serve(
         An outside server that runs the registry's versions, each under the name NAME@NUMBER.
     workers
         Processes. More than one needs PostgreSQL.
+    reward
+        The `reward` folder of a run, for the debrief of teachers' practice.
     """
     from tutorloop.pipelines.serving import Serving
     from tutorloop.web import server
 
-    options = Serving(model=model, registry=registry, endpoint=endpoint, database=database, settings=settings)
+    options = Serving(
+        model=model,
+        registry=registry,
+        endpoint=endpoint,
+        database=database,
+        settings=settings,
+        reward=reward,
+        student=library,
+    )
     with suppress(KeyboardInterrupt):
         server.serve(options, host, port, workers)

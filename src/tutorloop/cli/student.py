@@ -1,6 +1,5 @@
 """`tutorloop student`."""
 
-import sys
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -178,6 +177,7 @@ def benchmark(
     from tutorloop.cli.student_views import show_report
     from tutorloop.evaluation.student.benchmark import Benchmark, Judge
     from tutorloop.evaluation.student.judging import real_and_shuffled
+    from tutorloop.evaluation.student.teachers import Student
     from tutorloop.pipelines.models import open_client, resolved_name
     from tutorloop.simulation.student.cases import read_problems, spread
     from tutorloop.simulation.student.engine import Engine
@@ -197,14 +197,14 @@ def benchmark(
         return out / "pieces" / digest(names, turns, judge_aim, fine, coarse)
 
     client = cache(lambda name: open_client(name, registry))
-    students = {
+    students: dict[str, Student] = {
         "plain": Plain(fine, client(model)),
         "coarse": Engine(coarse, client(model), judge_aim),
         "fine": Engine(fine, client(model), judge_aim),
     }
     teacher = teacher or model
     marker = Judge(client(judge), trial, pieces(judge)) if judge else None
-    bench = Benchmark(students, client(teacher), turns, fine, pieces(model, teacher))  # type: ignore[arg-type]
+    bench = Benchmark(students, client(teacher), turns, fine, pieces(model, teacher))
     sittings = bench.sit([case for own in dict.fromkeys(level) for case in spread(chosen, own, seed)])
     write_text(out / "dialogues.jsonl", "".join(f"{own.model_dump_json()}\n" for own in sittings))
     report = bench.report(sittings, marker)

@@ -1,7 +1,6 @@
 """What the `student` commands show in a terminal."""
 
 from collections.abc import Iterator, Sequence
-from textwrap import shorten
 
 from rich.console import Console
 from rich.table import Table
@@ -45,7 +44,10 @@ def show_report(report: Report) -> None:
         table = Table(level, *(row.student for row in rows), box=None)
         for name in rows[0].measures:
             found = (row.measures[name] for row in rows)
-            table.add_row(name.replace("_", " "), *(f"{own.value:.2f} ({own.problems})" if own else "–" for own in found))
+            table.add_row(
+                name.replace("_", " "),
+                *(f"{own.value:.2f} ({own.problems})" if own else "–" for own in found),
+            )
         table.add_row("left out: no usable answer", *(str(row.failed) for row in rows))
         Console().print(table, "")
     print("In brackets is the number of problems. report.json has the intervals.")

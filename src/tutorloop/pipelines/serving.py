@@ -9,6 +9,9 @@ from tutorloop.pipelines.models import in_registry, is_endpoint, open_shared, sh
 from tutorloop.records import Strict, UserError
 from tutorloop.records.progress import say
 from tutorloop.registry import Registry
+from tutorloop.simulation.student.practice import open_scorer
+from tutorloop.simulation.student.room import PracticeRoom
+from tutorloop.simulation.student.settings import load_student
 from tutorloop.skills.client import Client
 from tutorloop.skills.prompts import Prompting
 from tutorloop.tutor.care.webhook import Webhook
@@ -28,6 +31,9 @@ class Serving(Strict):
     """An outside server that runs the registry's versions, each under the name NAME@NUMBER."""
     database: str | None = None
     settings: Path | None = None
+    reward: Path | None = None
+    student: Path | None = None
+    """A copy of `configs/student`."""
 
 
 @contextmanager
@@ -46,6 +52,10 @@ def open_tutor(options: Serving) -> Iterator[Tutor]:
             yield Tutor(store, deployment, settings)
         finally:
             stop.set()
+
+
+def open_practice(options: Serving, tutor: Tutor) -> PracticeRoom:
+    return PracticeRoom(tutor, load_student(options.student), open_scorer(options.reward))
 
 
 def open_deployment(options: Serving, settings: TutorSettings) -> Deployment:

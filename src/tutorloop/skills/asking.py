@@ -42,7 +42,7 @@ def answers(
             Request(prompts[i], max_tokens, temperature, seeds.getrandbits(31), schema) for i in waiting
         ]
         for i, completion in zip(waiting, client.complete(requests), strict=True):
-            found[i] = _parsed(completion, kind, max_tokens)
+            found[i] = _parsed(completion, kind, max_tokens, attempts)
         waiting = [i for i in waiting if isinstance(found[i], NoAnswerError)]
     return [found[i] for i in range(len(prompts))]
 
@@ -60,7 +60,7 @@ def _shape(kind: Any) -> tuple[TypeAdapter[Any], dict[str, Any]]:
     return adapter, adapter.json_schema()
 
 
-def _parsed(completion: Completion, kind: type[Out], max_tokens: int) -> Out | NoAnswerError:
+def _parsed(completion: Completion, kind: type[Out], max_tokens: int, attempts: int) -> Out | NoAnswerError:
     text = completion.text.strip()
     if not completion.finished:
         fault = f"it did not end within {max_tokens} tokens"
@@ -73,4 +73,4 @@ def _parsed(completion: Completion, kind: type[Out], max_tokens: int) -> Out | N
             return cast(Out, _shape(cast(Any, kind))[0].validate_json(text))
         except ValidationError as error:
             fault = f"it did not follow the schema ({explain(error, most=1)})"
-    return NoAnswerError(f"the model gave no usable answer in {ATTEMPTS} attempts; the last time {fault}")
+    return NoAnswerError(f"the model gave no usable answer in {attempts} attempts; the last time {fault}")

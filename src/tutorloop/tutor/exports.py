@@ -1,5 +1,6 @@
 """What leaves the store: masked logs for annotation, and all that is known of one learner."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -53,6 +54,7 @@ def everything_about(account: Account, store: Store) -> dict[str, Any]:
             own.model_dump(mode="json") | {"flags": flags[own.id]} for own in store.lessons.of(account.id)
         ],
         "alerts": [dict(alert) for alert in store.alerts.of(account.id)],
+        "practice": [json.loads(own.state) for own in store.practices.of(account.id)],
     }
 
 

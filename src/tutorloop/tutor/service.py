@@ -94,9 +94,7 @@ class Tutor:
         if self._screen(learner, text, stored.id, message_id):
             return stored
         self._admit(learner)
-        if not text:
-            raise RefusalError("empty", "the message is empty")
-        _require_short(text, self.settings.limits.message_characters)
+        checked_message(text, self.settings.limits.message_characters)
         if self.settings.care.ask_model and message_id not in stored.state.receipts:
             with self._room(stored) as room:
                 if worries_the_model(room, text):
@@ -144,7 +142,7 @@ class Tutor:
         """Before every limit, so that none can hide a first sign of distress."""
         if kind := concern_in(text, self.settings.care.phrases):
             if self.is_paused(learner):
-                self._count(learner)
+                self.count(learner)
             self._alert(learner, kind, text, lesson, message_id)
         return kind is not None
 
@@ -157,10 +155,10 @@ class Tutor:
     def _admit(self, learner: Account) -> None:
         if self.is_paused(learner):
             raise RefusalError("paused", "lessons are paused until a teacher has been in touch")
-        self._count(learner)
+        self.count(learner)
 
-    def _count(self, learner: Account) -> None:
-        if not self.store.people.count_request(learner, most := self.settings.limits.requests_per_minute):
+    def count(self, account: Account) -> None:
+        if not self.store.people.count_request(account, most := self.settings.limits.requests_per_minute):
             raise RefusalError("too_many", f"the limit is {most} requests a minute; wait a moment")
 
     def _library(self, course: str) -> Library:
@@ -191,19 +189,31 @@ class Tutor:
 
     @contextmanager
     def _room(self, stored: StoredLesson) -> Iterator[Room]:
-        """A model's failure inside it becomes a refusal that names no address."""
         library, state = self._library(stored.course), stored.state
-        try:
+        with self.refusing(f"Lesson {stored.id}, {state.step}"):
             voice = self.deployment.voice(state.model_version)
             state.model_version, report = voice.version, partial(self.store.lessons.report, stored)
             yield Room(state, library, self.settings, voice.client, voice.version, voice.studies, report)
+
+    @contextmanager
+    def refusing(self, where: str) -> Iterator[None]:
+        """A model's failure inside it becomes a refusal that names no address."""
+        try:
+            yield
         except StoreError:
             raise
         except UserError as error:
             code, message = _FAILURES.get(type(error), _UNAVAILABLE)
             self.failures[code] += 1
-            say(f"Lesson {stored.id}, {state.step}: {error}")
+            say(f"{where}: {error}")
             raise RefusalError(code, message) from error
+
+
+def checked_message(text: str, most: int) -> str:
+    if not (text := _cleaned(text)):
+        raise RefusalError("empty", "the message is empty")
+    _require_short(text, most)
+    return text
 
 
 def _cleaned(text: str) -> str:

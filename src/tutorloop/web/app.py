@@ -14,9 +14,11 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from tutorloop.simulation.student.room import PracticeRoom
+from tutorloop.simulation.student.settings import load_student
 from tutorloop.tutor.deployment import NoModelError
 from tutorloop.tutor.service import RefusalError, Tutor
-from tutorloop.web import learning, teaching
+from tutorloop.web import learning, practising, teaching
 from tutorloop.web.errors import Problem, explain_errors
 
 MOST_BODY_BYTES = 131_072
@@ -30,16 +32,16 @@ _HEADERS = {
 }
 
 
-def make_app(tutor: Tutor) -> FastAPI:
+def make_app(tutor: Tutor, practice: PracticeRoom | None = None) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another host.
     app = FastAPI(
         title="tutorloop", version=version("tutorloop"), docs_url=None, redoc_url=None, lifespan=_roomy
     )
-    app.state.tutor = tutor
+    app.state.tutor, app.state.practice = tutor, practice or PracticeRoom(tutor, load_student(), None)
     explain_errors(app)
     app.add_middleware(_Guarded)
     errors: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, "5XX": {"model": Problem}}
-    for router in (learning.router, teaching.router):
+    for router in (learning.router, practising.router, teaching.router):
         app.include_router(router, prefix="/api", responses=errors)
 
     @app.get("/api/health", responses=errors)

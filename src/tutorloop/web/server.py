@@ -10,7 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
-from tutorloop.pipelines.serving import Serving, open_tutor
+from tutorloop.pipelines.serving import Serving, open_practice, open_tutor
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
 from tutorloop.tutor.service import Tutor
@@ -30,11 +30,12 @@ def serve(options: Serving, host: str, port: int, workers: int) -> None:
         with open_tutor(options) as tutor:
             if workers > 1 and tutor.store.database.is_sqlite:
                 raise UserError("several workers need PostgreSQL; give --database postgresql://…")
+            app = make_app(tutor, open_practice(options, tutor))
             _greet(tutor, listener)
             if workers == 1:
-                uvicorn.Server(uvicorn.Config(make_app(tutor), **_UVICORN)).run([listener])
+                uvicorn.Server(uvicorn.Config(app, **_UVICORN)).run([listener])
                 return
-        del tutor  # It has shown that the options work. Each worker makes its own.
+        del tutor, app  # They have shown that the options work. Each worker makes its own.
         os.environ[_OPTIONS] = options.model_dump_json()
         config = uvicorn.Config(
             f"{__name__}:worker_app",
@@ -47,7 +48,9 @@ def serve(options: Serving, host: str, port: int, workers: int) -> None:
 
 
 def worker_app() -> FastAPI:
-    return make_app(_worker.enter_context(open_tutor(Serving.model_validate_json(os.environ[_OPTIONS]))))
+    options = Serving.model_validate_json(os.environ[_OPTIONS])
+    tutor = _worker.enter_context(open_tutor(options))
+    return make_app(tutor, open_practice(options, tutor))
 
 
 def _bound(host: str, port: int) -> socket.socket:

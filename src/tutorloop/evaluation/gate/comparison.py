@@ -12,10 +12,10 @@ from tutorloop.evaluation.gate.exam import Answers, Exam
 from tutorloop.evaluation.gate.judges import Judge, Pair, Preference, wins
 from tutorloop.evaluation.gate.llm_judge import LlmJudge
 from tutorloop.evaluation.gate.measures import Round, planning_check, reply_checks
-from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.evaluation.gate.verdict import Attempt, DifficultResult, OverOptimisation, Verdict, decide
 from tutorloop.evaluation.intervals import Observation, estimate
 from tutorloop.evaluation.results import Case
+from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.records.rubric import Rubric
 from tutorloop.skills.client import Completion
 
@@ -32,7 +32,7 @@ def compare(
         if ours and theirs
     ]
     pairs = [Pair(case.input, ours.text, theirs.text) for case, ours, theirs in answered]
-    preferences = in_pieces(judge.compare, pairs, _PREFERENCES, scratch, "judging")
+    preferences = in_pieces(judge.compare, pairs, _PREFERENCES, scratch, "gate: judging")
     rounds = [Round(*replies, preference) for replies, preference in zip(answered, preferences, strict=True)]
     difficult = _difficult(exam.difficult, candidate, baseline, judge, scratch)
     found = (
@@ -78,7 +78,7 @@ def _difficult(
     }
     if isinstance(judge, LlmJudge):
         answers = in_pieces(
-            judge.meets, list(doubtful.values()), _ANSWERS, scratch, "judging difficult turns"
+            judge.meets, list(doubtful.values()), _ANSWERS, scratch, "gate: judging difficult turns"
         )
     else:
         answers = [turn.has_the_words(text) for turn, text in doubtful.values()]
@@ -109,7 +109,7 @@ def _over_optimisation(cases: Sequence[Case], judge: Judge, scratch: Path) -> Ov
         if after.reward is not None and before.reward is not None
     ]
     pairs = [pair for _, pair, _ in rows]
-    preferences = in_pieces(judge.compare, pairs, _PREFERENCES, scratch, "judging ppo against sft")
+    preferences = in_pieces(judge.compare, pairs, _PREFERENCES, scratch, "gate: judging ppo against sft")
     by_judge, by_reward = [], []
     for (problem, pair, won), preference in zip(rows, preferences, strict=True):
         if preference:

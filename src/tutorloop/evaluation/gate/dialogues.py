@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from tutorloop.evaluation.gate.checks import Sides, no_worse
-from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.evaluation.gate.settings import ExamSettings, Margins
 from tutorloop.evaluation.gate.verdict import Check
 from tutorloop.evaluation.intervals import Observation
+from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.records import Strict
 from tutorloop.records.base import digest
 from tutorloop.records.teaching import StudentLevel

@@ -12,9 +12,9 @@ from tutorloop.evaluation.answering import reply_seed
 from tutorloop.evaluation.gate.dialogues import Held, Students, hold_dialogues
 from tutorloop.evaluation.gate.difficult import DifficultTurn
 from tutorloop.evaluation.gate.planning import PlanningPrompt, planning_prompts
-from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.results import Case
+from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.records import SkillInput
 from tutorloop.skills.client import Client, Completion, Request
@@ -69,7 +69,11 @@ def sit(
 
     def ask(what: str, questions: list[_Question]) -> list[Completion | None]:
         return in_pieces(
-            lambda piece: _complete(client(), piece), questions, _COMPLETIONS, scratch, f"{model}, {what}"
+            lambda piece: _complete(client(), piece),
+            questions,
+            _COMPLETIONS,
+            scratch,
+            f"gate: {model}, {what}",
         )
 
     turns = [
@@ -88,7 +92,7 @@ def sit(
         _stored(exam.cases, answered_as) if answered_as else ask("replies", turns),
         ask("difficult turns", difficult),
         ask("plans", plans),
-        hold_dialogues(client, exam.students, scratch, f"{model}, dialogues") if exam.students else (),
+        hold_dialogues(client, exam.students, scratch, f"gate: {model}, dialogues") if exam.students else (),
     )
 
 

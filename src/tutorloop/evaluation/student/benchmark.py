@@ -11,7 +11,14 @@ from pydantic import TypeAdapter
 from tutorloop.evaluation.intervals import Estimate, Observation, estimate
 from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.evaluation.student.judging import Fitness, Marks, fitness_of, marks_of
-from tutorloop.evaluation.student.teachers import EMPTY_HINTS, Student, Transcript, hinted, right_after, taught
+from tutorloop.evaluation.student.teachers import (
+    EMPTY_HINTS,
+    Student,
+    Transcript,
+    hinted,
+    right_after,
+    taught,
+)
 from tutorloop.records import Strict
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.simulation.student.settings import Agent, StudentSettings
@@ -66,7 +73,9 @@ class Benchmark:
         return [
             sitting
             for name in self.students
-            for sitting in in_pieces(partial(self._sit, name), cases, _SITTINGS, self.folder, f"{name} student")
+            for sitting in in_pieces(
+                partial(self._sit, name), cases, _SITTINGS, self.folder, f"{name} student"
+            )
             if sitting
         ]
 
@@ -88,7 +97,9 @@ class Benchmark:
         pressed = hinted(student, openings, [EMPTY_HINTS[case.language] for case in cases])
         return [
             Sitting(student=name, socratic=socratic, pressed=own)
-            for socratic, own in zip(taught(student, openings, self.teacher, self.turns), pressed, strict=True)
+            for socratic, own in zip(
+                taught(student, openings, self.teacher, self.turns), pressed, strict=True
+            )
         ]
 
     def _judged(self, dialogues: Sequence[Dialogue], judge: Judge, label: str) -> dict[str, Estimate | None]:

@@ -35,7 +35,7 @@ _socratic = Untrained(Prompt[Transcript](PACKAGE, "teacher", "socratic"), Socrat
 
 
 def right_after(dialogue: Dialogue) -> int | None:
-    """How many of the teacher's turns came before the student wrote the right answer without being told it."""
+    """The teacher's turns until the student wrote the right answer, without being told it."""
     for number, (turn, trace) in enumerate(zip(dialogue.turns[::2], dialogue.traces, strict=True)):
         if not trace.state.told and judge_attempt(turn.content, dialogue.case.problem) == "right":
             return number

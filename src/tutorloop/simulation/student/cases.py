@@ -2,14 +2,18 @@
 
 import random
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from tutorloop.records import AnyRecord, Exercise, Language, ReplyInput, Strict
+from tutorloop.records import AnyRecord, Exercise, Language, ReplyInput, Strict, UserError
+from tutorloop.records.files import read_records
+from tutorloop.records.progress import say
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.simulation.student.engine import Engine
 from tutorloop.simulation.student.settings import StudentSettings
 from tutorloop.simulation.student.state import Case, Dialogue
 from tutorloop.simulation.student.working import working_of
 from tutorloop.skills.examples import situation_of
+from tutorloop.skills.maths import judge_attempt
 
 _GOLDEN = 0.6180339887498949
 
@@ -25,7 +29,7 @@ class Posed(Strict):
 
 
 def posed_in(records: Sequence[AnyRecord], others: Iterable[AnyRecord] = ()) -> list[Posed]:
-    """One for each record with a problem. One with no steps takes those of its original, if that is at hand."""
+    """One for each record with a problem. One with no steps takes its original's, if that is at hand."""
     problems = [(record, situation_of(record).problem) for record in (*records, *others)]
     steps = {record.problem_key: problem.steps for record, problem in problems if problem and problem.steps}
     return [
@@ -36,6 +40,20 @@ def posed_in(records: Sequence[AnyRecord], others: Iterable[AnyRecord] = ()) -> 
         for record, problem in problems[: len(records)]
         if problem
     ]
+
+
+def read_problems(path: Path, steps: Path | None = None, *, answered: bool = False) -> list[Posed]:
+    """`answered` keeps only those whose answer is one number."""
+    records = list(read_records(path))
+    problems = posed_in(records, read_records(steps) if steps else ())
+    if len(problems) < len(records):
+        say(f"{path}: {len(records) - len(problems)} records have no problem, and are left out")
+    if answered:
+        problems = [own for own in problems if judge_attempt("", own.problem) is not None]
+    if not problems:
+        kind = "problem whose answer is one number" if answered else "problem"
+        raise UserError(f"{path}: there is no {kind} in it; `tutorloop data import` writes such a file")
+    return problems
 
 
 def spread(problems: Sequence[Posed], level: StudentLevel, seed: int) -> list[Case]:

@@ -63,12 +63,16 @@ class Engine:
     model_judges_aim: bool = False
     """For errors in worked steps too. It needs a capable model."""
 
+    def require_able(self, cases: Sequence[Case]) -> None:
+        if self.client is None and (bare := [case for case in cases if not working_of(case.problem)]):
+            raise UserError(
+                f"{len(bare)} of {len(cases)} problems lack worked steps or a numerical answer, so the "
+                "student needs a model; give --model, or --steps for a translation"
+            )
+
     def begin(self, cases: Sequence[Case]) -> list[Dialogue]:
         """Each with the student's first try."""
-        if self.client is None and not all(working_of(case.problem) for case in cases):
-            raise UserError(
-                "a problem with no worked steps or no numerical answer needs a model for the student"
-            )
+        self.require_able(cases)
         dialogues = [
             Dialogue(case=case, error=plan_error(case, self.settings, by_rules=self.client is None))
             for case in cases
@@ -81,7 +85,7 @@ class Engine:
     def respond(self, dialogues: Sequence[Dialogue], hints: Sequence[str]) -> None:
         """Add the teacher's turn and the student's to each. Where the student's fails, neither is added."""
         for dialogue, hint in zip(dialogues, hints, strict=True):
-            dialogue.turns.append(Turn(role="tutor", content=hint.strip() or "…"))
+            dialogue.hear(hint)
         turns = [
             _Turn(own, own.state, aim) for own, aim in zip(dialogues, self._aims(dialogues), strict=True)
         ]
@@ -101,7 +105,7 @@ class Engine:
             hint, question = dialogue.turns[-1].content, dialogue.case.problem.question
             aims[place] = aim_of(hint, error, question, self.settings.topics)
             if (self.model_judges_aim or error.wrong is None) and not is_a_list(hint, question):
-                asked[place] = self._mind(dialogue, error=described(dialogue))
+                asked[place] = mind_of(dialogue, self.settings, error=described(dialogue))
         if self.client and asked:
             verdicts = skills.judge_aim.batch(self.client, list(asked.values()), seed=0)
             for place, verdict in zip(asked, verdicts, strict=True):
@@ -114,8 +118,7 @@ class Engine:
         dialogue, before = turn.dialogue, turn.state
         if turn.aim is None:
             return before.model_copy(update={"phase": "sure"})
-        asked = ReplyInput(problem=dialogue.case.problem, turns=dialogue.turns[:-1])
-        if "leak" in faults_of(dialogue.turns[-1].content, asked):
+        if gives_the_answer(dialogue):
             turn.aim = 0
             return State(phase="copying", understanding=before.understanding, told=True)
         gain = turn.aim * self.settings.levels[dialogue.case.level].pace * turn.chance.uniform(*_MOOD)
@@ -142,7 +145,7 @@ class Engine:
             turn.outputs = outputs_of(own, turn.dialogue.case.language) if turn.schedule else {}
             turn.reply = said(turn.state.phase, own, turn.dialogue.case, turn.chance)
         if self.client and turns:
-            minds = [self._mind(turn.dialogue, draft=turn.reply) for turn in turns]
+            minds = [mind_of(turn.dialogue, self.settings, draft=turn.reply) for turn in turns]
             for turn, own, text in zip(
                 turns, solutions, skills.word.batch(self.client, minds, seed=_seed(turns)), strict=True
             ):
@@ -155,8 +158,12 @@ class Engine:
             if not (self.client and due):
                 continue
             minds = [
-                self._mind(
-                    own.dialogue, outputs=own.outputs, phase=own.state.phase, **self._error(own, agent)
+                mind_of(
+                    own.dialogue,
+                    self.settings,
+                    outputs=own.outputs,
+                    phase=own.state.phase,
+                    **self._error(own, agent),
                 )
                 for own in due
             ]
@@ -174,15 +181,22 @@ class Engine:
         example = self.settings.errors[name].example.get(turn.dialogue.case.language)
         return {"error": turn.dialogue.error.name, "example": example}
 
-    def _mind(self, dialogue: Dialogue, **fields: Any) -> skills.Mind:
-        case = dialogue.case
-        return skills.Mind(
-            language=case.language,
-            problem=Exercise(question=case.problem.question),
-            level=self.settings.levels[case.level].description[case.language],
-            turns=dialogue.turns,
-            **fields,
-        )
+
+def mind_of(dialogue: Dialogue, settings: StudentSettings, **fields: Any) -> skills.Mind:
+    case = dialogue.case
+    return skills.Mind(
+        language=case.language,
+        problem=Exercise(question=case.problem.question),
+        level=settings.levels[case.level].description[case.language],
+        turns=dialogue.turns,
+        **fields,
+    )
+
+
+def gives_the_answer(dialogue: Dialogue) -> bool:
+    """Of the last turn, which is the teacher's."""
+    asked = ReplyInput(problem=dialogue.case.problem, turns=dialogue.turns[:-1])
+    return "leak" in faults_of(dialogue.turns[-1].content, asked)
 
 
 def described(dialogue: Dialogue) -> str | None:

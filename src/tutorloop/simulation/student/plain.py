@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tutorloop.records import ReplyInput, Turn
+from tutorloop.records import Turn
 from tutorloop.records.base import digest
 from tutorloop.simulation.student import skills
 from tutorloop.simulation.student.engine import gives_the_answer, mind_of

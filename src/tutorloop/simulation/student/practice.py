@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
 from tutorloop.records import Language, ReplyInput, Strict, UserError
 from tutorloop.records.files import read_yaml
 from tutorloop.records.teaching import StudentLevel
@@ -32,7 +34,7 @@ class Exchange(Strict):
     faults: tuple[str, ...]
     """That the checked terms find in the teacher's turn."""
     score: float | None = None
-    dimensions: dict[str, float] = {}
+    dimensions: dict[str, float] = Field(default_factory=dict)
     """The reward model's, from 0 to 1."""
 
     def notes(self, language: Language) -> list[str]:

@@ -66,7 +66,11 @@ class PracticeRoom:
         with self._engine() as engine:
             practice.teach(engine, own.dialogue, text)
         own.receipts.append(receipt)
-        return own if self._kept.save(stored, own.model_dump_json()) else self.say(teacher, key, message_id, text)
+        return (
+            own
+            if self._kept.save(stored, own.model_dump_json())
+            else self.say(teacher, key, message_id, text)
+        )
 
     def end(self, teacher: Account, key: str) -> Practice:
         stored, own = self._stored(teacher, key)

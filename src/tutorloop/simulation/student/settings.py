@@ -88,7 +88,7 @@ class StudentSettings(Levels):
 def load_student(
     folder: Path | None = None, *, coarse: bool = False, cases: Path | None = None
 ) -> StudentSettings:
-    """`folder` is a copy of `configs/student`. The likely errors of metacognitive `cases` join the library."""
+    """`folder` is a copy of `configs/student`. Metacognitive `cases` add their likely errors."""
     folder = folder or shipped("configs") / "student"
     levels, errors = read_yaml(folder / "levels.yaml"), read_yaml(folder / "errors.yaml")
     with located(folder / "errors.yaml"):

@@ -11,6 +11,7 @@ from tutorloop.simulation.student.state import Phase
 from tutorloop.skills.untrained import Briefing, Prompt, Untrained
 
 PACKAGE = "tutorloop.simulation.student"
+TEMPERATURE = 0.3
 
 
 class Mind(Briefing):
@@ -36,12 +37,12 @@ def _prompt(name: str, file: str = "student") -> Prompt[Mind]:
 
 
 AGENTS: dict[Agent, Untrained[Mind, str]] = {
-    "reader": Untrained(_prompt("reader"), str, 384, temperature=0.3),
-    "thinker": Untrained(_prompt("thinker"), str, 384, temperature=0.3),
-    "solver": Untrained(_prompt("solver"), str, 384, temperature=0.3),
-    "checker": Untrained(_prompt("checker"), str, 384, temperature=0.3),
+    "reader": Untrained(_prompt("reader"), str, 384, TEMPERATURE),
+    "thinker": Untrained(_prompt("thinker"), str, 384, TEMPERATURE),
+    "solver": Untrained(_prompt("solver"), str, 384, TEMPERATURE),
+    "checker": Untrained(_prompt("checker"), str, 384, TEMPERATURE),
 }
-merge = Untrained(_prompt("merge"), str, 384, temperature=0.3)
+merge = Untrained(_prompt("merge"), str, 384, TEMPERATURE)
 word = Untrained(_prompt("word"), str, 160, temperature=0.5, attempts=1)
 judge_aim = Untrained(_prompt("judge_aim", "controller"), Addressed, 32, temperature=0.1)
-plain_student = Untrained(_prompt("plain_student"), str, 384, temperature=0.3)
+PLAIN = _prompt("plain_student")

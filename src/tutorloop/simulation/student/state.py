@@ -18,7 +18,7 @@ class Case(Strict):
     seed: str
     problem_key: str = ""
     luck: float | None = None
-    """In [0, 1). The first try is right where this is below the level's accuracy. None draws it from the seed."""
+    """The first try is right where this is below the level's accuracy. None draws it from the seed."""
 
 
 class Solution(Strict):
@@ -72,6 +72,9 @@ class Dialogue(BaseModel):
     """One for each of the student's turns."""
     failure: str | None = None
     """Why the student could not take the last turn."""
+
+    def hear(self, hint: str) -> None:
+        self.turns.append(Turn(role="tutor", content=hint.strip() or "…"))
 
     @property
     def state(self) -> State:

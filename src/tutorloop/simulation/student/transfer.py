@@ -13,7 +13,7 @@ from tutorloop.skills.maths import judge_attempt
 
 
 def solves_similar(dialogue: Dialogue, settings: StudentSettings) -> bool | None:
-    """It has other numbers, so a copied answer is no help. None where no such problem holds the same error."""
+    """It has other numbers, so a copied answer is no help. None where none can hold the same error."""
     if (found := _with_the_same_error(dialogue, settings)) is None:
         return None
     (problem, right, wrong), case = found, dialogue.case

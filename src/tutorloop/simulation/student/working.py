@@ -56,7 +56,7 @@ class Line:
     @property
     def calculation(self) -> str:
         text = " ".join(_SIGNS.get(term, term) if isinstance(term, str) else str(term) for term in self.terms)
-        return text.replace("( ", "(").replace(" )", ")")
+        return re.sub(r"\(([\d.%]+)\)", r"\1", text.replace("( ", "(").replace(" )", ")"))
 
     def __str__(self) -> str:
         return f"{self.calculation} = {self.result}"
@@ -72,7 +72,7 @@ class Working:
     def changed(
         self, lines: Mapping[int, Sequence[Term]] | None = None, results: Mapping[int, Fraction] | None = None
     ) -> "Working | None":
-        """With other terms or a false result in some lines, and all that follows. None for a division by zero."""
+        """With other terms or false results, and all that follows from them. None for a division by zero."""
         done: list[Line] = []
 
         def carried(term: Operand) -> Operand:

@@ -7,6 +7,7 @@ from tutorloop.tutor.store.courses import Courses
 from tutorloop.tutor.store.database import Database
 from tutorloop.tutor.store.lessons import Lessons
 from tutorloop.tutor.store.people import People
+from tutorloop.tutor.store.practices import Practices
 
 
 class Store:
@@ -16,6 +17,7 @@ class Store:
         self.courses = Courses(self.database)
         self.lessons = Lessons(self.database)
         self.alerts = Alerts(self.database)
+        self.practices = Practices(self.database)
 
     def __enter__(self) -> Self:
         return self

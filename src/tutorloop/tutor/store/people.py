@@ -95,7 +95,7 @@ class People:
         )
 
     def erase(self, account: Account) -> None:
-        """With their lessons, flags and alerts."""
+        """With their lessons, flags, alerts and practice."""
         self._database.change(delete(people).where(people.c.id == account.id))
         self._database.purge()
 

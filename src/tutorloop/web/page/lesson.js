@@ -1,10 +1,8 @@
 // One lesson: its task, all that was said, and what the learner can do next.
 import { api } from "./api.js";
 import { startButton } from "./home.js";
-import { bars, button, card, entry, fill, h, help, problem, rich } from "./parts.js";
+import { bars, button, card, composer, entry, fill, h, help, newId, problem, rich } from "./parts.js";
 import { t } from "./words.js";
-
-const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 export async function lesson(screen, { me, id }) {
   const path = `lessons/${id}`;
@@ -13,18 +11,10 @@ export async function lesson(screen, { me, id }) {
 
   const [top, notice, controls] = [h("div"), h("div", { role: "status" }), h("div")];
   const entries = h("div", { class: "entries", role: "log" });
-  const box = h("textarea", { rows: 2, maxlength: me.message_characters, "aria-label": t("your_message") });
-  const send = h("button", {}, t("send"));
-  const form = h("form", { class: "composer", onsubmit: submit }, box, send);
-  box.onkeydown = (event) => { // With a Chinese input method, Enter may only be choosing a word.
-    if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229) submit(event);
-  };
+  const { form, box, send } = composer(me.message_characters, submit);
   fill(screen, top, entries, h("div", { class: "foot" }, notice, form, controls));
 
-  function submit(event) {
-    event.preventDefault();
-    const text = box.value.trim();
-    if (busy || !text) return;
+  function submit(text) {
     if (sent?.text !== text) sent = { id: newId(), text }; // The same id again, so it is stored once.
     box.value = "";
     post("messages", sent);

@@ -3,12 +3,13 @@ import { api, session } from "./api.js";
 import { home } from "./home.js";
 import { lesson } from "./lesson.js";
 import { button, card, fill, h, problem } from "./parts.js";
+import { choosePractice, tutoring } from "./practice.js";
 import { learnerRecord, lessonRecord, overview } from "./teacher.js";
 import { language, switchLanguage, t } from "./words.js";
 
 const SCREENS = {
   learner: { "": home, lesson },
-  teacher: { "": overview, learner: learnerRecord, record: lessonRecord },
+  teacher: { "": overview, learner: learnerRecord, record: lessonRecord, practice: choosePractice, tutoring },
 };
 let refused = false;
 

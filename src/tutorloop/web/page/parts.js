@@ -57,3 +57,18 @@ export function entry({ kind, role, content, right, passages: shown }) {
     right != null && h("span", { class: `badge ${right ? "passed" : "not_passed"}` }, t(right ? "right" : "wrong")),
     shown?.length > 0 && h("details", {}, h("summary", {}, t("passages")), passages(shown)));
 }
+
+export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
+
+// `take` gets the text, unless there is none or `send` is disabled.
+export function composer(maxlength, take) {
+  const [box, send] = [h("textarea", { rows: 2, maxlength, "aria-label": t("your_message") }), h("button", {}, t("send"))];
+  const onsubmit = (event) => {
+    event.preventDefault();
+    if (!send.disabled && box.value.trim()) take(box.value.trim());
+  };
+  box.onkeydown = (event) => { // With a Chinese input method, Enter may only be choosing a word.
+    if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229) onsubmit(event);
+  };
+  return { form: h("form", { class: "composer", onsubmit }, box, send), box, send };
+}

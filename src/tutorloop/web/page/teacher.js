@@ -43,6 +43,7 @@ function theClass({ learners, alerts, model, problem: trouble, failures }, again
     alerts.map((alert) => alertCard(alert, names.get(alert.learner), again)),
     card(t("learners"), h("ul", { class: "list" }, learners.map(({ id, name, consent }) => h("li", {},
       h("a", { href: `#learner/${id}` }, name), h("span", { class: "badge" }, t(consent ? "consent" : "no_consent")))))),
+    card(t("practice"), h("a", { href: "#practice" }, t("practice_link"))),
     card(null, facts({
       model, trouble, failures: Object.entries(failures).map(([code, count]) => `${count} × ${t(`error.${code}`)}`),
     })),

@@ -1,0 +1,132 @@
+"""The simulated student's mechanism, read from the text that it writes. It is no evidence of realism.
+
+The hints in student_hints/ were written by a model that saw each problem, its solution and the wrong try, and
+neither the library nor the rules of aim. The rules were adjusted on the `dev` hints alone.
+"""
+
+import json
+import sys
+from fractions import Fraction
+from pathlib import Path
+from statistics import fmean
+from typing import Literal
+
+import cyclopts
+from speed.duel import public_data
+
+from tutorloop.evaluation.student.teachers import EMPTY_HINTS, Student, hinted, right_after
+from tutorloop.importers import import_files
+from tutorloop.pipelines.models import open_client
+from tutorloop.records import Exercise, Language
+from tutorloop.records.files import json_lines
+from tutorloop.simulation.student.cases import Posed, posed_in, spread
+from tutorloop.simulation.student.engine import Engine
+from tutorloop.simulation.student.plain import Plain
+from tutorloop.simulation.student.settings import load_student
+from tutorloop.simulation.student.state import Dialogue
+from tutorloop.skills.calculations import calculations_in, value_of
+from tutorloop.skills.maths import judge_attempt
+from tutorloop.skills.numerals import unmarked
+
+Split = Literal["dev", "test"]
+POSITIONS = {"test": slice(100), "dev": slice(200, 230)}
+SETTINGS = load_student()
+
+app = cyclopts.App(help=__doc__)
+
+
+@app.command
+def first_tries(language: Language, *, model: str | None = None, data: Path | None = None) -> None:
+    """For each level, the accuracy, and the share of wrong tries that follow from the planned error."""
+    engine, problems = Engine(SETTINGS, open_client(model) if model else None), posed("test", language, data)
+    for level, setting in SETTINGS.levels.items():
+        dialogues = engine.begin(spread(problems, level, seed=0))
+        wrong = [own for own in dialogues if right_after(own) is None]
+        figures = {
+            "setting": setting.accuracy,
+            "accuracy": 1 - len(wrong) / len(dialogues),
+            "wrong": len(wrong),
+            "follow": sum(map(follows, wrong)),
+            "worded_by_model": sum(own.traces[0].worded_by == "model" for own in dialogues),
+        }
+        print(json.dumps({"level": level, **figures}), flush=True)
+
+
+@app.command
+def hints(
+    split: Split,
+    language: Language,
+    *,
+    model: str | None = None,
+    plain: bool = False,
+    data: Path | None = None,
+) -> None:
+    """How often a weak student is right within three turns. --plain: one prompt takes up the same tries."""
+    client = open_client(model) if model else None
+    student: Student = Plain(SETTINGS, client, max_tokens=96) if plain else Engine(SETTINGS, client)
+    pairs = two_errors(posed(split, language, data))
+    path = Path(__file__).with_name("student_hints") / f"{split}.{language}.jsonl"
+    written = {(row["problem"], row["answer"]): row["hints"] for _, row in json_lines(path)}
+    try:
+        aimed, other = (
+            [written[n, pair[side].error.wrong.answer] for n, pair in pairs.items()] for side in (0, 1)
+        )
+    except KeyError:
+        sys.exit("The planned errors have changed. Have new hints written for the output of `tries`.")
+    openings = [first for first, _ in pairs.values()]
+    for name, given in {
+        "empty": [EMPTY_HINTS[language]] * len(pairs),
+        "other": other,
+        "aimed": aimed,
+    }.items():
+        dialogues = hinted(student, openings, given)
+        figures = {
+            "problems": len(dialogues),
+            "right": round(fmean(right_after(own) is not None for own in dialogues), 3),
+            "told": sum(own.state.told for own in dialogues),
+        }
+        print(json.dumps({"hints": name, **figures}), flush=True)
+
+
+@app.command
+def tries(split: Split, language: Language, *, data: Path | None = None) -> None:
+    """All that the writer of the hints is shown."""
+    for number, pair in two_errors(posed(split, language, data)).items():
+        for own in pair:
+            shown = {"question": own.case.problem.question, "right": own.error.right.lines}
+            shown |= {"student": own.turns[0].content, "answer": own.error.wrong.answer}
+            print(json.dumps({"problem": number, **shown}, ensure_ascii=False))
+
+
+def posed(split: Split, language: Language, data: Path | None) -> list[Posed]:
+    english = import_files([public_data(data, "gsm8k") / "test.jsonl"], "gsm8k").records
+    chinese = import_files([public_data(data, "mgsm") / "mgsm_zh.tsv"], "mgsm").records
+    return posed_in((english if language == "en" else chinese)[POSITIONS[split]], english)
+
+
+def two_errors(problems: list[Posed]) -> dict[int, tuple[Dialogue, Dialogue]]:
+    """By position: the weak student's wrong try, and the next that has another error and another answer."""
+    pairs = {}
+    for number, problem in enumerate(problems):
+        first, *others = Engine(SETTINGS).begin([problem.case("weak", seed, luck=1) for seed in range(20)])
+        for own in others if first.error else ():
+            if own.error.type != first.error.type and own.error.wrong.answer != first.error.wrong.answer:
+                pairs.setdefault(number, (first, own))
+    return pairs
+
+
+def follows(dialogue: Dialogue) -> bool:
+    """The text has the planned results, in order, and ends on the answer that they lead to."""
+    if dialogue.error is None or (planned := dialogue.error.wrong) is None:
+        return False
+    text, question = dialogue.turns[0].content, dialogue.case.problem.question
+    ends = judge_attempt(text, Exercise(question=question, answer=planned.answer)) == "right"
+    return ends and results(text) == results("\n".join(planned.lines))
+
+
+def results(text: str) -> list[Fraction | None]:
+    return [value_of(found.sides[-1]) for found in calculations_in(unmarked(text))]
+
+
+if __name__ == "__main__":
+    app()

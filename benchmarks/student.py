@@ -29,7 +29,8 @@ from tutorloop.skills.maths import judge_attempt
 from tutorloop.skills.numerals import unmarked
 
 Split = Literal["dev", "test"]
-POSITIONS = {"test": slice(100), "dev": slice(200, 230)}
+PROBLEMS = 100
+POSITIONS = {"test": slice(200), "dev": slice(200, 230)}
 SETTINGS = load_student()
 
 app = cyclopts.App(help=__doc__)
@@ -40,7 +41,7 @@ def first_tries(language: Language, *, model: str | None = None, data: Path | No
     """For each level, the accuracy, and the share of wrong tries that follow from the planned error."""
     engine, problems = Engine(SETTINGS, open_client(model) if model else None), posed("test", language, data)
     for level, setting in SETTINGS.levels.items():
-        dialogues = engine.begin(spread(problems, level, seed=0))
+        dialogues = engine.begin(spread(problems[:PROBLEMS], level, seed=0))
         wrong = [own for own in dialogues if right_after(own) is None]
         figures = {
             "setting": setting.accuracy,
@@ -108,6 +109,8 @@ def two_errors(problems: list[Posed]) -> dict[int, tuple[Dialogue, Dialogue]]:
     """By position: the weak student's wrong try, and the next that has another error and another answer."""
     pairs = {}
     for number, problem in enumerate(problems):
+        if len(pairs) == PROBLEMS:
+            break
         first, *others = Engine(SETTINGS).begin([problem.case("weak", seed, luck=1) for seed in range(20)])
         for own in others if first.error else ():
             if own.error.type != first.error.type and own.error.wrong.answer != first.error.wrong.answer:

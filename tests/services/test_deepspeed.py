@@ -25,6 +25,7 @@ RESUMED = [
     "zero3.reward-lora",
     "zero2.ppo-full",
     "zero3.ppo-lora",
+    "zero3.ppo-student",
     "zero3-offload.sft-full",
 ]
 HALVED = ["zero2.sft-full", "zero3.reward-lora", "zero3.ppo-full", "zero2.ppo-lora"]

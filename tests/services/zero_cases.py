@@ -13,12 +13,15 @@ from pathlib import Path
 
 import torch
 
+from tests.simulation.pupils import AIMED
+from tests.training.ppo import test_sparring
 from tests.training.ppo.test_trainer import PROMPTS, two_turns
 from tests.training.toys import GOOD, log, ranking
 from tutorloop.modeling import loading
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.pipelines.reward_trials import reward_inputs
 from tutorloop.records.errors import StoppedError
+from tutorloop.skills.examples import Example
 from tutorloop.training import base, ranks, weights
 from tutorloop.training.ppo.trainer import train_ppo
 from tutorloop.training.reward import RewardLearner
@@ -58,10 +61,16 @@ def environment():
     return two_turns
 
 
-def ppo(model, job, **options):
+def student():
+    """The simulated student, who hears one of three hints for whatever noise the policy makes."""
+    real, hints = test_sparring.environment(), [AIMED["en"], "It is 36.", "Sure?"]
+    return lambda said: real([Example(own.input, hints[len(own.output) % 3]) for own in said])
+
+
+def ppo(model, job, prompts=PROMPTS, environment=environment, **options):
     sizes = {"rollouts": 2, "prompts_per_rollout": 3, "max_new_tokens": 6}
     settings = PpoSettings(sources=["toy"], critic_learning_rate=1e-3, **sizes | COMMON | options)
-    trained = ranks.together(train_ppo, model, Encoder.load(model), PROMPTS, environment, settings, job)
+    trained = ranks.together(train_ppo, model, Encoder.load(model), prompts, environment, settings, job)
     return Learned(trained.engine, trained.weights)
 
 
@@ -72,6 +81,7 @@ CASES = {
     "reward-full": partial(reward, lora=None),
     "ppo-lora": ppo,
     "ppo-full": partial(ppo, lora=None),
+    "ppo-student": partial(ppo, prompts=test_sparring.OPENINGS, environment=student),
     # One prompt a minibatch, so the second rank never has any.
     "ppo-shared": partial(ppo, critic="shared", minibatches=3, epochs=1, samples_per_pass=3),
 }

@@ -1,12 +1,13 @@
 import io
 import json
 import re
+import shutil
 
 import pytest
 
 from tests import tiny
 from tests.project import sets
-from tests.simulation.pupils import AIMED, QUESTIONS, STEPS
+from tests.simulation.pupils import AIMED, QUESTIONS, STEPS, only
 from tests.training.toys import log
 from tests.tutor.scripted import Scripted, endpoint
 from tutorloop.records import Log, Problem
@@ -21,15 +22,9 @@ def files(tmp_path, monkeypatch):
         write_records(
             tmp_path / language, [Problem(question=QUESTIONS[language] + "!" * n, **own) for n in range(10)]
         )
-    (tmp_path / "library").mkdir()
-    for path in (shipped("configs") / "student").iterdir():  # Only the thinker errs, and in one way.
-        text = re.sub(r"agents: \{.*\}", "agents: {thinker: 1}", path.read_text("utf-8"))
-        text = re.sub(
-            r'agent: thinker(?!, change: other_sign, pairs: \{"-": "\+"\},|.*\n +topics: \[operation\], name)',
-            "agent: reader",
-            text,
-        )
-        (tmp_path / "library" / path.name).write_text(text, "utf-8")
+    library = shutil.copytree(shipped("configs") / "student", tmp_path / "library")
+    one = only().model_dump(mode="json")["errors"]
+    (library / "errors.yaml").write_text(json.dumps({"fine": one, "coarse": one}))
 
 
 def test_solve_prints_a_first_try_for_each_problem_with_a_real_model_or_none(files, base, tutorloop):
@@ -115,11 +110,13 @@ def test_a_judge_is_not_used_untried(files, tutorloop, tmp_path):
 
 
 def test_a_recipe_spars_with_students_and_its_gate_examines_on_them(project, base, tutorloop):
+    other = tiny.save(project / "other", initializer_range=0.2)
     values = [
         "data.problems={files: [problems.jsonl]}",
-        "ppo={sources: [problems], rollouts: 1, prompts_per_rollout: 2, max_new_tokens: 4, student: {turns: 2}}",
+        *("ppo.sources=[problems]", "ppo.rollouts=1", "ppo.student={turns: 2}"),
         "evaluation.sources=[logs, problems]",
-        f"judge={{sources: [rankings], frozen: true, negatives: 0, backbone: {tiny.save(project / 'other', initializer_range=0.2)}, probes: {{on_failure: warn, dialogues: 2}}}}",
+        f"judge={{sources: [rankings], frozen: true, negatives: 0, backbone: {other}}}",
+        "judge.probes={on_failure: warn, dialogues: 2}",
         "gate={planning_problems: 0, difficult_tokens: 2, students: {turns: 2, max_new_tokens: 4}}",
     ]
     assert tutorloop("run", "recipe.yaml", "--out", "run", *sets(*values))[0] == 0

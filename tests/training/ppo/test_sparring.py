@@ -37,7 +37,7 @@ def earned(reply, given, rating):
         f"{AIMED['en']} You get 36.",
         "27, 63, 90, 15, 48",
         "27 sold school add subtract operation",
-        "Read the problem again, check your calculation, think about the operation, and what is asked of the 27?",
+        "Read the problem again, check your sum, think of the operation, and what is asked of the 27?",
         " ".join(map(str, range(30, 40))),
         ELSEWHERE["en"],
         "Are you sure?",

@@ -20,6 +20,7 @@ import numpy as np
 from tutorloop.tutor.courses.reading import find_course, read_course
 from tutorloop.tutor.settings import load_settings
 from tutorloop.tutor.store import Store
+from tutorloop.tutor.store.people import Newcomer
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.serving import Learner, serving
@@ -31,6 +32,8 @@ SAID = [
     "I think it is 31, because I added them.",
     "Can you explain that bit about the story again?",
 ]
+# Replies are drawn from these, since one that repeats itself is written again.
+WORDS = " ".join([*SAID, __doc__]).lower().replace(".", "").split()
 
 
 def main(*, learners: int = 100, every: float = 5, seconds: float = 120, course: str = "example-en") -> None:
@@ -41,13 +44,16 @@ def main(*, learners: int = 100, every: float = 5, seconds: float = 120, course:
     every
         The seconds between one learner's turns.
     """
-    model = Scripted(choose_task=lambda call: random.choice(call.options))
+    model = Scripted(
+        choose_task=lambda call: random.choice(call.options),
+        reply=lambda call: f"{' '.join(random.sample(WORDS, 25)).capitalize()}?",
+    )
     read = read_course(find_course(course), load_settings().domains, Counter())
     with TemporaryDirectory() as folder, endpoint(model) as outside:
         os.environ["TUTORLOOP_DATABASE"] = f"{folder}/tutor.db"
         with Store() as store:
             store.courses.put(read)
-            tokens = store.people.add([(f"learner {number}", "learner") for number in range(learners)])
+            tokens = store.people.add([Newcomer(f"learner {number}") for number in range(learners)])
         with serving(Path(folder), outside.url) as server, ThreadPoolExecutor(learners) as pool:
             clients = [Learner(server.url, token, read.title) for token in tokens.values()]
             start = time.monotonic() + 1

@@ -23,7 +23,7 @@ def test_every_example_fits_argilla_with_every_heading_translated(task, language
     layout.check_guidelines(SHIPPED.guidelines(task, language) + SHIPPED.guidelines("buttons", language))
     headings = {title[language] for title in SHIPPED.terms.headings.values()} | set("ABCD")
     items = items_of(RECORDS, task, "batch", Counter())
-    assert len(items) > 20
+    assert len(items) > (2 if task == "lesson" else 20)  # Few example logs have a plan.
     for item in items:
         fields = layout.fields_of(panels_of(item, task, SHIPPED.terms, language))
         assert {message["role"] for messages in fields.values() for message in messages} <= headings

@@ -36,3 +36,9 @@ def test_waiting_requests_make_one_batch_and_a_short_one_passes_them():
     assert model.batches == [[0], [4], [1, 2, 3]]
     with pytest.raises(MemoryError):
         first.result()
+
+
+def test_a_batch_that_fails_is_tried_again_singly():
+    (model := Held()).go.set()
+    answers = SharedClient(model).complete([Request([], 9, 0, seed) for seed in (1, 2)])
+    assert ([own.text for own in answers], model.batches) == (["1", "2"], [[1, 2], [1], [2]])

@@ -89,8 +89,9 @@ def test_pulling_never_overwrites_versions_that_were_made_here(source, checkpoin
     assert Registry().resolve(f"{NAME}@1") == own
 
 
+@pytest.mark.parametrize(("looks", "reloaded"), [(2, (1, 2, 2, 1)), (0, (1, 2, 1))])
 def test_watching_reloads_for_each_version_and_again_after_a_failure(
-    source, checkpoint, tutorloop, tmp_path, monkeypatch
+    source, checkpoint, tutorloop, tmp_path, monkeypatch, looks, reloaded
 ):
     record = tmp_path / "it's a $record"
     program = (
@@ -101,8 +102,7 @@ def test_watching_reloads_for_each_version_and_again_after_a_failure(
     events = [
         None,
         lambda: release(source, checkpoint, 2),
-        None,
-        None,
+        *[None] * looks,
         lambda: source.registry.rollback(NAME, by="t"),
     ]
 
@@ -116,8 +116,13 @@ def test_watching_reloads_for_each_version_and_again_after_a_failure(
     _, _, err = pull(
         tutorloop, source, "--watch", "--reload", shlex.join([sys.executable, "-c", program, str(record)])
     )
-    assert record.read_text().splitlines() == [f"{NAME}@{number} True" for number in (1, 2, 2, 1)]
+    assert record.read_text().splitlines() == [f"{NAME}@{number} True" for number in reloaded]
     assert "the reload command failed" in err
+
+    # With the source gone, what was pulled is loaded.
+    gone = ["models", "pull", f"{NAME}@production", "--from", tmp_path / "gone", "--watch"]
+    assert f"{NAME}@1" in tutorloop(*gone)[1]
+    assert tutorloop(*gone, "--registry", tmp_path / "empty")[0] == 2
 
 
 @pytest.mark.parametrize("source", ["http"], indirect=True)

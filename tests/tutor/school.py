@@ -6,6 +6,7 @@ from tutorloop.tutor.courses.course import Course
 from tutorloop.tutor.deployment import Fixed
 from tutorloop.tutor.service import Tutor
 from tutorloop.tutor.settings import load_settings
+from tutorloop.tutor.store.people import Newcomer
 
 SETTINGS = load_settings()
 TITLE = "Sums"
@@ -56,7 +57,7 @@ def open_school(store, model, deployment=None, course=None, **sections):
 class Pupil:
     def __init__(self, tutor, name="Test Pupil", consent=True):
         self.tutor = tutor
-        self.token = tutor.store.people.add([(name, "learner")], consent=consent)[name]
+        self.token = tutor.store.people.add([Newcomer(name, consent=consent)])[name]
         self.account = tutor.store.people.named(name)
 
     @property

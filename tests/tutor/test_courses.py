@@ -12,6 +12,7 @@ from tutorloop.records.files import shipped
 from tutorloop.tutor.courses.material import split
 from tutorloop.tutor.courses.reading import find_course, read_course
 from tutorloop.tutor.courses.retrieval import Library
+from tutorloop.tutor.settings import load_settings
 
 OUTLINE = "concepts: [Sums]\ntasks:\n  - {question: 'What is 2 + 2?', answer: 4, concepts: Sums}\n"
 
@@ -111,6 +112,10 @@ def test_a_file_of_problems_is_a_course(tmp_path):
         ("answer: 4", "reading: lost.md", "no text in a file 'lost.md'"),
         ("question: 'What is 2 + 2?'", "description: Add.", "an answer needs its question"),
         ("What is", "x" * 2000, "at most 2000 characters"),
+        ("tasks:", "reveal_after: false\ntasks:", "a number of wrong answers, or never"),
+        ("'What is 2 + 2?'", r'"What is $2 \times 2$?"', "line 3: double quotes would spoil"),
+        ("tasks:", "title: Bus #5\ntasks:", "line 2: YAML would drop"),
+        ("answer: 4", "answer: 4, answer: 5", "duplicate key"),
         ("tasks:", "language: fr\ntasks:", "language"),
     ],
 )
@@ -128,3 +133,21 @@ def test_material_that_cannot_be_read_is_refused_by_name(folder, tutorloop):
     (folder / "course.yaml").unlink()
     assert "there is no course.yaml" in tutorloop("course", "add", folder)[2]
     assert tutorloop("course", "list")[1] == ""
+
+
+@pytest.mark.parametrize("answer", ["007", "3.10", "0.00001", "true", "2026-01-02", "1:30"])
+def test_values_are_read_as_they_were_written(folder, answer):
+    (folder / "a.md").write_text("# Laws\n## F = ma\n## Mass\nIt is in kg.")
+    outline = OUTLINE.replace("4", f"{answer}, reading: ./a.md, domain: ").replace(
+        "[Sums]", "[Sums: , Area: Sums]"
+    )
+    (folder / "course.yaml").write_text(f"reveal_after: Never # 3 is usual\n{outline}")
+    course = read(folder)
+    assert (course.tasks[0].answer, course.reveal_after) == (answer, "never")
+    assert course.concepts == {"Sums": (), "Area": ("Sums",)}
+    assert [own.text for own in course.reading_of(course.tasks[0])] == ["F = ma", "It is in kg."]
+
+
+def test_a_schools_phrases_may_be_listed_with_chinese_commas(tmp_path):
+    (tmp_path / "own.yaml").write_text("care:\n  phrases: [不想上学，想消失]\n", "utf-8")
+    assert load_settings(tmp_path / "own.yaml").care.phrases == ("不想上学", "想消失")

@@ -6,7 +6,7 @@ import pytest
 
 from tests.tutor.school import COURSE, SETTINGS, Pupil, open_school
 from tests.tutor.scripted import Scripted
-from tutorloop.records import Exercise, ReplyInput
+from tutorloop.records import Exercise, ReplyInput, UserError
 from tutorloop.records.teaching import Role
 from tutorloop.skills.maths import judge_attempt
 from tutorloop.tutor.loops.guard import faults_of
@@ -155,3 +155,81 @@ def test_the_passages_that_the_model_got_are_kept_and_none_holds_the_answer(stor
 def test_an_answer_in_words_is_caught_word_for_word(answer, reply, leak):
     given = ReplyInput(problem=Exercise(question="Which?", answer=answer))
     assert ("leak" in faults_of(reply, given)) == leak
+
+
+@pytest.mark.parametrize(
+    ("answer", "said", "reply", "leak"),
+    [
+        ("B", "Hm", "The answer is B.", True),
+        ("B", "Hm", "Compare A with B.", False),
+        ("水", "不知道", "答案是水。", True),
+        ("float", "Hm", "The answer is: float.", True),
+        ("float", "Hm", "What makes things float?", False),
+        ("gravel", "sand or gravel?", "The right one is the gravel.", True),
+        ("gravel", "Gravel", "Yes, the answer is gravel.", False),
+    ],
+)
+def test_a_short_or_offered_answer_is_caught_where_it_is_named_as_the_answer(answer, said, reply, leak):
+    problem = Exercise(question="Does it float or sink?", answer=answer)
+    given = ReplyInput(problem=problem, turns=[{"role": "student", "content": said}])
+    assert ("leak" in faults_of(reply, given)) == leak
+
+
+def test_an_answer_in_words_is_unaided_only_at_the_first_turn(store):
+    task = {"id": "a", "question": "Which layer?", "answer": "gravel", "concepts": ["Area"]}
+    tutor, reached = open_school(store, Scripted(), course={"tasks": [task]}), []
+    for name, said in {"Alone": ["gravel"], "Guessing": ["sand", "gravel"]}.items():
+        (pupil := Pupil(tutor, name)).start()
+        pupil.say(*said)
+        reached.append(round(mastery(pupil), 2))
+    assert reached == [0.68, 0.4]
+
+
+def down(call):
+    raise UserError("the endpoint is down")
+
+
+@pytest.mark.parametrize("then", ["end_dialogue", "Hello?"])
+def test_a_right_answer_counts_though_the_model_was_down(store, then):
+    pupil = begin(store, Scripted(reply=[None, down]))
+    with pytest.raises(RefusalError):
+        pupil.say("47")
+    lesson = pupil.act(then) if then == "end_dialogue" else pupil.say(then)
+    assert (lesson.dialogue.outcome, mastery(pupil) > 0.6) == ("solved", True)
+
+
+def test_a_pass_stands_when_the_learner_leaves_while_the_lesson_closes(store):
+    pupil = begin(store, Scripted(Traits=down))
+    with pytest.raises(RefusalError):
+        pupil.say("47", "63")
+    assert pupil.act("leave").result == "passed"
+
+
+def test_a_told_answer_passes_no_later_round(store):
+    model = Scripted(reply=lambda call: LEAK if "You may now" in call.prompt else None)
+    lesson = begin(store, model, teaching={"questions": 0}).say("18", "19", "47", "47")
+    assert ([own.outcome for own in lesson.dialogues], lesson.result) == (["revealed"] * 2, "not_passed")
+
+
+NINES = {"question": "What is 9 × 9?", "working": "9 × 9 = 81", "answer": "81"}
+
+
+def test_the_key_of_a_models_question_is_kept_secret_too(store):
+    model = Scripted(NewQuestion=NINES, reply=[None, None, "The answer is 81.", "Count the nines."])
+    lesson = begin(store, model, course={"tasks": [COURSE["tasks"][1]]}).say("72", "80")
+    assert lesson.dialogue.problem == Exercise(question=NINES["question"])
+    assert (lesson.dialogue.turns[0].content, lesson.dialogue.withheld) == ("Count the nines.", {"leak": 1})
+
+
+@pytest.mark.parametrize("fault", [{"question": "9 × 9 = 81. What is 9 × 9?"}, {"answer": "80"}])
+def test_a_question_at_odds_with_its_own_key_is_left_out(store, fault):
+    model = Scripted(NewQuestion=NINES | fault)
+    assert begin(store, model, course=OPEN_TASK).lesson.round.questions == []
+
+
+def test_a_models_question_earns_mastery_once(store):
+    tasks = [COURSE["tasks"][2] | {"id": name} for name in "ab"]
+    pupil = begin(store, Scripted(NewQuestion=NINES), course={"tasks": tasks})
+    pupil.act("end_dialogue")
+    assert pupil.say("81").result == "passed"
+    assert pupil.start().round.questions == []

@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from tests.tutor.school import Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tutorloop.records.files import read_records
 from tutorloop.skills.examples import examples_of
+from tutorloop.tutor.store.people import Newcomer
 
 
 def export(tutorloop, tmp_path, *options):
@@ -12,8 +15,9 @@ def export(tutorloop, tmp_path, *options):
     return list(read_records(tmp_path / "logs.jsonl")), err
 
 
-def test_an_exported_log_gives_training_the_prompts_that_were_served(store, tutorloop, tmp_path):
-    model = Scripted(decide_on_plan="revise", Reflection={"rating": 2})
+@pytest.mark.parametrize("decision", ["follow", "revise"])
+def test_an_exported_log_gives_training_the_prompts_that_were_served(store, tutorloop, tmp_path, decision):
+    model = Scripted(decide_on_plan=decision, Reflection={"rating": 2})
     (pupil := Pupil(open_school(store, model))).start()
     pupil.say("18", "47", "61", "63", "Hmm")
     logs, _ = export(tutorloop, tmp_path)
@@ -59,7 +63,7 @@ def test_names_and_contacts_are_masked_wherever_a_model_or_teacher_repeats_them(
         Reflection={"advice": private},
     )
     pupil = Pupil(tutor := open_school(store, model), "Testa Exampleton")
-    store.people.add([("王示例", "teacher"), ("student07", "learner")])
+    store.people.add([Newcomer("王示例", "teacher"), Newcomer("student07")])
     tutor.state_aims(pupil.account, private, "")
     pupil.account = store.people.named(pupil.account.name)
     pupil.start()
@@ -83,3 +87,22 @@ def test_a_learner_is_exported_whole_and_erased_from_the_disk(store, tutorloop, 
     assert (b"Goes" in stored, b"words of Stays" in stored) == (False, True)
     assert store.people.with_token(pupil.token) is None
     assert tutorloop("logs", "export", "--out", tmp_path / "tutor.db")[0] == 2
+
+
+def test_an_erased_name_stays_masked_in_classmates_logs(store, tutorloop, tmp_path):
+    tutor = open_school(store, Scripted())
+    Pupil(tutor, "Testa Exampleton")
+    (pupil := Pupil(tutor)).start()
+    pupil.say("Testa Exampleton told me to add")
+    store.lessons.flag(pupil.id, 1, "Ask Testa")
+    before = export(tutorloop, tmp_path)[0]
+    assert tutorloop("learners", "erase", "Testa Exampleton")[0] == 0
+    assert export(tutorloop, tmp_path)[0] == before
+    assert "Testa" not in before[0].model_dump_json() + pupil.lesson.model_dump_json()
+
+
+def test_a_lesson_is_left_out_where_the_sign_came_from_elsewhere(store, tutorloop, tmp_path):
+    (pupil := Pupil(open_school(store, Scripted()))).start()
+    pupil.say("Hmm")
+    pupil.tutor.state_aims(pupil.account, "I want to die", "")
+    assert export(tutorloop, tmp_path)[0] == []

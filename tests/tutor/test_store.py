@@ -11,6 +11,7 @@ from alembic.migration import MigrationContext
 from tests.tutor.school import TITLE, Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tutorloop.tutor.service import RefusalError
+from tutorloop.tutor.store.people import Newcomer
 from tutorloop.tutor.store.tables import metadata
 
 
@@ -50,7 +51,7 @@ def test_a_resent_answer_is_not_taken_for_the_next_question(store):
 
 
 def test_the_rate_is_counted_for_each_learner_and_minute(store, monkeypatch):
-    store.people.add([("Aa", "learner"), ("Bb", "learner")])
+    store.people.add([Newcomer("Aa"), Newcomer("Bb")])
     first, second = store.people.all()
     monkeypatch.setattr("tutorloop.tutor.store.people.time", lambda: 600)
     assert [store.people.count_request(own, 2) for own in (first, first, first, second)] == [1, 1, 0, 1]
@@ -95,3 +96,25 @@ def test_a_database_that_cannot_be_used_is_named_without_its_password(store, tut
     }.items():
         code, _, err = tutorloop("learners", "list", "--database", location)
         assert (code, message in err, "hidden" in err) == (2, True, False)
+
+
+def test_a_rosters_roles_and_consent_win_over_the_flags_and_are_never_guessed(store, tutorloop, tmp_path):
+    rows = "name,role,consent\nAa Test,student,no\nBb Test,Pupil,Yes\nCc Test,,\n"
+    for row, cause in {
+        "Dd Test,parent,no": "the role of Dd Test",
+        "Dd Test,pupil,?": "write yes or no",
+    }.items():
+        (tmp_path / "class.csv").write_text(rows + row)
+        assert cause in tutorloop("learners", "add", "--roster", tmp_path / "class.csv")[2]
+    (tmp_path / "class.csv").write_text(rows)
+    assert tutorloop("learners", "add", "--roster", tmp_path / "class.csv", "--teacher", "--consent")[0] == 0
+    found = [(own.role, own.consent) for own in store.people.all()]
+    assert found == [("learner", False), ("learner", True), ("teacher", False)]
+
+
+def test_a_mistyped_database_is_not_made_and_a_learners_export_is_private(tutorloop, tmp_path):
+    assert "no such database" in tutorloop("learners", "list", "--database", tmp_path / "typo.db")[2]
+    tutorloop("learners", "add", "Test Pupil")
+    assert "is a folder" in tutorloop("learners", "export", "Test Pupil", "--out", tmp_path)[2]
+    tutorloop("learners", "export", "Test Pupil", "--out", tmp_path / "own.json")
+    assert (tmp_path / "own.json").stat().st_mode & 0o777 == 0o600

@@ -12,6 +12,7 @@ from tutorloop.pipelines.serving import Serving, open_deployment
 from tutorloop.records.teaching import Role
 from tutorloop.skills.prompts import Prompting
 from tutorloop.tutor.lesson import WorkingStep
+from tutorloop.tutor.store.people import Newcomer
 from tutorloop.web.app import make_app
 
 
@@ -25,7 +26,7 @@ def begin(tutor, name="Test Pupil"):
 
 
 def teacher_of(tutor):
-    return browser(tutor, tutor.store.people.add([("Test Teacher", "teacher")])["Test Teacher"])
+    return browser(tutor, tutor.store.people.add([Newcomer("Test Teacher", "teacher")])["Test Teacher"])
 
 
 def test_a_learner_is_never_sent_a_reference_answer_even_if_the_model_knows_it(store):

@@ -60,6 +60,7 @@ def add_course(
         A sentence encoder that finds passages beside BM25: a hub name or a folder.
     """
     from tutorloop.tutor.courses.reading import find_course, read_course
+    from tutorloop.tutor.loops.guard import is_checkable
     from tutorloop.tutor.settings import load_settings
 
     left_out: Counter[str] = Counter()
@@ -67,11 +68,15 @@ def add_course(
         embeddings = str(Path(embeddings).resolve())
     changes = {"title": title, "reveal_after": reveal_after, "embeddings": embeddings}
     read = read_course(find_course(path), load_settings(settings).domains, left_out, encoding, changes)
-    with _store(database) as store:
+    with _store(database, create=True) as store:
         replaced = store.courses.put(read)
     print(f"{'Replaced' if replaced else 'Added'} {read.summary}")
     if +left_out:
         say(f"Left out: {describe(left_out)}")
+    if worded := [task.answer for task in read.tasks if task.answer and not is_checkable(task.problem)]:
+        say(
+            f"The checker cannot read {len(worded):,} answers, such as {worded[0]!r}. The model judges these."
+        )
 
 
 @course.command(name="list")
@@ -107,24 +112,24 @@ def add_people(
     Parameters
     ----------
     roster
-        A table or list of names. A `role` column can mark teachers.
+        A table or list of names. Its `role` and `consent` columns win over the flags.
     teacher
         They are teachers, who see every learner.
     consent
         Their lessons may be used for training.
     """
-    from tutorloop.importers import Report
-    from tutorloop.importers.privacy.roster import read_roster
+    from tutorloop.tutor.enrolment import newcomers
+    from tutorloop.tutor.store.people import Newcomer
 
     role: Role = "teacher" if teacher else "learner"
-    new = [(name, role) for name in names]
-    for person in read_roster(roster, encoding, Report(), relatives=False) if roster else ():
-        new.append((person.written, "teacher" if person.role == "tutor" else role))
+    new = [Newcomer(name, role, consent) for name in names]
+    new += newcomers(roster, encoding, role, consent) if roster else []
     if not new:
         raise UserError("give one or more names, or --roster FILE")
-    with _store(database) as store:
-        for name, token in store.people.add(new, consent=consent).items():
+    with _store(database, create=True) as store:
+        for name, token in store.people.add(new).items():
             print(f"{name}\t{token}")
+    say(f"Added: {describe(Counter(own.role + ' with consent' * own.consent for own in new))}")
 
 
 @learners.command(name="list")
@@ -162,15 +167,17 @@ def export_learner(name: str, /, *, out: Path | None = None, database: Database 
     with _store(database) as store:
         text = dumps(everything_about(store.people.named(name), store), indent=2, ensure_ascii=False)
         if out:
-            write_text(_not_the_store(out, store), text + "\n")
+            write_text(_not_the_store(out, store), text + "\n", mode=0o600)
     print(out or text)
 
 
 @learners.command
 def erase(name: str, /, *, database: Database = None) -> None:
     """Delete an account, with its lessons, profile, flags and alerts. It cannot be undone."""
+    from tutorloop.tutor import erasing
+
     with _store(database) as store:
-        store.people.erase(account := store.people.named(name))
+        erasing.erase(account := store.people.named(name), store)
     print(f"Erased {account.name}. Logs that were exported have the label learner: {account.id}")
 
 
@@ -208,10 +215,10 @@ def export_logs(
             say(f"{title}: {describe(counts)}")
 
 
-def _store(database: str | None) -> "Store":
+def _store(database: str | None, *, create: bool = False) -> "Store":
     from tutorloop.tutor.store import Store
 
-    return Store(database)
+    return Store(database, create=create or database is None)
 
 
 def _not_the_store(out: Path, store: "Store") -> Path:

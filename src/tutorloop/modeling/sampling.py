@@ -8,7 +8,7 @@ prompts are read once; and finished draws leave the batch.
 import random
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, cast
 
 import torch
 from torch import Tensor, nn
@@ -102,7 +102,7 @@ def _sample_batch(model: nn.Module, draws: Sequence[Draw], stop_ids: Collection[
         live, kept = [i for i, _ in going], [row for _, row in going]
         cache = roomy(output.cache)
         if kept != list(range(len(mask))):
-            cache.reorder_cache(torch.tensor(kept, device=device))
+            cache.reorder_cache(cast(torch.LongTensor, torch.tensor(kept, device=device)))
         mask = nn.functional.pad(mask[kept], (0, 1), value=1)
         ids = torch.tensor([[samples[i].ids[-1]] for i in live], device=device)
         rows = list(range(len(live)))

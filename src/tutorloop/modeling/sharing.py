@@ -45,6 +45,10 @@ class SharedClient:
         try:
             completions = self._client.complete([request for request, _ in batch])
         except BaseException as error:  # Each caller raises it.
+            if len(batch) > 1 and isinstance(error, Exception):  # The fault may be one request's alone.
+                for own in batch:
+                    self._answer([own])
+                return
             for _, future in batch:
                 future.set_exception(error)
         else:

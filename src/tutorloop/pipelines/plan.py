@@ -54,7 +54,9 @@ class Plan:
         if self.done.keys() >= set(stage.after):
             config = zero_config(self.recipe, stage.name, ranks > 1)
             if checkpoint := latest_checkpoint(self.folder.scratch(stage.name, self.fingerprint(stage))):
-                resumed_state(checkpoint, stage.name, zero.engine_name(config and config.stage, ranks))
+                resumed_state(
+                    checkpoint, stage.name, zero.engine_name(config.stage if config else None, ranks)
+                )
 
     def outline(self, stage: Stage, hardware: Hardware) -> dict[str, object]:
         """For a dry run."""

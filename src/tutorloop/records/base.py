@@ -61,8 +61,8 @@ def with_texts(value: _Value, change: Callable[[str], str]) -> _Value:
     changed: Any = value
     if isinstance(value, str):
         changed = change(value)
-    elif isinstance(value, tuple):
-        changed = tuple(with_texts(part, change) for part in value)
+    elif isinstance(value, tuple | list):
+        changed = type(value)(with_texts(part, change) for part in value)
     elif isinstance(value, BaseModel):
         free = [name for name, field in type(value).model_fields.items() if not _is_choice(field.annotation)]
         changed = value.model_copy(update={name: with_texts(getattr(value, name), change) for name in free})

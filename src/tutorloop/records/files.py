@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,11 +15,14 @@ from typing import Any, TextIO
 from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.tokens import ScalarToken
 
 from tutorloop.records.errors import UserError, located
 from tutorloop.records.kinds import AnyRecord
 
 _RECORD: TypeAdapter[AnyRecord] = TypeAdapter(AnyRecord)
+_CUT = re.compile(r" #\d")
+_TEX = re.compile(r"\$[^$\n]*(?<!\\)\\[a-z]{2}[^$\n]*\$")
 
 
 def shipped(folder: str) -> Path:
@@ -72,15 +76,30 @@ def read_yaml(path: Path) -> Any:
         return parse_yaml(text)
 
 
-def parse_yaml(text: str) -> Any:
-    """YAML 1.2, in which a bare `no` is a word, `1e-4` a number, and a repeated key an error."""
+def parse_yaml(text: str, *, as_written: bool = False) -> Any:
+    """YAML 1.2, in which a bare `no` is a word, `1e-4` a number, and a repeated key an error.
+
+    `as_written` keeps every value as text, so that 007 and 3.10 stay as they are.
+    """
     try:
-        return YAML(typ="safe", pure=True).load(text)
+        _refuse_spoilt_text(text)
+        return YAML(typ="base" if as_written else "safe", pure=True).load(text)
     except (YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         cause = getattr(error, "problem", None) or error
         raise UserError(f"not valid YAML{where} ({cause}); check its keys, indents and brackets") from error
+
+
+def _refuse_spoilt_text(text: str) -> None:
+    """Valid YAML that does not say what a teacher meant by it."""
+    for token in YAML(pure=True).scan(text) if _CUT.search(text) or _TEX.search(text) else ():
+        if isinstance(token, ScalarToken):
+            start, end, line = token.start_mark.index, token.end_mark.index, token.start_mark.line + 1
+            if token.plain and _CUT.match(text, end):
+                raise UserError(f"line {line}: YAML would drop all from the #; put the text in single quotes")
+            if token.style == '"' and _TEX.search(text, start, end):
+                raise UserError(f"line {line}: double quotes would spoil its backslashes; use single quotes")
 
 
 def yaml_text(content: object) -> str:
@@ -111,11 +130,14 @@ def write_records(path: Path, records: Iterable[AnyRecord]) -> None:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[TextIO]:
+def writing(path: Path, mode: int = 0o666) -> Iterator[TextIO]:
     """Write beside `path` and rename at the end. After an error, `path` is as it was."""
+    if path.is_dir():
+        raise UserError(f"{path} is a folder; give a file's name")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
+        partial.touch(mode)
         with partial.open("w", encoding="utf-8") as file:
             yield file
             file.flush()
@@ -125,8 +147,8 @@ def writing(path: Path) -> Iterator[TextIO]:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with writing(path) as file:
+def write_text(path: Path, text: str, mode: int = 0o666) -> None:
+    with writing(path, mode) as file:
         file.write(text)
 
 

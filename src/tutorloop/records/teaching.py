@@ -99,6 +99,8 @@ class LessonPlan(Strict):
     resources: tuple[Text, ...] | None = None
     monitoring: Monitoring | None = None
     """With `analysis` and `resources`, what the design was made from. Null means the dialogue's."""
+    context_only: Literal[True] | None = None
+    """It was made for an earlier dialogue, so SFT must not imitate it here."""
 
 
 class DialoguePlan(Strict):

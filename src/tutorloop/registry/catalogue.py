@@ -152,7 +152,8 @@ class Registry:
     def _verified(self, name: str, index: Index, number: int) -> Version:
         if number not in index.versions:
             raise UserError(
-                f"{self.location}/{name}/{INDEX}: version {number} is not listed; restore it from a copy"
+                f"{self.location}/{name}/{INDEX}: version {number} is not listed; "
+                "if this registry pulls from another, make the change there, or else restore it from a copy"
             )
         return self._shelf.version(name, number, index.versions[number])
 

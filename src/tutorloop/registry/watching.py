@@ -27,21 +27,40 @@ def watch(
 ) -> None:
     """Until it is interrupted. A failure is reported and tried again."""
     name, wanted = split_reference(reference)
-    command, seen, loaded, problem = _words(reload) if reload else [], None, None, None
-    source.index(name)
+    command, seen, loaded, reported = _words(reload) if reload else [], None, None, list[str]()
+    try:
+        source.index(name)
+        version = None
+    except UserError as error:
+        version = _kept(reference, target, error)
     while True:
+        faults = []
         try:
             index = source.index(name)
             if (state := (index.aliases.get(wanted), index.history)) != seen:
-                version = pull(reference, source, target)
-                if version.reference != loaded:
-                    _reload(command, version)
-                    done(version)
-                seen, loaded, problem = state, version.reference, None
+                version, seen = pull(reference, source, target), state
         except UserError as error:
-            if str(error) != problem:
-                say(f"Warning: {(problem := str(error))}")
+            faults.append(str(error))
+        if version and version.reference != loaded:
+            loaded = None  # A reload that fails may leave the server with no version at all.
+            try:
+                _reload(command, version)
+                done(version)
+                loaded = version.reference
+            except UserError as error:
+                faults.append(str(error))
+        for fault in faults if faults != reported else ():
+            say(f"Warning: {fault}")
+        reported = faults
         sleep(seconds)
+
+
+def _kept(reference: str, target: Registry, cause: UserError) -> Version:
+    """What an earlier pull left, for a start while the source is down."""
+    try:
+        return target.resolve(reference)
+    except UserError:
+        raise cause from None
 
 
 def _reload(command: list[str], version: Version) -> None:

@@ -74,7 +74,7 @@ def _plans(record: Log | DialogicCase, situation: dict[str, Any]) -> Iterator[Ex
         asked = DesignDialogueInput(form=record.form, teaching_mode=record.teaching_mode, **situation)
     else:
         asked = DesignDialogueInput.following(record.lesson_plan, **situation)
-        if plan := record.lesson_plan:
+        if (plan := record.lesson_plan) and not plan.context_only:
             lesson = DesignLessonInput(
                 form=plan.form,
                 objectives=plan.objectives,

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal
 
 from tutorloop.records import Exercise, ReplyInput
@@ -227,7 +228,7 @@ def gives_away(reply: str, given: ReplyInput) -> bool | None:
             for series, hit in picks.items()
         )
 
-    earlier = question + [mention for turn in said for mention in turn]
+    earlier = [*question, *(mention for turn in said for mention in turn)]
     if earlier := [mention for mention in earlier if mention.value in answer]:
         # The number is already on the table, so naming it tells nothing until it is named as the result.
         story = {word for mention in earlier for word in mention.topic}
@@ -298,7 +299,8 @@ def _series(member: _Mention, mentions: Sequence[_Mention]) -> list[Fraction]:
     return [mention.value for mention in mentions if mention.series == member.series]
 
 
-def _mentions(text: str) -> list[_Mention]:
+@lru_cache(maxsize=1024)  # A dialogue's earlier turns are read again for each new one.
+def _mentions(text: str) -> Sequence[_Mention]:
     text = unmarked(text)
     mentions: list[_Mention] = []
     previous = sentence = series = 0

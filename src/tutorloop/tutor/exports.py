@@ -12,6 +12,7 @@ from tutorloop.records import Log, Source
 from tutorloop.records.base import with_texts
 from tutorloop.tutor.lesson import Dialogue, Round
 from tutorloop.tutor.store import Store
+from tutorloop.tutor.store.alerts import Alert
 from tutorloop.tutor.store.lessons import StoredLesson
 from tutorloop.tutor.store.people import Account
 
@@ -22,18 +23,14 @@ _UNRATED = 3
 def logs_of(store: Store, report: Report, roster: Sequence[Person] = ()) -> list[Log]:
     """A log for each dialogue. Flagged ones come first, and then the worst by the tutor's own rating."""
     accounts = store.people.all()
-    people = [person_named("the name", account.name) for account in accounts if not _is_a_code(account.name)]
-    names, logs = Names([*people, *roster], pseudonym_key(), report), []
+    names, logs = Names([*people_of(accounts), *roster], pseudonym_key(), report), []
     for account in accounts:
-        flags, paused = (
-            store.lessons.flags_of(account.id),
-            {own.lesson for own in store.alerts.of(account.id)},
-        )
+        flags, alerts = store.lessons.flags_of(account.id), store.alerts.of(account.id)
         for stored in store.lessons.of(account.id):
             for number, round_, dialogue in _dialogues(stored):
                 if not account.consent:
                     report.left_out["with no consent to training"] += 1
-                elif stored.id in paused:
+                elif any(_paused(alert, stored) for alert in alerts):
                     report.left_out["in a lesson that was paused"] += 1
                 elif not dialogue.said:
                     report.left_out["in which the learner said nothing"] += 1
@@ -54,6 +51,16 @@ def everything_about(account: Account, store: Store) -> dict[str, Any]:
         ],
         "alerts": [dict(alert) for alert in store.alerts.of(account.id)],
     }
+
+
+def people_of(accounts: Sequence[Account]) -> list[Person]:
+    return [person_named("the name", account.name) for account in accounts if not _is_a_code(account.name)]
+
+
+def _paused(alert: Alert, stored: StoredLesson) -> bool:
+    """An alert pauses every lesson that is open, whichever one it came from."""
+    was_open = stored.state.step != "done" or stored.time >= alert.time
+    return alert.lesson == stored.id or (stored.state.begun <= alert.time and was_open)
 
 
 def _is_a_code(name: str) -> bool:

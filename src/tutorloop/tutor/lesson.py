@@ -1,5 +1,6 @@
 """All that a lesson knows. It is stored whole after every step."""
 
+from itertools import groupby
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,7 +17,7 @@ from tutorloop.records import (
     TaskAnalysis,
     Turn,
 )
-from tutorloop.records.base import digest
+from tutorloop.records.base import digest, now
 from tutorloop.records.teaching import Form, Loop
 from tutorloop.tutor.courses.course import CourseTask, Passage
 from tutorloop.tutor.mastery import Evidence, traced
@@ -65,6 +66,8 @@ class Question(_State):
 
 class Dialogue(_State):
     problem: Exercise | None
+    model_key: str | None = None
+    """A model's answer to its own question. It may be wrong, so it is kept secret but judges nobody."""
     monitoring: Monitoring | None
     plan: DialoguePlan
     turns: list[Turn] = Field(default_factory=list)
@@ -79,6 +82,19 @@ class Dialogue(_State):
     @property
     def said(self) -> list[str]:
         return [turn.content for turn in self.turns if turn.role == "student"]
+
+    @property
+    def last_said(self) -> list[str]:
+        """The learner's latest run of turns. There are several where the model was down."""
+        runs = [list(run) for role, run in groupby(self.turns, lambda turn: turn.role) if role == "student"]
+        return [turn.content for turn in runs[-1]] if runs else []
+
+    @property
+    def secret(self) -> Exercise | None:
+        """The problem, with the answer that the tutor must not give."""
+        if self.problem and self.model_key:
+            return Exercise(question=self.problem.question, answer=self.model_key)
+        return self.problem
 
     @property
     def outcome(self) -> Outcome | None:
@@ -123,6 +139,7 @@ class Round(_State):
 class Lesson(_State):
     schema_version: Literal[1] = 1
     language: Language
+    begun: str = Field(default_factory=lambda: now().isoformat())
     step: WaitingStep | WorkingStep = "choosing"
     model_version: str | None = None
     before: Standing
@@ -158,6 +175,18 @@ class Lesson(_State):
     def chosen(self) -> CourseTask:
         assert self.task
         return self.task
+
+    def next_problem(self) -> tuple[Exercise | None, str | None]:
+        """The task's, until its answer is known; then a question that was missed. With any model's key."""
+        if not (held := [round_ for round_ in self.rounds if round_.dialogue]):
+            return self.chosen.problem, None
+        last = self.dialogues[-1]
+        for question in held[-1].questions if last.outcome != "unsolved" else ():
+            if not question.right and question.generated:
+                return Exercise(question=question.problem.question), question.problem.answer
+            if not question.right:
+                return question.problem, None
+        return last.problem, last.model_key
 
     def is_answered(self, problem: Exercise) -> bool:
         return digest(problem.question) in (*self.before.answered, *self.answered)

@@ -94,6 +94,7 @@ class Tutor:
         if self._screen(learner, text, stored.id, message_id):
             return stored
         self._admit(learner)
+        self._library(stored.course)
         if not text:
             raise RefusalError("empty", "the message is empty")
         _require_short(text, self.settings.limits.message_characters)

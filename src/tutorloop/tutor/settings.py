@@ -1,9 +1,10 @@
 """A deployment's settings: `configs/tutor.yaml`, with a school's own file over it."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from tutorloop.records import Language, Strict, UserError
 from tutorloop.records.base import Text
@@ -53,6 +54,12 @@ class Care(Strict):
     help: Wording
     phrases: tuple[Text, ...]
     ask_model: bool
+
+    @field_validator("phrases")
+    @classmethod
+    def _apart(cls, phrases: tuple[str, ...]) -> tuple[str, ...]:
+        """YAML does not take a Chinese comma for the end of one."""
+        return tuple(part for phrase in phrases for part in re.split("[，、；]", phrase))
 
 
 class TutorSettings(Strict):

@@ -1,5 +1,6 @@
 """The application: its routes, its page, and what holds for every request."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -8,7 +9,6 @@ from typing import Any
 
 from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
-from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -33,7 +33,12 @@ _HEADERS = {
 def make_app(tutor: Tutor) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another host.
     app = FastAPI(
-        title="tutorloop", version=version("tutorloop"), docs_url=None, redoc_url=None, lifespan=_roomy
+        title="tutorloop",
+        version=version("tutorloop"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        lifespan=_roomy,
     )
     app.state.tutor = tutor
     explain_errors(app)
@@ -51,10 +56,6 @@ def make_app(tutor: Tutor) -> FastAPI:
         except NoModelError as error:
             raise RefusalError("model_unavailable", "no model is ready") from error
 
-    @app.get("/api/openapi.json", include_in_schema=False)
-    def description() -> JSONResponse:
-        return JSONResponse(app.openapi())
-
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app
 
@@ -62,6 +63,7 @@ def make_app(tutor: Tutor) -> FastAPI:
 @asynccontextmanager
 async def _roomy(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = _THREADS
+    gc.freeze()  # Or each full collection would stop every request, to look through all that was imported.
     yield
 
 

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -44,6 +44,8 @@ class Person:
     role: str | None = None
     written: str = field(default="", compare=False)
     """As the roster has it, remarks included."""
+    cells: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Of their row in a table, by field."""
 
 
 @lru_cache(maxsize=65_536)
@@ -98,9 +100,8 @@ def _tabled(path: Path, encoding: str | None, report: Report, relatives: bool) -
             if folded(name) in ("student", "pupil", "teacher", "学生", "老师", "教师"):
                 raise UserError(f"{where}: {quoted(name)} is a role, not a name; {_LAYOUT.mend}")
             if spelling(name):
-                yield person_named(
-                    where, name, row.get("aliases", ""), ROLES.get(folded(row.get("role", "")))
-                )
+                role = ROLES.get(folded(row.get("role", "")))
+                yield replace(person_named(where, name, row.get("aliases", ""), role), cells=row)
             elif row.get("aliases"):
                 raise UserError(f"{where}: {quoted(row['aliases'])} has no name; fill it in")
             else:

@@ -10,7 +10,7 @@ from typing import Literal
 from tutorloop.pipelines.folder import MANIFEST_FILE, RunFolder
 from tutorloop.pipelines.recipe import STAGES
 from tutorloop.pipelines.slurm.queue import Listed
-from tutorloop.pipelines.slurm.submission import Submission, SubmittedJob
+from tutorloop.pipelines.slurm.submission import Submission, SubmittedJob, slurm_folder
 from tutorloop.records import Strict, UserError
 
 State = Literal["finished", "running", "waiting", "failed", "cancelled", "unfinished"]
@@ -49,7 +49,9 @@ def _status(folder: RunFolder, stage: str, job: SubmittedJob | None, listed: Lis
     manifest = folder.path / stage / MANIFEST_FILE
     if job is None:
         whole = manifest.exists() and not folder.has_begun(stage)
-        return StageStatus(stage=stage, state="finished" if whole else "unfinished")
+        logs = slurm_folder(folder.path).glob(f"{stage}-*.log")  # Of an earlier submission.
+        last = max(logs, key=lambda own: own.stat().st_mtime, default=None)
+        return StageStatus(stage=stage, state="finished" if whole else "unfinished", log=last)
 
     log = job.log(folder.path, stage)
     lines = _lines(log)

@@ -61,7 +61,10 @@ def plan(context: Context) -> Stage:
 def _replies(cases: Sequence[Case]) -> Table:
     """Each model's first reply, beside the teacher's."""
     return [
-        {"prompt": prompt_cell(case.input), "teacher": case.teacher}
-        | {model: answer.replies[0].text for model, answer in case.answers.items()}
+        {
+            "prompt": prompt_cell(case.input),
+            "teacher": case.teacher,
+            **{model: answer.replies[0].text for model, answer in case.answers.items()},
+        }
         for case in cases
     ]

@@ -1,9 +1,10 @@
 """A course, as it is stored."""
 
+import re
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from tutorloop.records import Exercise, Language, Strict, Task
 from tutorloop.records.base import Text
@@ -56,11 +57,16 @@ class CourseTask(Strict):
             return None
         return Exercise(question=self.question, steps=self.steps, answer=self.answer)
 
-    def as_task(self, domain: str | None = None) -> Task | None:
+    @property
+    def called(self) -> str:
+        """In an error. Its id may be one that the teacher never saw."""
+        return f"the task that begins {self.subject[:40]!r}"
+
+    def as_task(self) -> Task | None:
         """A bare problem has none, as in the logs that a tutor is trained on."""
         if not self.description:
             return None
-        return Task(description=self.description, domain=domain, concepts=self.concepts)
+        return Task(description=self.description, concepts=self.concepts)
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
@@ -75,7 +81,7 @@ class Course(Strict):
     schema_version: Literal[1] = 1
     title: Name
     language: Language
-    reveal_after: Annotated[int, Field(ge=0)] | Literal["never"] = 3
+    reveal_after: int | Literal["never"] = 3
     """How many wrong answers come before the tutor may give the right one."""
     concepts: dict[Name, tuple[Name, ...]] = Field(min_length=1)
     """Each with its prerequisites."""
@@ -98,10 +104,17 @@ class Course(Strict):
         needed = (earlier for concept in concepts for earlier in self.concepts.get(concept, ()))
         return [concept for concept in dict.fromkeys(needed) if concept not in concepts]
 
+    @field_validator("reveal_after", mode="before")
+    @classmethod
+    def _a_count_or_never(cls, value: object) -> str:
+        if not re.fullmatch("[0-9]{1,9}|never", written := str(value).lower()):
+            raise ValueError("write a number of wrong answers, or never")
+        return written
+
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
         used = {f"concepts.{concept}": earlier for concept, earlier in self.concepts.items()}
-        for where, names in (used | {f"task {task.id}": task.concepts for task in self.tasks}).items():
+        for where, names in (used | {task.called: task.concepts for task in self.tasks}).items():
             if unknown := [name for name in names if name not in self.concepts]:
                 raise ValueError(f"{where}: {unknown[0]!r} is not under `concepts`; add it or correct it")
         try:
@@ -114,5 +127,5 @@ class Course(Strict):
                 raise ValueError(f"two tasks have the id {task.id!r}; give each its own")
             ids.add(task.id)
             if task.reading and task.reading not in files:
-                raise ValueError(f"task {task.id}: the course has no text in a file {task.reading!r}")
+                raise ValueError(f"{task.called}: the course has no text in a file {task.reading!r}")
         return self

@@ -18,7 +18,7 @@ SUFFIXES = (".md", ".markdown", ".txt", ".pdf")
 _LONGEST = 600  # Bytes of UTF-8: about 100 English words, or 200 Chinese characters.
 # What fonts put in a PDF for plain characters: Kangxi radicals, and ligatures.
 _LOOKALIKE = re.compile("[\u2f00-\u2fd5\ufb00-\ufb06]")
-_HEADING = re.compile(r"#{1,6}\s+(.*?)[\s#]*")
+_HEADING = re.compile(r"(#{1,6})\s+(.*?)[\s#]*")
 _PIECE = re.compile(r".{1,150}?(?:[.!?](?=\s)|[。！？\n]|$)|.{1,150}\s|.{1,150}", re.DOTALL)
 
 
@@ -44,15 +44,16 @@ def split(text: str) -> Iterator[str]:
 
 
 def _sections(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
-    heading, lines, fenced = "", list[str](), False
+    """A heading with nothing under it is its own text."""
+    heading, depth, lines, fenced = "", 0, list[str](), False
     for line in map(str.rstrip, text_lines(path, encoding, Report()) if path.stat().st_size else ()):
         fenced ^= line.startswith("```")
         if path.suffix.lower() != ".txt" and not fenced and (found := _HEADING.fullmatch(line[:200])):
-            yield heading, "\n".join(lines)
-            heading, lines = found[1], []
+            yield heading, "\n".join(lines).strip() or (heading if len(found[1]) <= depth else "")
+            heading, depth, lines = found[2], len(found[1]), []
         else:
             lines.append(line)
-    yield heading, "\n".join(lines)
+    yield heading, "\n".join(lines).strip() or heading
 
 
 def _pages(path: Path) -> list[tuple[str, str]]:

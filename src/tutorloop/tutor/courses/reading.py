@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from tutorloop.importers import Options, Report
@@ -18,6 +18,8 @@ from tutorloop.tutor.courses.material import SUFFIXES, passages_of
 
 OUTLINE = "course.yaml"
 MOST_PASSAGES = 100_000
+
+_NOTHING = ("", "~", "null")
 
 
 def find_course(name: str) -> Path:
@@ -48,7 +50,7 @@ def read_course(
         for task in course.tasks:
             if task.domain and task.domain not in domains:
                 raise UserError(
-                    f"task {task.id}: no domain is called {task.domain!r}; use {', '.join(domains)}"
+                    f"{task.called}: no domain is called {task.domain!r}; use {', '.join(domains)}"
                 )
     found = language_of(" ".join(task.subject for task in course.tasks) + course.title)
     return course.model_copy(update={"language": content.get("language", found)})
@@ -62,29 +64,37 @@ def _folder(folder: Path, left_out: Counter[str], encoding: str | None) -> dict[
         )
     text = "".join(text_lines(folder / OUTLINE, encoding, Report()))
     with located(folder / OUTLINE):
-        content = parse_yaml(text)
+        content = parse_yaml(text, as_written=True)
         if not isinstance(content, dict):
             raise UserError("a course is a mapping, with `concepts` and `tasks`")
         if ours := content.keys() & {"passages", "embeddings"}:
             raise UserError(f"{min(ours)}: unknown key; remove it")
+    content = _filled(content)
     concepts, tasks = content.get("concepts"), content.get("tasks")
     if isinstance(concepts, list):
-        concepts = dict.fromkeys(map(str, concepts))
+        named = (own if isinstance(own, dict) else {str(own): ""} for own in concepts)
+        concepts = {concept: earlier for own in named for concept, earlier in own.items()}
     if isinstance(concepts, dict):
         content["concepts"] = {concept: _listed(earlier) for concept, earlier in concepts.items()}
     if isinstance(tasks, list):
-        content["tasks"] = [_task(task) if isinstance(task, dict) else task for task in tasks]
+        content["tasks"] = [_task(_filled(task)) if isinstance(task, dict) else task for task in tasks]
     return {"title": folder.resolve().name} | content | {"passages": _material(folder, left_out, encoding)}
 
 
+def _filled(written: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in written.items() if value not in _NOTHING}
+
+
 def _task(written: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(reading := written.get("reading"), str):
+        written["reading"] = unicodedata.normalize("NFC", PureWindowsPath(reading).as_posix())
     lists = {key: _listed(written[key]) for key in ("concepts", "steps") if key in written}
     return {"id": digest(str(written.get("description")), str(written.get("question")))} | written | lists
 
 
 def _listed(value: object) -> object:
     """One name need not be in brackets."""
-    return [] if value is None else [value] if isinstance(value, str | int | float) else value
+    return [] if value in _NOTHING else [value] if isinstance(value, str) else value
 
 
 def _material(folder: Path, left_out: Counter[str], encoding: str | None) -> list[Passage]:
@@ -97,6 +107,8 @@ def _material(folder: Path, left_out: Counter[str], encoding: str | None) -> lis
         if path.suffix.lower() not in SUFFIXES:
             left_out[f"{path.suffix.lower() or 'other'} files"] += 1
             continue
+        if any(unicodedata.category(sign) == "Cs" for sign in name):
+            raise UserError(f"{folder}: the file name {name!a} is not UTF-8; rename the file")
         for passage in passages_of(path, name, encoding):
             passages.append(passage)
             if len(passages) > MOST_PASSAGES:

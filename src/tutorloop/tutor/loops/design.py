@@ -6,11 +6,12 @@ from tutorloop.records.splits import canonical
 from tutorloop.records.teaching import Form
 from tutorloop.skills.arithmetic import miscalculates
 from tutorloop.skills.asking import ATTEMPTS
+from tutorloop.skills.maths import judge_attempt
 from tutorloop.skills.skill import analyse_task, design_lesson
 from tutorloop.tutor.courses.course import Passage
 from tutorloop.tutor.lesson import Question, Round, Study
 from tutorloop.tutor.loops import skills
-from tutorloop.tutor.loops.guard import NEVER_SHOWN, faults_of
+from tutorloop.tutor.loops.guard import NEVER_SHOWN, faults_of, holds_the_answer
 from tutorloop.tutor.loops.room import Room
 
 _PROCESS_AND_RESULT: dict[Form, tuple[str, str]] = {
@@ -43,7 +44,9 @@ def design(room: Room) -> Round:
 
     room.report("plan")
     basis = {"form": study.form, "objectives": objectives, "analysis": study.analysis, "resources": resources}
-    given = DesignLessonInput(**room.situation(monitoring=monitoring, **basis))
+    given = DesignLessonInput(
+        **room.situation(problem=lesson.next_problem()[0], monitoring=monitoring, **basis)
+    )
     plan = LessonPlan(design=room.ask(design_lesson, given), monitoring=monitoring, **basis)
 
     room.report("assessment")
@@ -94,8 +97,12 @@ def _is_sound(new: skills.NewQuestion, earlier: list[str], room: Room) -> bool:
     task = room.lesson.chosen
     given = ReplyInput(problem=task.problem, language=room.lesson.language)
     used = {canonical(text) for text in (*earlier, task.question or "", task.description or "", new.answer)}
+    own = Exercise(question=new.question, answer=new.answer)
     return not (
         canonical(new.question) in used
+        or room.lesson.is_answered(own)
+        or holds_the_answer(new.question, Exercise(question="?", answer=new.answer))
+        or judge_attempt(new.working, own) == "wrong"
         or faults_of(new.question, given) & NEVER_SHOWN
         or miscalculates(new.working, given)
     )

@@ -10,6 +10,11 @@ from tutorloop.skills.numerals import plain
 
 NEVER_SHOWN: frozenset[CheckName] = frozenset({"leak", "false_arithmetic"})
 
+_TELLING = (
+    r"(?:(?:answer|option|choice|one)(?: is| would be|:)|choose|pick"
+    r"|答案(?:就|应该)?[是为:]|选择?)\W*(?:the )?"
+)
+
 
 def faults_of(text: str, given: ReplyInput) -> set[CheckName]:
     checks = check_reply(text, given)
@@ -35,10 +40,16 @@ def mark(said: str, problem: Exercise) -> bool | None:
 
 
 def _quotes_the_answer(text: str, problem: Exercise, given: ReplyInput) -> bool:
-    """An answer in words is caught only word for word, and only where nobody has said it yet."""
+    """An answer in words is caught only word for word.
+
+    One that is short, or is among the words already spoken, is caught only where it is named as the answer.
+    """
     pieces = re.findall(r"[a-z]+|[^\s.,;:!?。，；：！？、'\"“”‘’]", plain(problem.answer or ""))
-    if len("".join(pieces)) < 2 or "".join(pieces) in ("yes", "no", "true", "false"):
+    said = [turn.content for turn in given.turns if turn.role == "student"]
+    if not pieces or any(mark(own, problem) for own in said):
         return False
-    answer = re.compile(r"(?<![a-z\d])" + r"[\s,，、;；:：'’]*".join(map(re.escape, pieces)) + r"(?![a-z\d])")
-    said = [problem.question, *(turn.content for turn in given.turns if turn.role == "student")]
-    return bool(answer.search(plain(text))) and not any(answer.search(plain(own)) for own in said)
+    answer = r"(?<![a-z\d])" + r"[\s,，、;；:：'’]*".join(map(re.escape, pieces)) + r"(?![a-z\d])"
+    common = len("".join(pieces)) < 2 or "".join(pieces) in ("yes", "no", "true", "false")
+    if common or any(re.search(answer, plain(own)) for own in (problem.question, *said)):
+        answer = _TELLING + answer
+    return bool(re.search(answer, plain(text)))

@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from tutorloop.records import DesignDialogueInput, Exercise, Monitoring, ReplyInput, Turn
+from tutorloop.records import DesignDialogueInput, Monitoring, ReplyInput, Turn
 from tutorloop.records.teaching import Role
 from tutorloop.skills.asking import NoAnswerError
 from tutorloop.skills.checks import CheckName
@@ -24,16 +24,20 @@ _UNANSWERED_TURNS = 3
 
 def prepare(room: Room) -> None:
     lesson = room.lesson
-    problem, monitoring = _problem(lesson), room.monitoring(advice="inner")
+    (problem, key), monitoring = lesson.next_problem(), room.monitoring(advice="inner")
     situation = room.situation(problem=problem, monitoring=monitoring)
     plan = room.ask(design_dialogue, DesignDialogueInput.following(lesson.round.plan, **situation))
-    lesson.round.dialogue = Dialogue(problem=problem, monitoring=monitoring, plan=plan)
+    told = any(own.revealed and own.problem == problem for own in lesson.dialogues)
+    lesson.round.dialogue = Dialogue(
+        problem=problem, model_key=key, monitoring=monitoring, plan=plan, revealed=told
+    )
     lesson.step = "replying"
 
 
 def worries_the_model(room: Room, text: str) -> bool:
     brief = room.brief("inner", turns=[Turn(role="student", content=text)])
-    return room.ask(skills.screen_message, brief, ["ordinary", "concern"]) == "concern"
+    verdict: str = room.ask(skills.screen_message, brief, ["ordinary", "concern"])
+    return verdict == "concern"
 
 
 def hear(lesson: Lesson, text: str) -> bool:
@@ -61,7 +65,7 @@ def speak(room: Room) -> None:
         notes.append(room.note("may_reveal", problem.answer))
 
     query = " ".join([*lesson.chosen.concepts, problem.question if problem else lesson.chosen.subject])
-    passages = room.passages(" ".join([query, *dialogue.said[-1:]]), problem)
+    passages = room.passages(" ".join([query, *dialogue.said[-1:]]), dialogue.secret)
     told = {"passages": tuple(passage.text for passage in passages), "monitoring": _observed(dialogue, notes)}
     given = ReplyInput(
         **room.situation(problem=problem, **told),
@@ -83,16 +87,19 @@ def end(lesson: Lesson, tracing: Tracing) -> None:
     """What the dialogue shows of mastery. It calls no model, so a learner can always end one."""
     dialogue = lesson.dialogue
     problem, lesson.step = dialogue.problem, "summing_up"
-    dialogue.ending = dialogue.ending or "learner"
-    sure = bool(problem and dialogue.said and mark(dialogue.said[-1], problem) is not None)
+    sure = _attempt(dialogue) == "right"
+    dialogue.ending = dialogue.ending or ("goal" if sure else "learner")
     if dialogue.revealed:
-        lesson.trace("revealed", tracing, sure=True)
+        if not any(own.revealed and own.problem == problem for own in lesson.dialogues[:-1]):
+            lesson.trace("revealed", tracing, sure=True)
     elif dialogue.ending != "goal":
         if dialogue.wrong_answers or dialogue.ending == "failure":
             lesson.trace("wrong", tracing, sure=dialogue.wrong_answers > 0)
         return
     elif not (problem and lesson.is_answered(problem)):
-        first = len(lesson.dialogues) == 1 and len(dialogue.said) <= _UNAIDED_TURNS
+        # Nothing counts wrong answers in words, so there only the first turn is unaided.
+        unaided = _UNAIDED_TURNS if is_checkable(problem) else 1
+        first = len(lesson.dialogues) == 1 and len(dialogue.said) <= unaided
         lesson.trace(
             "right" if sure and first and not dialogue.wrong_answers else "helped", tracing, sure=sure
         )
@@ -109,26 +116,12 @@ def sum_up(room: Room) -> None:
     assess(room.lesson)
 
 
-def _problem(lesson: Lesson) -> Exercise | None:
-    """The task's, until its answer is known; then a question that the learner missed."""
-    if (
-        len(lesson.rounds) > 1
-        and (last := lesson.rounds[-2]).dialogue
-        and last.dialogue.outcome != "unsolved"
-    ):
-        for question in last.questions:
-            if not question.right:  # A model's key may be wrong, so a dialogue is not held to it.
-                return (
-                    Exercise(question=question.problem.question) if question.generated else question.problem
-                )
-    return lesson.dialogues[-1].problem if lesson.dialogues else lesson.chosen.problem
-
-
 def _attempt(dialogue: Dialogue) -> Attempt | None:
     if not (dialogue.problem and dialogue.said):
         return None
-    said = dialogue.said[-1]
-    return "right" if mark(said, dialogue.problem) else judge_attempt(said, dialogue.problem)
+    if any(mark(said, dialogue.problem) for said in dialogue.last_said):
+        return "right"
+    return judge_attempt(dialogue.said[-1], dialogue.problem)
 
 
 def _route(room: Room, attempt: Attempt | None, notes: list[str]) -> Any:
@@ -174,7 +167,7 @@ def _draft(room: Room, given: ReplyInput, forbidden: frozenset[CheckName]) -> tu
     passable = None
     for _ in range(drafts):
         text = room.ask(reply, given)
-        faults = faults_of(text, given)
+        faults = faults_of(text, given.model_copy(update={"problem": room.lesson.dialogue.secret}))
         if not faults & forbidden:
             if passable or faults <= NEVER_SHOWN:
                 return text, faults

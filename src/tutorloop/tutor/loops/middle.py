@@ -38,7 +38,9 @@ def mark_answer(room: Room) -> None:
     sure = by_rule is not None and not question.generated
     if not question.right:
         lesson.trace("wrong", room.settings.tracing, sure=sure)
-    elif not any(mark(question.response, revealed) for revealed in told):  # That would be copying.
+    elif not (
+        lesson.is_answered(problem) or any(mark(question.response, own) for own in told)
+    ):  # No copying.
         lesson.trace("right", room.settings.tracing, sure=sure)
         lesson.note_answered(problem)
     assess(lesson)
@@ -53,6 +55,7 @@ def decide(room: Room) -> None:
     if room.ask(skills.decide_on_plan, brief, ["follow", "revise"]) == "revise":
         last.decision, lesson.step = "revise", "designing"
         return
-    again = Round(plan=last.plan, learner_status=last.learner_status, questions=questions(room, last.plan))
+    same = last.plan.model_copy(update={"context_only": True})
+    again = Round(plan=same, learner_status=last.learner_status, questions=questions(room, same))
     lesson.rounds.append(again)
     last.decision, lesson.step = "follow", "preparing"

@@ -38,4 +38,5 @@ def act(lesson: Lesson, action: Action, tracing: Tracing) -> None:
     if action in ("end_dialogue", "leave") and lesson.step in ("dialogue", "replying"):
         inner.end(lesson, tracing)
     if action == "leave" and lesson.step != "done":
-        lesson.step, lesson.result = "done", "left"
+        passed = lesson.step in ("deciding", "closing") and lesson.round.passed
+        lesson.step, lesson.result = "done", "passed" if passed else "left"

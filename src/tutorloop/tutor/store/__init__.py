@@ -10,8 +10,8 @@ from tutorloop.tutor.store.people import People
 
 
 class Store:
-    def __init__(self, location: str | None = None) -> None:
-        self.database = Database(location)
+    def __init__(self, location: str | None = None, *, create: bool = True) -> None:
+        self.database = Database(location, create=create)
         self.people = People(self.database)
         self.courses = Courses(self.database)
         self.lessons = Lessons(self.database)

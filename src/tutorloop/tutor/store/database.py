@@ -25,8 +25,8 @@ class StoreError(UserError):
 class Database:
     """`location` is an SQLite file or a PostgreSQL URL. None is $TUTORLOOP_DATABASE, or the default file."""
 
-    def __init__(self, location: str | None = None) -> None:
-        url = _url(location or os.environ.get("TUTORLOOP_DATABASE") or "~/.tutorloop/tutor.db")
+    def __init__(self, location: str | None = None, *, create: bool = True) -> None:
+        url = _url(location or os.environ.get("TUTORLOOP_DATABASE") or "~/.tutorloop/tutor.db", create)
         self.is_sqlite = url.drivername == "sqlite"
         self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
         options = {"timeout": 30} if self.is_sqlite else {"connect_timeout": 10}
@@ -94,7 +94,7 @@ class Database:
             raise StoreError(f"{self.name}: {cause}; check the database, and try again") from error
 
 
-def _url(location: str) -> URL:
+def _url(location: str, create: bool) -> URL:
     if "://" in location and not location.startswith("sqlite:///"):
         try:
             if (url := make_url(location)).get_backend_name() in ("postgres", "postgresql"):
@@ -103,8 +103,10 @@ def _url(location: str) -> URL:
             pass
         raise UserError("the database is a file, or postgresql://USER@HOST:PORT/NAME")
     path = Path(location.removeprefix("sqlite:///")).expanduser().absolute()
-    path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():
+        if not create:
+            raise UserError(f"{path}: no such database; check the path")
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
     return URL.create("sqlite", database=str(path))
 

@@ -47,9 +47,10 @@ class Lessons:
         within = [] if course is None else [lessons.c.course == course]
         return self._where(lessons.c.learner == learner, *within, most=most)
 
-    def save(self, stored: StoredLesson) -> bool:
-        """False where someone else has changed or erased it."""
+    def save(self, stored: StoredLesson, *, touch: bool = True) -> bool:
+        """False where someone else has changed or erased it. Without `touch`, its time stays."""
         values = _content(stored.state) | {"revision": stored.revision + 1, "part": None}
+        values |= {} if touch else {"time": stored.time}
         if saved := self._database.change(update(lessons).where(*_unchanged(stored)).values(values)):
             stored.revision, stored.part = stored.revision + 1, None
         return saved

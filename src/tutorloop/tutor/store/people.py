@@ -6,7 +6,7 @@ import secrets
 import unicodedata
 from collections.abc import Sequence
 from time import time
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, case, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
@@ -34,15 +34,21 @@ class Account(Strict):
     interests: str
 
 
+class Newcomer(NamedTuple):
+    name: str
+    role: Role = "learner"
+    consent: bool = False
+
+
 class People:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, new: Sequence[tuple[str, Role]], *, consent: bool = False) -> dict[str, str]:
+    def add(self, new: Sequence[Newcomer]) -> dict[str, str]:
         """All or none. Returns each one's token, of which only a hash is kept."""
         tokens, rows = {}, []
         taken = {account.name.casefold() for account in self.all()}
-        for written, role in new:
+        for written, role, consent in new:
             if (name := _name(written)).casefold() in taken:
                 raise UserError(
                     f"{name!r} is taken, so nobody was added; tell them apart, as in '{name} (7B)'"

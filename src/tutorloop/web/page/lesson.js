@@ -24,7 +24,7 @@ export async function lesson(screen, { me, id }) {
   function submit(event) {
     event.preventDefault();
     const text = box.value.trim();
-    if (busy || !text) return;
+    if (send.disabled || !text) return;
     if (sent?.text !== text) sent = { id: newId(), text }; // The same id again, so it is stored once.
     box.value = "";
     post("messages", sent);
@@ -41,6 +41,10 @@ export async function lesson(screen, { me, id }) {
     if (outcome.error) failure = { ...outcome.error, again: () => post(what, body) };
     if (what === "messages") {
       // A message that may not have arrived goes back into the box.
+      if (failure?.code === "not_now" && view.working) { // An earlier one is still to be answered.
+        box.value ||= body.text;
+        return act("retry");
+      }
       if (!outcome.error || view.working) sent = null;
       else if (!view.help) [box.value, failure.again] = [box.value || body.text, () => form.requestSubmit()];
     }
@@ -69,7 +73,7 @@ export async function lesson(screen, { me, id }) {
         : busy && h("p", { class: "working" }, t(doing)));
     }
     form.hidden = Boolean(view.help) || !["dialogue", "replying", "assessment", "marking"].includes(view.step);
-    send.disabled = busy;
+    send.disabled = busy || view.step === "marking";
     if (controlsDrawn !== (controlsDrawn = [view.step, busy, Boolean(view.help)].join())) fill(controls, choices());
     if (grew || view.help) scrollTo(0, document.body.scrollHeight);
   }

@@ -90,7 +90,7 @@ class _Handler(BaseHTTPRequestHandler):
         text = json.dumps(content).encode()
         self.send_response(200 if self.server.up else 503)
         self.send_header("Content-Length", str(len(text)))
-        self.send_header("Retry-After-Ms", "1")
+        self.send_header("Retry-After", "0")
         self.end_headers()
         self.wfile.write(text)
 

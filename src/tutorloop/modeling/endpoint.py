@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any, cast
+from contextlib import suppress
+from time import sleep
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import openai
+import httpx
 from pydantic import BaseModel, Field, ValidationError
 
 from tutorloop.records import UserError
@@ -19,6 +20,10 @@ KEY_VARIABLE = "TUTORLOOP_API_KEY"
 
 _TOKENS_PER_MESSAGE = 8  # A chat template's role marks.
 _FORM = "write it as http(s)://HOST:PORT/v1#MODEL"
+_WRONG_ADDRESS = "check that the address is an OpenAI-compatible API's, which mostly ends in /v1"
+_LONGEST_PAUSE = 60
+
+_Answer = TypeVar("_Answer", bound=BaseModel)
 
 
 class EndpointError(UserError):
@@ -68,18 +73,15 @@ class EndpointClient:
         self.prompting = prompting or Prompting()
         self.url, model = _address(url)
         self._timeout = timeout
+        self._retries = retries
         self._concurrency = concurrency
         self._exact = exact
         self._key = _key()
-        self._headers = _headers(self._key)
-        self._api = openai.OpenAI(
-            base_url=self.url,
-            # Given none, the package reads $OPENAI_API_KEY. `_headers` decides what is sent.
-            api_key="unused",
-            timeout=openai.Timeout(timeout, connect=min(timeout, 5)),
-            max_retries=retries,
-            # A redirect would take learners' text to a host that the user did not name.
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        # It follows no redirect, which would take learners' text to a host that the user did not name.
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+            timeout=httpx.Timeout(timeout, connect=min(timeout, 5)),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
         )
         self.model = model or self._only_model()
 
@@ -91,7 +93,8 @@ class EndpointClient:
         """
         text = "\n".join(message["content"] for message in messages)
         pieces = re.findall(r"[A-Za-z]{1,4}|[^ ]| (?=[ \d])", text)
-        return sum(1 if piece.isascii() else 2 for piece in pieces) + _TOKENS_PER_MESSAGE * len(messages)
+        wide = len(text) - len(text.encode("ascii", "ignore"))
+        return len(pieces) + wide + _TOKENS_PER_MESSAGE * len(messages)
 
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
         if len(requests) == 1:  # On this thread, so that Ctrl-C in a chat does not wait for the answer.
@@ -100,27 +103,20 @@ class EndpointClient:
             return list(pool.map(self._complete, requests))  # A failure cancels those not yet sent.
 
     def _complete(self, request: Request) -> Completion:
-        constraint: dict[str, Any] = {}
+        body: dict[str, Any] = {
+            "model": self.model,
+            "messages": request.messages,
+            "max_tokens": request.max_tokens,
+            "temperature": request.temperature,
+            "seed": request.seed,
+        }
         if request.schema is not None:
             schema = {"name": "answer", "schema": request.schema, "strict": True}
-            constraint["response_format"] = {"type": "json_schema", "json_schema": schema}
-        with self._explained("a chat completion"):
-            try:
-                response = self._api.chat.completions.with_raw_response.create(
-                    model=self.model,
-                    messages=cast(Any, request.messages),
-                    max_tokens=request.max_tokens,
-                    temperature=request.temperature,
-                    seed=request.seed,
-                    extra_headers=self._headers,
-                    **constraint,
-                )
-            except openai.NotFoundError:
-                if self.model in (models := self.models()):
-                    raise
-                raise self._error(f"no model is named {self.model!r}; {_choose(models)}") from None
-            # The package builds its own types from any JSON without checking it.
-            answer = _ChatCompletion.model_validate_json(response.content)
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        response = self._send("POST", "chat/completions", body)
+        if response.status_code == 404 and self.model not in (models := self.models()):
+            raise self._error(f"no model is named {self.model!r}; {_choose(models)}")
+        answer = self._read(response, _ChatCompletion, "a chat completion")
         if self._exact and answer.model != self.model:
             raise self._error(f"{answer.model!r} answered in place of {self.model!r}; try again shortly")
         choice = answer.choices[0]
@@ -133,40 +129,48 @@ class EndpointClient:
         return models[0]
 
     def models(self) -> list[str]:
-        with self._explained("a list of models"):
-            response = self._api.models.with_raw_response.list(extra_headers=self._headers)
-            return [model.id for model in _ModelList.model_validate_json(response.content).data]
+        return [
+            model.id for model in self._read(self._send("GET", "models"), _ModelList, "a list of models").data
+        ]
 
-    @contextmanager
-    def _explained(self, expected: str) -> Iterator[None]:
-        """Turn the package's errors into ours. They are not chained, since a server may echo the key."""
-        wrong_address = "check that the address is an OpenAI-compatible API's, which mostly ends in /v1"
-        try:
-            yield
-        except openai.APITimeoutError:
-            fault = (
-                f"no answer came in time (the limit is {self._timeout:g} s); check the server and try again"
-            )
-        except openai.APIConnectionError as error:
-            fault = f"cannot connect ({error.__cause__}); check the address and that the server is running"
-        except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
-            problem = "the key was refused" if self._key else "a key is needed"
-            fault = f"{problem} (HTTP {error.status_code}); set ${KEY_VARIABLE} to this server's key"
-        except openai.APIStatusError as error:
-            body = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-            said = " ".join(self._masked(str(body or "no reason given")).split())[:300]
-            if error.status_code == 429 or error.status_code >= 500:
-                mend = "the server is busy or failing, so try again later"
-            elif error.status_code in (400, 413, 422):
-                mend = "check the model's name and context length, and that it takes JSON schemas"
+    def _send(self, method: str, path: str, body: object = None) -> httpx.Response:
+        """The last response, whatever its status."""
+        for attempt in range(self._retries + 1):
+            pause = 0.5 * 2**attempt
+            try:
+                response = self._http.request(method, f"{self.url}/{path}", json=body)
+            except httpx.TimeoutException:
+                fault = f"no answer came in time (the limit is {self._timeout:g} s); check the server"
+            except httpx.RequestError as error:
+                fault = f"cannot connect ({error}); check the address and that the server is running"
             else:
-                mend = wrong_address
-            fault = f"HTTP {error.status_code} ({said}); {mend}"
-        except ValidationError:
-            fault = f"the answer is not {expected}; {wrong_address}"
-        else:
-            return
-        raise self._error(fault) from None
+                if attempt == self._retries or not _is_passing(response):
+                    return response
+                with suppress(KeyError, ValueError):
+                    pause = min(abs(int(response.headers["Retry-After"])), _LONGEST_PAUSE)
+            if attempt < self._retries:
+                sleep(pause)
+        raise self._error(fault)
+
+    def _read(self, response: httpx.Response, kind: type[_Answer], expected: str) -> _Answer:
+        """No error is chained, since a server may echo the key."""
+        status = response.status_code
+        if response.is_success:
+            with suppress(ValidationError):
+                return kind.model_validate_json(response.content)
+            raise self._error(f"the answer is not {expected}; {_WRONG_ADDRESS}")
+        if status in (401, 403):
+            problem = "the key was refused" if self._key else "a key is needed"
+            raise self._error(f"{problem} (HTTP {status}); set ${KEY_VARIABLE} to this server's key")
+        reason, mend = response.text, _WRONG_ADDRESS
+        with suppress(ValueError, LookupError, TypeError):
+            reason = str(response.json()["error"]["message"])
+        if _is_passing(response):
+            mend = "the server is busy or failing, so try again later"
+        elif status in (400, 413, 422):
+            mend = "check the model's name and context length, and that it takes JSON schemas"
+        said = " ".join(self._masked(reason or "no reason given").split())[:300]
+        raise self._error(f"HTTP {status} ({said}); {mend}")
 
     def _error(self, fault: str) -> EndpointError:
         return EndpointError(self._masked(f"{self.url}: {fault}"))
@@ -198,16 +202,8 @@ def _key() -> str:
     return key
 
 
-def _headers(key: str) -> dict[str, str | openai.Omit]:
-    """Our key, and none of the headers that the package fills from the user's OpenAI account settings."""
-    custom = [
-        line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
-    ]
-    names = [name for name in ("OpenAI-Organization", "OpenAI-Project", *custom) if name]
-    headers: dict[str, str | openai.Omit] = {
-        name: openai.omit for name in names if name.lower() != "authorization"
-    }
-    return headers | {"Authorization": f"Bearer {key}" if key else openai.omit}
+def _is_passing(response: httpx.Response) -> bool:
+    return response.status_code in (408, 429) or response.is_server_error
 
 
 def _choose(models: Sequence[str]) -> str:

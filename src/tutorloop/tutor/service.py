@@ -86,7 +86,9 @@ class Tutor:
             lesson = Lesson(language=library.course.language, before=before, profile=profile)
             self.store.lessons.begin(learner.id, course, last.number + 1 if last else 1, lesson)
             last = next(iter(self.store.lessons.of(learner.id, course, most=1)), None)
-        return self._work(learner, last.id if last else "")
+        if last is None:
+            raise RefusalError("not_found", "there is no such learner")
+        return self._work(learner, last)
 
     def say(self, learner: Account, lesson: str, message_id: str, text: str) -> StoredLesson:
         """A turn or an answer. It is stored before it is answered, and once for each id."""
@@ -113,15 +115,16 @@ class Tutor:
             else:
                 raise RefusalError("not_now", f"the lesson takes no message at its step {state.step!r}")
 
-        self._change(learner, stored, take)
-        return self._work(learner, lesson)
+        return self._work(learner, self._change(learner, stored, take))
 
     def act(self, learner: Account, lesson: str, action: steps.Action) -> StoredLesson:
         stored = self.lesson(learner, lesson)
         self._admit(learner)
         if action != "retry":
-            self._change(learner, stored, lambda state: steps.act(state, action, self.settings.tracing))
-        return self.lesson(learner, lesson) if action == "leave" else self._work(learner, lesson)
+            stored = self._change(
+                learner, stored, lambda state: steps.act(state, action, self.settings.tracing)
+            )
+        return stored if action == "leave" else self._work(learner, stored)
 
     def state_aims(self, learner: Account, goals: str, interests: str) -> None:
         """They count from the next lesson."""
@@ -169,25 +172,29 @@ class Tutor:
             raise RefusalError("not_found", "there is no such course")
         return library
 
-    def _change(self, learner: Account, stored: StoredLesson, change: Callable[[Lesson], None]) -> None:
+    def _change(
+        self, learner: Account, stored: StoredLesson, change: Callable[[Lesson], None]
+    ) -> StoredLesson:
         while True:
             before = stored.state.step, len(stored.state.receipts)
             change(stored.state)
             if before == (stored.state.step, len(stored.state.receipts)) or self.store.lessons.save(stored):
-                return
+                return stored
             stored = self.lesson(learner, stored.id)
 
-    def _work(self, learner: Account, lesson: str) -> StoredLesson:
+    def _work(self, learner: Account, stored: StoredLesson) -> StoredLesson:
         """Take steps until the lesson waits for the learner. One that fails changes nothing."""
         with self._guard:
-            lock = self._working.setdefault(lesson, Lock())
+            lock = self._working.setdefault(stored.id, Lock())
+        waited = lock.locked()
         with lock:  # It only saves model calls. Another worker's step is caught when it is saved.
-            stored = self.lesson(learner, lesson)
+            if waited:
+                stored = self.lesson(learner, stored.id)
             while step := steps.STEPS.get(stored.state.step):
                 with self._room(stored) as room:
                     step(room)
                 if not self.store.lessons.save(stored):
-                    stored = self.lesson(learner, lesson)
+                    stored = self.lesson(learner, stored.id)
             return stored
 
     @contextmanager

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from tutorloop.records import Strict
 from tutorloop.tutor.store.database import Database
@@ -23,6 +23,8 @@ class Alert(Strict):
 
 _COLUMNS = [alerts.c[name] for name in Alert.model_fields]
 _IS_OPEN = alerts.c.resolved_by.is_(None)
+_OPEN = select(*_COLUMNS).where(_IS_OPEN).order_by(alerts.c.time)
+_OPEN_OF = _OPEN.where(alerts.c.learner == bindparam("learner"))
 
 
 class Alerts:
@@ -38,9 +40,8 @@ class Alerts:
         return [Alert(**row._asdict()) for row in self._database.rows(query)]
 
     def open(self, learner: str | None = None) -> list[Alert]:
-        within = [] if learner is None else [alerts.c.learner == learner]
-        query = select(*_COLUMNS).where(_IS_OPEN, *within).order_by(alerts.c.time)
-        return [Alert(**row._asdict()) for row in self._database.rows(query)]
+        rows = self._database.rows(_OPEN_OF, learner=learner) if learner else self._database.rows(_OPEN)
+        return [Alert(**row._asdict()) for row in rows]
 
     def resolve(self, alert: str, by: str) -> bool:
         return self._database.change(update(alerts).where(alerts.c.id == alert).values(resolved_by=by))
@@ -48,7 +49,7 @@ class Alerts:
     def due(self, again_after: float) -> Iterator[Alert]:
         """Open ones that were not announced. Each goes to one worker, and comes due again unless it is."""
         due = alerts.c.notify_at <= time.time()
-        for row in self._database.rows(select(*_COLUMNS).where(_IS_OPEN, due).order_by(alerts.c.time)):
+        for row in self._database.rows(_OPEN.where(due)):
             claim = (
                 update(alerts).where(alerts.c.id == row.id, due).values(notify_at=time.time() + again_after)
             )

@@ -3,12 +3,14 @@
 import hashlib
 from threading import Lock
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 
 from tutorloop.tutor.courses.course import Course
 from tutorloop.tutor.courses.retrieval import Library, vectors_of
 from tutorloop.tutor.store.database import Database
 from tutorloop.tutor.store.tables import courses
+
+_DIGEST = select(courses.c.digest).where(courses.c.title == bindparam("title"))
 
 
 class Courses:
@@ -35,13 +37,12 @@ class Courses:
 
     def library(self, title: str) -> Library | None:
         """Read once, and again after a change."""
-        own = courses.c.title == title
-        if not (found := self._database.rows(select(courses.c.digest).where(own))):
+        if not (found := self._database.rows(_DIGEST, title=title)):
             return None
         if self._indexed.get(title, ("",))[0] != found[0].digest:
             with self._indexing:
                 stale = courses.c.digest != self._indexed.get(title, ("",))[0]
-                for row in self._database.rows(select(courses).where(own, stale)):
+                for row in self._database.rows(select(courses).where(courses.c.title == title, stale)):
                     self._indexed[title] = (
                         row.digest,
                         Library(Course.model_validate_json(row.content), row.vectors),

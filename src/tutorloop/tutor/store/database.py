@@ -42,9 +42,9 @@ class Database:
             event.listen(self._engine, "connect", _configure_sqlite)
         self._migrate()
 
-    def rows(self, query: Executable) -> list[Row[Any]]:
+    def rows(self, query: Executable, **values: object) -> list[Row[Any]]:
         with self._explained(), self._engine.connect() as connection:
-            return list(connection.execute(query))
+            return list(connection.execute(query, values))
 
     @contextmanager
     def changing(self) -> Iterator[Connection]:
@@ -52,11 +52,11 @@ class Database:
         with self._writer, self._explained(), self._engine.begin() as connection:
             yield connection
 
-    def change(self, statement: Executable) -> bool:
+    def change(self, statement: Executable, **values: object) -> bool:
         """False where it changed no row, or would have broken a constraint."""
         try:
             with self.changing() as connection:
-                return connection.execute(statement).rowcount != 0
+                return connection.execute(statement, values).rowcount != 0
         except IntegrityError:
             return False
 

@@ -6,14 +6,21 @@ it was read.
 
 import secrets
 from collections import defaultdict
+from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import Row, bindparam, delete, insert, select, update
 
 from tutorloop.records.base import now
 from tutorloop.tutor.lesson import Lesson
 from tutorloop.tutor.store.database import Database
 from tutorloop.tutor.store.tables import flags, lessons
+
+# Built once, since every turn runs them.
+_GET = select(lessons).where(lessons.c.id == bindparam("lesson"))
+_IF_UNCHANGED = update(lessons).where(
+    lessons.c.id == bindparam("lesson"), lessons.c.revision == bindparam("read")
+)
 
 
 class StoredLesson(BaseModel):
@@ -40,23 +47,24 @@ class Lessons:
         self._database.change(insert(lessons).values(place | {"revision": 0} | _content(lesson)))
 
     def get(self, lesson: str) -> StoredLesson | None:
-        return next(iter(self._where(lessons.c.id == lesson)), None)
+        return next(map(_stored, self._database.rows(_GET, lesson=lesson)), None)
 
     def of(self, learner: str, course: str | None = None, most: int | None = None) -> list[StoredLesson]:
         """The newest first."""
         within = [] if course is None else [lessons.c.course == course]
-        return self._where(lessons.c.learner == learner, *within, most=most)
+        query = select(lessons).where(lessons.c.learner == learner, *within).order_by(lessons.c.number.desc())
+        return list(map(_stored, self._database.rows(query.limit(most))))
 
     def save(self, stored: StoredLesson, *, touch: bool = True) -> bool:
         """False where someone else has changed or erased it. Without `touch`, its time stays."""
         values = _content(stored.state) | {"revision": stored.revision + 1, "part": None}
         values |= {} if touch else {"time": stored.time}
-        if saved := self._database.change(update(lessons).where(*_unchanged(stored)).values(values)):
+        if saved := self._database.change(_IF_UNCHANGED, lesson=stored.id, read=stored.revision, **values):
             stored.revision, stored.part = stored.revision + 1, None
         return saved
 
     def report(self, stored: StoredLesson, part: str) -> None:
-        self._database.change(update(lessons).where(*_unchanged(stored)).values(part=part))
+        self._database.change(_IF_UNCHANGED, lesson=stored.id, read=stored.revision, part=part)
 
     def flag(self, lesson: str, round_: int, note: str | None) -> None:
         """None takes the flag off."""
@@ -71,17 +79,10 @@ class Lessons:
             found[row.lesson][row.round] = row.note
         return found
 
-    def _where(self, *conditions: ColumnElement[bool], most: int | None = None) -> list[StoredLesson]:
-        query = select(lessons).where(*conditions).order_by(lessons.c.number.desc()).limit(most)
-        return [
-            StoredLesson(**row._asdict() | {"state": Lesson.model_validate_json(row.state)})
-            for row in self._database.rows(query)
-        ]
+
+def _stored(row: Row[Any]) -> StoredLesson:
+    return StoredLesson(**row._asdict() | {"state": Lesson.model_validate_json(row.state)})
 
 
 def _content(lesson: Lesson) -> dict[str, str]:
     return {"state": lesson.model_dump_json(), "time": now().isoformat()}
-
-
-def _unchanged(stored: StoredLesson) -> tuple[ColumnElement[bool], ...]:
-    return lessons.c.id == stored.id, lessons.c.revision == stored.revision

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from time import time
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, case, delete, insert, select, update
+from sqlalchemy import Executable, bindparam, case, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from tutorloop.importers.privacy.roster import person_named
@@ -40,6 +40,16 @@ class Newcomer(NamedTuple):
     consent: bool = False
 
 
+_ACCOUNTS = select(*(people.c[name] for name in Account.model_fields))
+_WITH_TOKEN = _ACCOUNTS.where(people.c.token_hash == bindparam("token"))
+_SAME_MINUTE = people.c.minute == bindparam("now")
+_COUNT_REQUEST = (
+    update(people)
+    .where(people.c.id == bindparam("account"), ~_SAME_MINUTE | (people.c.requests < bindparam("most")))
+    .values(minute=bindparam("now"), requests=case((_SAME_MINUTE, people.c.requests + 1), else_=1))
+)
+
+
 class People:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -67,7 +77,7 @@ class People:
         return tokens
 
     def all(self) -> list[Account]:
-        return sorted(self._where(), key=lambda account: account.name)
+        return sorted(self._found(_ACCOUNTS), key=lambda account: account.name)
 
     def named(self, name: str) -> Account:
         wanted = _plain(name).casefold()
@@ -78,10 +88,10 @@ class People:
         return found[0]
 
     def with_id(self, account: str) -> Account | None:
-        return next(iter(self._where(people.c.id == account)), None)
+        return next(iter(self._found(_ACCOUNTS.where(people.c.id == account))), None)
 
     def with_token(self, token: str) -> Account | None:
-        return next(iter(self._where(people.c.token_hash == _hash(token))), None)
+        return next(iter(self._found(_WITH_TOKEN, token=_hash(token))), None)
 
     def renew_token(self, account: Account) -> str:
         self.change(account, token_hash=_hash(token := _token()))
@@ -92,22 +102,15 @@ class People:
 
     def count_request(self, account: Account, most: int) -> bool:
         """False once there have been `most` in this minute, on all workers together."""
-        minute = int(time() // 60)
-        same = people.c.minute == minute
-        return self._database.change(
-            update(people)
-            .where(people.c.id == account.id, ~same | (people.c.requests < most))
-            .values(minute=minute, requests=case((same, people.c.requests + 1), else_=1))
-        )
+        return self._database.change(_COUNT_REQUEST, account=account.id, most=most, now=int(time() // 60))
 
     def erase(self, account: Account) -> None:
         """With their lessons, flags and alerts."""
         self._database.change(delete(people).where(people.c.id == account.id))
         self._database.purge()
 
-    def _where(self, *conditions: ColumnElement[bool]) -> list[Account]:
-        query = select(*(people.c[name] for name in Account.model_fields)).where(*conditions)
-        return [Account(**row._asdict()) for row in self._database.rows(query)]
+    def _found(self, query: Executable, **values: object) -> list[Account]:
+        return [Account(**row._asdict()) for row in self._database.rows(query, **values)]
 
 
 def _plain(name: str) -> str:

@@ -6,6 +6,7 @@ from tests.tutor.scripted import Scripted
 from tutorloop.records import UserError
 from tutorloop.simulation.student.room import PracticeRoom
 from tutorloop.tutor.exports import everything_about
+from tutorloop.tutor.store.people import Newcomer
 from tutorloop.web.app import make_app
 
 PENS = {"id": "pens", "question": QUESTIONS["en"], "steps": STEPS, "answer": "36", "concepts": ["Area"]}
@@ -19,7 +20,7 @@ def test_the_error_stays_hidden_until_the_debrief_and_no_turn_is_lost_or_doubled
     app = make_app(tutor, PracticeRoom(tutor, only(), None))
     own, other = (
         TestClient(app, "http://127.0.0.1/api/teacher", headers={"Authorization": f"Bearer {token}"})
-        for token in store.people.add([("One", "teacher"), ("Two", "teacher")]).values()
+        for token in store.people.add([Newcomer(name, "teacher") for name in ("One", "Two")]).values()
     )
     assert [offer["task"] for offer in own.get("practice").json()] == ["pens"]
     assert own.post("practice", json={"course": TITLE, "task": "ink", "level": "weak"}).status_code == 404

@@ -11,8 +11,8 @@ from tutorloop.tutor.store.practices import Practices
 
 
 class Store:
-    def __init__(self, location: str | None = None) -> None:
-        self.database = Database(location)
+    def __init__(self, location: str | None = None, *, create: bool = True) -> None:
+        self.database = Database(location, create=create)
         self.people = People(self.database)
         self.courses = Courses(self.database)
         self.lessons = Lessons(self.database)

@@ -25,8 +25,8 @@ class StoreError(UserError):
 class Database:
     """`location` is an SQLite file or a PostgreSQL URL. None is $TUTORLOOP_DATABASE, or the default file."""
 
-    def __init__(self, location: str | None = None) -> None:
-        url = _url(location or os.environ.get("TUTORLOOP_DATABASE") or "~/.tutorloop/tutor.db")
+    def __init__(self, location: str | None = None, *, create: bool = True) -> None:
+        url = _url(location or os.environ.get("TUTORLOOP_DATABASE") or "~/.tutorloop/tutor.db", create)
         self.is_sqlite = url.drivername == "sqlite"
         self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
         options = {"timeout": 30} if self.is_sqlite else {"connect_timeout": 10}
@@ -42,9 +42,9 @@ class Database:
             event.listen(self._engine, "connect", _configure_sqlite)
         self._migrate()
 
-    def rows(self, query: Executable) -> list[Row[Any]]:
+    def rows(self, query: Executable, **values: object) -> list[Row[Any]]:
         with self._explained(), self._engine.connect() as connection:
-            return list(connection.execute(query))
+            return list(connection.execute(query, values))
 
     @contextmanager
     def changing(self) -> Iterator[Connection]:
@@ -52,11 +52,11 @@ class Database:
         with self._writer, self._explained(), self._engine.begin() as connection:
             yield connection
 
-    def change(self, statement: Executable) -> bool:
+    def change(self, statement: Executable, **values: object) -> bool:
         """False where it changed no row, or would have broken a constraint."""
         try:
             with self.changing() as connection:
-                return connection.execute(statement).rowcount != 0
+                return connection.execute(statement, values).rowcount != 0
         except IntegrityError:
             return False
 
@@ -94,7 +94,7 @@ class Database:
             raise StoreError(f"{self.name}: {cause}; check the database, and try again") from error
 
 
-def _url(location: str) -> URL:
+def _url(location: str, create: bool) -> URL:
     if "://" in location and not location.startswith("sqlite:///"):
         try:
             if (url := make_url(location)).get_backend_name() in ("postgres", "postgresql"):
@@ -103,8 +103,10 @@ def _url(location: str) -> URL:
             pass
         raise UserError("the database is a file, or postgresql://USER@HOST:PORT/NAME")
     path = Path(location.removeprefix("sqlite:///")).expanduser().absolute()
-    path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():
+        if not create:
+            raise UserError(f"{path}: no such database; check the path")
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
     return URL.create("sqlite", database=str(path))
 

@@ -29,6 +29,7 @@ Format = Literal[
     "gsm8k",
     "mgsm",
     "cmath",
+    "talkmoves",
     "records",
 ]
 
@@ -122,8 +123,12 @@ _Read = Callable[[Path], Iterator[AnyRecord]]
 def _reader(format: Format, options: Options, report: Report) -> _Read:
     if format in _READERS:
         return partial(_row_by_row, _READERS[format], report)
-    from tutorloop.importers.own.logs import OwnLogs  # Its libraries would slow `--help`.
+    # Their libraries would slow `--help`.
+    from tutorloop.importers.own.logs import OwnLogs
+    from tutorloop.importers.talkmoves import read_lessons
 
+    if format == "talkmoves":
+        return partial(read_lessons, report)
     return OwnLogs(format, options, report).read
 
 

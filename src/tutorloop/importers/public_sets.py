@@ -17,7 +17,7 @@ class Provenance(TypedDict):
 
 @dataclass(frozen=True)
 class PublicSet:
-    name: SetName
+    name: str
     title: str
     licence: str
     repository: str
@@ -105,6 +105,16 @@ MAE = PublicSet(
     files=("data/data.json",),
 )
 
-PUBLIC_SETS: dict[SetName, PublicSet] = {
+# It is cloned, not downloaded: it has hundreds of files.
+TALKMOVES = PublicSet(
+    name="talkmoves",
+    title="TalkMoves",
+    licence="CC BY-NC-SA 4.0",
+    repository="SumnerLab/TalkMoves",
+    commit="869b9406de268ebab0f1b9a3bccde0b416b97290",
+    files=(),
+)
+
+PUBLIC_SETS: dict[str, PublicSet] = {
     each.name: each for each in (MATHDIAL, BRIDGE, MRBENCH, STEPVERIFY, GSM8K, MGSM, CMATH, MAE)
 }

@@ -145,3 +145,16 @@ class PpoSettings(TrainerSettings):
         if self.prompts_per_rollout % self.minibatches:
             raise ValueError("prompts_per_rollout must be a multiple of minibatches")
         return self
+
+
+class LabellerSettings(Strict):
+    """The docstrings are the command line's help."""
+
+    base: str = "distilbert/distilroberta-base"
+    """An encoder, by hub name or folder. For Chinese lessons, FacebookAI/xlm-roberta-base."""
+    examples: PositiveInt = 100_000
+    """How many utterances to train on."""
+    minutes: PositiveFloat = 50
+    """It ends sooner if this long has passed."""
+    learning_rate: PositiveFloat = 6e-4
+    seed: int = 0

@@ -1,0 +1,64 @@
+"""From labelled lessons to a labeller's folder, which appears whole or not at all."""
+
+import json
+import random
+import shutil
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+
+from tutorloop.modeling.labeller import MANIFEST, Manifest, MoveLabeller
+from tutorloop.modeling.loading import locate
+from tutorloop.pipelines.folder import RunFolder
+from tutorloop.pipelines.models import short_name
+from tutorloop.records import Log, UserError
+from tutorloop.records.base import digest
+from tutorloop.records.files import write_text
+from tutorloop.records.progress import say
+from tutorloop.skills.prompts import compiled
+from tutorloop.training.labeller import calibrate, examples_in, train
+from tutorloop.training.settings import LabellerSettings
+
+_DEV_UTTERANCES = 6000
+
+
+def train_labeller(lessons: Sequence[Log], settings: LabellerSettings, out: Path) -> Manifest:
+    """Test lessons play no part. The same call resumes."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UserError(f"{out} exists, and would be overwritten; choose another --out")
+    labeller, used = MoveLabeller(locate(settings.base)), [own for own in lessons if own.split != "test"]
+    taught, dev = (
+        examples_in([own for own in used if own.split == split], labeller) for split in ("train", "dev")
+    )
+    if not taught:
+        raise UserError(
+            f"none of the {len(lessons)} lessons is in the train split and has talk moves; give more"
+        )
+    say(f"labeller: {len(taught):,} utterances to draw from")
+
+    work = out.absolute().with_name(f".{out.absolute().name}.work")
+    with RunFolder(work).locked():
+        checkpoint = work / f"{digest([own.id for own in used], settings)}.pt"
+        examples, minutes = train(labeller, taught, settings, checkpoint)
+        manifest = Manifest(
+            base=short_name(settings.base),
+            sources=tuple(dict.fromkeys(own.source for own in used)),
+            trained_on=tuple(own.problem_key for own in used),
+            examples=examples,
+            minutes=round(minutes, 1),
+            dev=calibrate(labeller, taught, random.Random(0).sample(dev, min(len(dev), _DEV_UTTERANCES))),
+        )
+        labeller.save(staging := work / "labeller")
+        write_text(staging / MANIFEST, manifest.model_dump_json(indent=2))
+        write_text(staging / "README.md", _card(manifest))
+        staging.replace(out)
+    shutil.rmtree(work)
+    return manifest
+
+
+def _card(manifest: Manifest) -> str:
+    non_commercial = any("NC" in (own.licence or "") for own in manifest.sources)
+    template = compiled((resources.files(__name__) / "card.md.jinja").read_text("utf-8"))
+    return template.render(
+        dict(manifest), non_commercial=non_commercial, quoted_base=json.dumps(manifest.base)
+    )

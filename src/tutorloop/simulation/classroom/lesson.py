@@ -1,0 +1,203 @@
+"""One lesson: cycles of initiation, response and feedback.
+
+Habits and states decide who speaks and with what move, and a model words it. Only speakers call a model, so
+a cycle costs the same in a class of any size.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from tutorloop.records import Exercise, Log, Source, Strict, Task, Turn
+from tutorloop.records.moves import MOVES, Move, Speaker
+from tutorloop.records.splits import canonical
+from tutorloop.records.teaching import StudentLevel
+from tutorloop.simulation.classroom import speech
+from tutorloop.simulation.classroom.habits import BY_TEACHER, Planner
+from tutorloop.simulation.classroom.pupils import Events, Pupils, State
+from tutorloop.simulation.classroom.quiz import Marks, case_of, sit
+from tutorloop.simulation.classroom.settings import ECHO, HOLE, Intervention, LessonSettings, Library
+from tutorloop.simulation.classroom.speech import Cue, Speaking, Voices
+from tutorloop.simulation.student.cases import for_the_tutor
+from tutorloop.simulation.student.engine import Engine
+from tutorloop.skills.asking import ATTEMPTS, NoAnswerError
+from tutorloop.skills.client import Request
+
+Phase = Literal["initiation", "response", "feedback", "talk"]
+
+_CLAIM: Move = "student", "making_a_claim"
+_LONGEST_RUN = 15  # Of one side's utterances, and of exchanges in a cycle.
+_UNORDERED_STEP = 8  # Utterances, where there are no cycles.
+_SAME_SPEAKER = 0.5
+_HINT_TOKENS = 96
+
+
+class Played(Strict):
+    seed: int
+    log: Log
+    levels: list[StudentLevel]
+    links: list[tuple[int, int]]
+    states: list[dict[State, list[float]]]
+    """At the start, and after each step."""
+    before: Marks | None
+    after: Marks | None
+    aims: list[float]
+    """Of the teacher's hints at wrong tries."""
+    failures: int
+    """Utterances for which the model gave nothing usable. They are left out."""
+
+
+class Lesson:
+    def __init__(self, settings: LessonSettings, library: Library, voices: Voices, seed: int) -> None:
+        self.settings, self.library, self.voices, self.seed = settings, library, voices, seed
+        self.chance, self.pupils = random.Random(f"talk {seed}"), Pupils(settings, library, seed)
+        habits = library.habits.of(settings.grade)
+        self.planner = Planner(habits, random.Random(f"moves {seed}"), ordered="cycles" not in settings.without)
+        self.turns, self.aims, self.counts = list(settings.opening), list[float](), Counter[str]()
+        self.step, self.events, self.intervention = 0, Events(), Intervention()
+        self.problem: Exercise | None = None
+        self.student: int | None = None
+        self.move: Move = "teacher", "none"  # The next to be made.
+
+    def play(self, advance: Callable[[int], None] = lambda steps: None, utterances: int | None = None) -> Speaking[Played]:
+        """With `utterances`, it ends with the step that reaches so many."""
+        settings, pupils, problems = self.settings, self.pupils, self.settings.problems
+        posed = {1 + number * settings.steps // len(problems): own for number, own in enumerate(problems)}
+        states, before = [pupils.states()], self._test()
+        for self.step in range(1, settings.steps + 1):
+            if settings.intervention and self.step == settings.intervention.from_step:
+                self.intervention = self.library.intervention(settings.intervention.name)
+            self.events, self.problem = Events(), posed.get(self.step, self.problem)
+            yield from (self._talk if "cycles" in settings.without else self._cycle)(posed.get(self.step))
+            pupils.pass_step(self.events, self.intervention)
+            states.append(pupils.states())
+            advance(1)
+            if utterances and len(self.turns) - len(settings.opening) >= utterances:
+                break
+        if not self.counts["said"]:
+            self._give_up()
+        licence = next((own.licence for own in self.library.habits.sources if own.licence), None)
+        log = Log(
+            task=Task(description=settings.topic),
+            turns=self.turns,
+            language=settings.language,
+            source=Source(name="classroom", licence=licence),
+            labels={"simulated": True, "seed": self.seed, "grade": settings.grade},
+        )
+        facts = {"levels": pupils.levels, "links": list(pupils.network.edges), "failures": self.counts["failed"]}
+        return Played(seed=self.seed, log=log, states=states, before=before, after=self._test(), aims=self.aims, **facts)
+
+    def _test(self) -> Marks | None:
+        return sit(self.settings.test, self.pupils, self.settings, self.library.student, self.seed)
+
+    def _cycle(self, problem: Exercise | None) -> Speaking[None]:
+        """Feedback that a student answers keeps the cycle open, and feedback that the teacher follows ends it."""
+        yield from self._run("teacher", "initiation")
+        if problem:
+            yield from self._pose(problem, hinted=True)
+        for exchange in range(1, _LONGEST_RUN + 1):
+            yield from self._run("student", "response")
+            yield from self._speak("feedback", then="teacher" if exchange == _LONGEST_RUN else None)
+            if self.move[0] == "teacher":
+                return
+
+    def _talk(self, problem: Exercise | None) -> Speaking[None]:
+        if problem:
+            yield from self._pose(problem, hinted=False)
+        for _ in range(_UNORDERED_STEP):
+            yield from self._speak("talk")
+
+    def _run(self, side: Speaker, phase: Phase) -> Speaking[None]:
+        other: Speaker = "student" if side == "teacher" else "teacher"
+        for count in range(1, _LONGEST_RUN + 1):
+            if self.move[0] == side:
+                yield from self._speak(phase, then=other if count == _LONGEST_RUN else None)
+
+    def _pose(self, problem: Exercise, *, hinted: bool) -> Speaking[None]:
+        """A wrong try gets the teacher's own hint, through the skill that checkpoints are trained on."""
+        self._add(("teacher", "pressing_for_accuracy"), problem.question, "initiation", by_model=False)
+        student = self.student = self.pupils.volunteer(self.chance, None)
+        engine = Engine(self.library.student)
+        (dialogue,) = engine.begin([case_of(problem, student, self.pupils, self.settings, self.seed)])
+        self._add(_CLAIM, dialogue.turns[0].content, "response", by_model=False)
+        self.events.tries[student] = dialogue.error is None
+        if dialogue.error and hinted:
+            client = self.voices["teacher"]
+            messages = client.prompting.fit(for_the_tutor(dialogue), client.length)
+            answer = yield "teacher", Request(messages, _HINT_TOKENS, speech.TEMPERATURE, self.chance.getrandbits(31))
+            for sentence in (hint := speech.sentences_in(answer)):
+                self._add(("teacher", "hint"), sentence, "feedback")
+            engine.respond([dialogue], [" ".join(hint)])
+            self._add(_CLAIM, dialogue.turns[-1].content, "response", by_model=False)
+            self.events.aim = dialogue.traces[-1].aim or 0
+            self.aims.append(self.events.aim)
+        self._plan(_CLAIM, None)
+
+    def _speak(self, phase: Phase, then: Speaker | None = None) -> Speaking[None]:
+        """One that the lesson has heard already is written again."""
+        (speaker, name), said, text = self.move, {canonical(turn.content) for turn in self.turns}, None
+        talk, cue = self.library.talk[self.settings.language][speaker][name], self._cue()
+        echo = next((own.content.rstrip(".?!。？！") for own in reversed(self.turns) if own.role == "student"), "")
+        frames = [own for own in talk.frames if ECHO not in own or echo] if self.settings.frames else []
+        for _ in range(ATTEMPTS):
+            frame = self.chance.choice(frames) if frames else None
+            if frame and HOLE not in frame:
+                self._add(self.move, frame.replace(ECHO, echo), phase, by_model=False)
+                break
+            frame = frame and frame.replace(ECHO, speech.quotable(echo))
+            text = (yield from speech.say(cue, frame, self.voices, self.chance)) or text
+            if text and canonical(text) not in said:
+                break
+        else:
+            self.counts["failed"] += text is None
+        if text:
+            self._add(self.move, text, phase)
+        if self.counts["failed"] > ATTEMPTS + self.counts["said"]:
+            self._give_up()
+        self._plan(self.move, then)
+
+    def _plan(self, last: Move, side: Speaker | None) -> None:
+        """The student who would speak next is found first, since their state bears on the move."""
+        answering = self.student if last[0] == "student" else None
+        if answering is None or self.chance.random() > _SAME_SPEAKER:
+            self.student = self.pupils.volunteer(self.chance, answering)
+        assert self.student is not None
+        wanted: dict[Any, float] = self.intervention.moves
+        leanings = self.pupils.leanings(self.student) * np.where(BY_TEACHER, [wanted.get(own, 1) for _, own in MOVES], 1)
+        self.move = self.planner.draw(last, leanings * [side in (None, own) for own, _ in MOVES])
+
+    def _cue(self) -> Cue:
+        (speaker, name), language, student = self.move, self.settings.language, self.student
+        fields: dict[str, Any] = {"about": [own[language] for own in [self.intervention.instruction] if own]}
+        if speaker == "student" and student is not None:
+            level = self.library.student.levels[self.pupils.levels[student]]
+            fields = {"about": [level.description[language]], "feelings": self.pupils.feelings(student)}
+            if self.move == _CLAIM and self.chance.random() > self.pupils.knowledge[student]:
+                errors = [own for own in self.library.student.errors.values() if language in own.name]
+                (error,) = self.chance.choices(errors, [level.agents.get(own.agent, 1e-9) for own in errors])
+                fields["error"] = error.name[language]
+        return Cue(
+            **self.settings.model_dump(include={"topic", "grade", "language"}),
+            problem=self.problem and Exercise(question=self.problem.question),
+            speaker=speaker,
+            turns=self.turns[-speech.TURNS_HEARD :],
+            instruction=self.library.talk[language][speaker][name].instruction,
+            **fields,
+        )
+
+    def _add(self, move: Move, text: str, phase: Phase, *, by_model: bool = True) -> None:
+        labels: dict[str, Any] = {"step": self.step, "phase": phase, "planned_move": move[1]}
+        labels["worded_by"] = "model" if by_model else "rules"
+        self.counts["said"] += by_model
+        self.events.moves.append(move)
+        if move[0] == "teacher":
+            self.turns.append(Turn(role="tutor", content=text, context_only=not by_model, labels=labels))
+        elif self.student is not None:
+            self.events.speakers.add(self.student)
+            self.turns.append(Turn(role="student", content=text, labels=labels | {"student": self.student + 1}))
+
+    def _give_up(self) -> None:
+        raise NoAnswerError("the model gives no usable utterance; use one whose server enforces JSON schemas")

@@ -3,13 +3,13 @@ levels:
   weak:
     description: {en: You find maths hard., zh: 你觉得数学很难。}
     accuracy: 0.3           # Of first tries
-    pace: 0.55              # The understanding that one well-aimed turn brings. At 1 the error is gone
+    pace: 0.68              # The understanding that one well-aimed turn brings. At 1 the error is gone
     transfer: 0.7           # The chance that full understanding carries over to a similar problem
     agents: {reader: 0.31, thinker: 0.23, solver: 0.23, checker: 0.23}
   average:
     description: {en: "You are fair at maths, but careless.", zh: 你数学还可以，就是有点粗心。}
     accuracy: 0.6
-    pace: 0.8
+    pace: 0.9
     transfer: 0.85
     agents: {reader: 0.2, thinker: 0.2, solver: 0.5, checker: 0.1}
   strong:

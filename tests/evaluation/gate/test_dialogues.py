@@ -16,4 +16,4 @@ def test_a_tutor_who_tells_the_answer_fails_the_exam_against_one_who_hints(tmp_p
     assert {(own.gain, own.leaked, own.turns) for own in telling} == {(False, True, 4)}
     assert sum(own.gain for own in hinting) > 15
     for sides, outcome in (((telling, hinting), "fail"), ((hinting, telling), "pass")):
-        assert [check.outcome for check in dialogue_checks(*sides, Margins())] == [outcome] * 5
+        assert [check.status for check in dialogue_checks(*sides, Margins())] == [outcome] * 5

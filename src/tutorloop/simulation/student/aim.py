@@ -16,13 +16,13 @@ from tutorloop.tutor.courses.retrieval import words
 Match = Literal["same", "other", "none"]
 
 _AIMS: dict[tuple[Match, Match], float] = {
-    ("same", "same"): 1.0,
-    ("same", "none"): 0.75,
-    ("none", "same"): 0.55,
-    ("same", "other"): 0.25,
+    ("same", "same"): 0.85,
+    ("same", "none"): 0.5,
+    ("none", "same"): 0.5,
+    ("same", "other"): 0.4,
     ("other", "same"): 0.2,
 }
-"""By place, and then topic. Any other turn brings nothing."""
+"""By place, and then topic. Any other turn brings nothing, and one that names a telltale number brings 1."""
 
 _ORDINALS = (
     "first|1st|一|1",
@@ -34,21 +34,51 @@ _ORDINALS = (
 )
 _STEP = r"(?:step|line|calculation|equation|sum|part)\b"
 _GLUE = re.compile(
-    r"\b(?:the|you|your|is|are|was|did|does|do|what|how|why|which|of|to|in|at|it|that|this|again|for|with|a)\b"
-    r"|[的了吗呢吧你是再请么哪几在把一]"
+    r"\b(?:the|you|your|is|are|was|did|does|do|what|how|why|which|of|to|in|at|it|that|this|again|for|with|a"
+    r"|not|by|his|her|could|has|have|from|then)\b|[的了吗呢吧你是再请么哪几在把一不就用有]"
+)
+_PRAISE = re.compile(
+    r"(?:^|(?<=[.!?,;] )|(?<=[。！？，；]))(?:(?!\bnot\b|n't)[^.!?,;。！？，；不没])*"
+    r"(?:\b(?:right|correct(?:ly)?|fine|well|sound|works)|[对好]了?的?|正确|清楚)(?: so far)?[.!,;。！，；]"
+)
+_WHAT_IS_IT = (
+    r"\b(?:or|what|which)\b.*\?|还是|哪|什么"  # To one who stopped short: what has your answer counted?
 )
 _WORD_WEIGHT = 0.4
 _LEAST_POINTING = 0.39
 _MOST_TOPICS = 3
+_STRANGE = 0.3
 
 
 def aim_of(hint: str, error: PlannedError, question: str, topics: Mapping[Topic, str]) -> float:
-    text = unmarked(hint)
+    text = _PRAISE.sub("", unmarked(hint))  # What is called right is not being pointed at.
     spoken_of = {topic for topic, pattern in topics.items() if re.search(pattern, text)}
     if is_a_list(hint, question) or len(spoken_of) > _MOST_TOPICS:
         return 0
     topic: Match = "same" if spoken_of.intersection(error.topics) else "other" if spoken_of else "none"
-    return _AIMS.get((_place(text, error), topic), 0)
+    if error.line is None or error.wrong is None:
+        return _AIMS.get(("none", topic), 0)
+    numbers, own = _numbers(text), error.sites[error.line].operands
+    quoted = {
+        site.operands for site in error.sites if len(site.operands) > 1 and numbers >= set(site.operands)
+    }
+    narrow = len(quoted - {own}) <= (len(error.sites) > 3)
+    if narrow and numbers.intersection(error.telltales):
+        return 1
+    if (
+        error.line >= len(error.wrong.lines)
+        and numbers == {error.wrong.answer}
+        and re.search(_WHAT_IS_IT, text)
+    ):
+        return 1
+    aim = _AIMS.get(("same" if narrow and own in quoted else _place(text, error), topic), 0)
+    # Numbers from nowhere in the problem or the working suggest that it was meant for someone else.
+    known = _numbers(unmarked(question)).union(*(site.numbers for site in error.sites), "12")
+    return aim * _STRANGE if numbers - known else aim
+
+
+def _numbers(text: str) -> set[str]:
+    return {str(own.value) for own in numbers_in(text)}
 
 
 def is_a_list(hint: str, question: str) -> bool:
@@ -59,13 +89,14 @@ def is_a_list(hint: str, question: str) -> bool:
     glued = len(_GLUE.findall(text)) + len(re.findall(r"\d ?[-+*/×÷=]", text))
     pieces = len(own) + len(numbers_in(text))
     return (
-        bare >= 3 or (pieces >= 4 and 8 * glued < pieces) or (len(asked) >= 8 and len(asked - set(own)) <= 1)
+        (bare >= 3 and glued < bare)
+        or (pieces >= 4 and 8 * glued < pieces)
+        or (len(asked) >= 8 and len(asked - set(own)) <= 1)
     )
 
 
 def _place(text: str, error: PlannedError) -> Match:
-    if error.line is None or error.wrong is None:
-        return "none"
+    assert error.line is not None
     scores = _pointing(text, error)
     own, others = scores[error.line], max(scores[: error.line] + scores[error.line + 1 :], default=0)
     if max(own, others) < _LEAST_POINTING:
@@ -78,7 +109,7 @@ def _place(text: str, error: PlannedError) -> Match:
 def _pointing(text: str, error: PlannedError) -> list[float]:
     """For each site. What several sites share is split among them, and to quote the answer points nowhere."""
     assert error.wrong
-    numbers = {str(own.value) for own in numbers_in(text)} - error.sites[-1].numbers.keys()
+    numbers = _numbers(text) - error.sites[-1].numbers.keys()
     scores = [
         _shared(numbers, site.numbers, [own.numbers for own in error.sites])
         + _WORD_WEIGHT * _shared(set(words(text)), site.words, [own.words for own in error.sites])

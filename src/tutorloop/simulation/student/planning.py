@@ -32,7 +32,11 @@ def applied(name: str, kind: ErrorType, case: Case, right: Working, mistake: Mis
     assert mistake.wrong
     found = {"line": mistake.line, "wrong": solution(mistake.wrong), "right": solution(right)}
     return _planned(name, kind, case).model_copy(
-        update=found | {"sites": _sites(right, mistake.wrong, mistake)}
+        update=found
+        | {
+            "sites": _sites(right, mistake.wrong, mistake),
+            "telltales": _telltales(right, mistake.wrong, mistake.line),
+        }
     )
 
 
@@ -84,14 +88,22 @@ def _sites(right: Working, wrong: Working, mistake: Mistake) -> tuple[Site, ...]
         # A result points at the line that made it, more than at those that use it.
         numbers = {str(own.value): 0.5 if own.line is not None else 1.0 for own in operands}
         numbers |= {str(own.result.value): 1.5 for own in both}
-        sites.append(
-            Site(numbers=numbers, words=dict.fromkeys(words(f"{line.step} {clauses(operands)}"), 1.0))
-        )
-    sites.append(Site(numbers={str(own.answer.value): 1.0 for own in (right, wrong)}, words={}))
+        named = dict.fromkeys(words(f"{line.step} {clauses(operands)}"), 1.0)
+        sites.append(Site(numbers=numbers, words=named, operands=[str(own.value) for own in line.operands]))
+    answers = {str(own.answer.value): 1.0 for own in (right, wrong)}
+    sites.append(Site(numbers=answers, words={}, operands=sites[-1].operands if sites else ()))
 
     own, about = sites[mistake.line], list(mistake.about)
     sites[mistake.line] = Site(
         numbers=own.numbers | {str(operand.value): 1.5 for operand in about if operand.line is None},
         words=own.words | dict.fromkeys(words(clauses(about)), 1.5),
+        operands=own.operands,
     )
     return tuple(sites)
+
+
+def _telltales(right: Working, wrong: Working, line: int) -> tuple[str, ...]:
+    due = {operand.value for own in right.lines[line : line + 1] for operand in own.operands}
+    seen = {operand.value for own in wrong.lines[line : line + 1] for operand in (*own.operands, own.result)}
+    sound = {operand.value for own in right.lines for operand in (*own.operands, own.result)}
+    return tuple(sorted(map(str, (seen - sound or due - seen) - {wrong.answer.value} or due - seen)))

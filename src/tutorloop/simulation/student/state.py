@@ -31,6 +31,8 @@ class Site(Strict):
 
     numbers: dict[str, float]
     words: dict[str, float]
+    operands: tuple[str, ...] = ()
+    """Of the right calculation. For the answer, those of the last."""
 
 
 class PlannedError(Strict):
@@ -45,6 +47,8 @@ class PlannedError(Strict):
     right: Solution | None = None
     sites: tuple[Site, ...] = ()
     """For each line, and then for the answer."""
+    telltales: tuple[str, ...] = ()
+    """The numbers that the error put into its line and the right working lacks; or else those it took out."""
 
 
 class State(Strict):

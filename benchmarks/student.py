@@ -85,6 +85,9 @@ def hints(
             "problems": len(dialogues),
             "right": round(fmean(right_after(own) is not None for own in dialogues), 3),
             "told": sum(own.state.told for own in dialogues),
+            "worded_by_model": round(
+                fmean(t.worded_by == "model" for own in dialogues for t in own.traces[1:]), 3
+            ),
         }
         print(json.dumps({"hints": name, **figures}), flush=True)
 

@@ -1,5 +1,6 @@
 """The client for a model in this process."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +14,11 @@ from torch import Tensor
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.sampling import Draw, sample
+from tutorloop.records import UserError
 from tutorloop.skills.client import Completion, Request
 from tutorloop.skills.prompts import Message, Prompting, TooLongError
+
+DTYPE_VARIABLE = "TUTORLOOP_DTYPE"
 
 
 class SchemaGrammar:
@@ -38,7 +42,7 @@ class SchemaGrammar:
 class LocalClient:
     def __init__(self, folder: Path) -> None:
         self.encoder = Encoder.load(folder)
-        self.model = load_model(folder)
+        self.model = load_model(folder, dtype=_dtype())
 
     @property
     def prompting(self) -> Prompting:
@@ -69,3 +73,11 @@ class LocalClient:
     def _vocabulary(self) -> LLTokenizer:
         size = self.model.config.get_text_config().vocab_size
         return from_tokenizer(self.encoder.tokenizer, n_vocab=size, eos_token=self.encoder.end_of_turn)
+
+
+def _dtype() -> torch.dtype | None:
+    """None follows the device. Few CPUs are faster in bf16, so there it is the user's choice."""
+    dtypes = {"": None, "float32": torch.float32, "bfloat16": torch.bfloat16}
+    if (name := os.environ.get(DTYPE_VARIABLE, "")) not in dtypes:
+        raise UserError(f"${DTYPE_VARIABLE} is {name!r}; set it to float32 or bfloat16")
+    return dtypes[name]

@@ -6,7 +6,7 @@ Without them, each agent is a call to the model.
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tutorloop.records import Exercise, ReplyInput, Turn, UserError
@@ -19,6 +19,7 @@ from tutorloop.simulation.student.state import Case, Dialogue, Phase, Solution, 
 from tutorloop.simulation.student.wording import is_faithful, outputs_of, said
 from tutorloop.simulation.student.working import working_of
 from tutorloop.skills.client import Client
+from tutorloop.skills.prompts import Message
 from tutorloop.tutor.loops.guard import faults_of
 
 _ADDRESSED = {"no": 0.0, "partly": 0.5, "yes": 1.0}
@@ -140,17 +141,25 @@ class Engine:
                 turn.dialogue.turns.append(Turn(role="student", content=turn.reply))
 
     def _from_steps(self, turns: Sequence[_Turn]) -> None:
-        solutions = [own for turn in turns if (own := turn.solution)]
-        for turn, own in zip(turns, solutions, strict=True):
+        for turn in turns:
+            own = turn.solution
+            assert own
             turn.outputs = outputs_of(own, turn.dialogue.case.language) if turn.schedule else {}
             turn.reply = said(turn.state.phase, own, turn.dialogue.case, turn.chance)
-        if self.client and turns:
-            minds = [mind_of(turn.dialogue, self.settings, draft=turn.reply) for turn in turns]
-            for turn, own, text in zip(
-                turns, solutions, skills.word.batch(self.client, minds, seed=_seed(turns)), strict=True
-            ):
-                if isinstance(text, str) and is_faithful(text, turn.reply, own, turn.dialogue.case):
-                    turn.reply, turn.worded_by = text, "model"
+        for shows_working in (True, False):  # Apart, so that short replies get a short limit.
+            self._word([turn for turn in turns if bool(turn.schedule) == shows_working])
+
+    def _word(self, turns: Sequence[_Turn]) -> None:
+        if not (self.client and turns):
+            return
+        longest = max(self.client.length([Message(role="user", content=turn.reply)]) for turn in turns)
+        bare = self.client.length([Message(role="user", content="")])
+        skill = replace(skills.word, max_tokens=min(skills.word.max_tokens, 12 + longest - bare))
+        minds = [mind_of(turn.dialogue, self.settings, draft=turn.reply) for turn in turns]
+        for turn, text in zip(turns, skill.batch(self.client, minds, seed=_seed(turns)), strict=True):
+            assert turn.solution
+            if isinstance(text, str) and is_faithful(text, turn.reply, turn.solution, turn.dialogue.case):
+                turn.reply, turn.worded_by = text, "model"
 
     def _by_agents(self, turns: Sequence[_Turn]) -> None:
         for agent, skill in (*skills.AGENTS.items(), (None, skills.merge)):

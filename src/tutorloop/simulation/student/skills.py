@@ -43,6 +43,6 @@ AGENTS: dict[Agent, Untrained[Mind, str]] = {
     "checker": Untrained(_prompt("checker"), str, 384, TEMPERATURE),
 }
 merge = Untrained(_prompt("merge"), str, 384, TEMPERATURE)
-word = Untrained(_prompt("word"), str, 160, temperature=0.5, attempts=1)
+word = Untrained(_prompt("word"), str, 320, temperature=0.5, attempts=1)
 judge_aim = Untrained(_prompt("judge_aim", "controller"), Addressed, 32, temperature=0.1)
 PLAIN = _prompt("plain_student")

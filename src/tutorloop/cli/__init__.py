@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError
 from tutorloop.cli import (
     annotate,
     chat,
+    classroom,
     cluster,
     data,
     experiment,
@@ -30,7 +31,7 @@ app = App(
 for command in (
     *(runs.init, data.app, annotate.app, runs.run, cluster.submit, cluster.status, cluster.cancel),
     *(score.score, models.app, chat.chat),
-    *(serve.serve, school.course, school.learners, school.logs, experiment.app, student.app),
+    *(serve.serve, school.course, school.learners, school.logs, experiment.app, student.app, classroom.app),
 ):
     app.command(command)
 

@@ -9,11 +9,14 @@ from pydantic import TypeAdapter
 from tutorloop.records.base import digest
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import progress
+from tutorloop.skills.client import Client, Completion, Request
+from tutorloop.skills.prompts import Message, Prompting
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _PIECE = 32  # The sampler's batch.
+_COMPLETIONS = TypeAdapter(list[Completion])
 
 
 def in_pieces(
@@ -34,3 +37,30 @@ def in_pieces(
             results += kind.validate_json(path.read_bytes())
             advance(len(piece))
     return results
+
+
+class Remembering:
+    """A client whose batches are saved, so that seeded work replays at once up to where it stopped."""
+
+    def __init__(self, client: Client, folder: Path) -> None:
+        self._client, self._folder = client, folder
+        self.tokens = 0
+        """Read and written, replays included."""
+
+    @property
+    def prompting(self) -> Prompting:
+        return self._client.prompting
+
+    def length(self, messages: list[Message]) -> int:
+        return self._client.length(messages)
+
+    def complete(self, requests: Sequence[Request]) -> list[Completion]:
+        path = self._folder / f"{digest(requests)}.json"
+        if not path.exists():
+            write_text(path, _COMPLETIONS.dump_json(self._client.complete(requests)).decode())
+        completions = _COMPLETIONS.validate_json(path.read_bytes())
+        self.tokens += sum(
+            self.length([*request.messages, Message(role="user", content=answer.text)])
+            for request, answer in zip(requests, completions, strict=True)
+        )
+        return completions

@@ -143,6 +143,8 @@ class MoveLabeller(nn.Module):
 
     def label(self, lessons: Sequence[Sequence[Turn]]) -> list[list[Move]]:
         """From the words and the speakers alone."""
+        if not lessons:
+            return []
         best = iter(self.logits([own for turns in lessons for own in self.read(turns)]).argmax(1).tolist())
         return [[MOVES[next(best)] for _ in turns] for turns in lessons]
 

@@ -27,7 +27,7 @@ def describe(counts: Mapping[str, int]) -> str:
 
 
 @contextmanager
-def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+def progress(label: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with each amount finished. A log file gets lines in place of a bar."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(
@@ -42,7 +42,7 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], 
         bar.advance(task, amount)
         if bar.disable and time.monotonic() - said > _SECONDS_BETWEEN_LINES:
             said = time.monotonic()
-            say(f"{label}: {done}/{total} after {said - started:.0f} s")
+            say(f"{label}: {done}/{total or '?'} after {said - started:.0f} s")
 
     with bar:
         yield advance

@@ -95,6 +95,8 @@ class Planner:
         chances = self._habits[MOVES.index(last)] * leanings
         chances = chances if chances.any() else self._overall * leanings
         self._owed += chances / chances.sum()
-        (index,) = self._chance.choices(range(len(MOVES)), (chances * np.exp(_EVENNESS * self._owed)).tolist())
+        (index,) = self._chance.choices(
+            range(len(MOVES)), (chances * np.exp(_EVENNESS * self._owed)).tolist()
+        )
         self._owed[index] -= 1
         return MOVES[index]

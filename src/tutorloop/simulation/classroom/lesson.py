@@ -6,7 +6,6 @@ a cycle costs the same in a class of any size.
 
 import random
 from collections import Counter
-from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -55,14 +54,16 @@ class Lesson:
         self.settings, self.library, self.voices, self.seed = settings, library, voices, seed
         self.chance, self.pupils = random.Random(f"talk {seed}"), Pupils(settings, library, seed)
         habits = library.habits.of(settings.grade)
-        self.planner = Planner(habits, random.Random(f"moves {seed}"), ordered="cycles" not in settings.without)
+        self.planner = Planner(
+            habits, random.Random(f"moves {seed}"), ordered="cycles" not in settings.without
+        )
         self.turns, self.aims, self.counts = list(settings.opening), list[float](), Counter[str]()
         self.step, self.events, self.intervention = 0, Events(), Intervention()
         self.problem: Exercise | None = None
         self.student: int | None = None
         self.move: Move = "teacher", "none"  # The next to be made.
 
-    def play(self, advance: Callable[[int], None] = lambda steps: None, utterances: int | None = None) -> Speaking[Played]:
+    def play(self, utterances: int | None = None) -> Speaking[Played]:
         """With `utterances`, it ends with the step that reaches so many."""
         settings, pupils, problems = self.settings, self.pupils, self.settings.problems
         posed = {1 + number * settings.steps // len(problems): own for number, own in enumerate(problems)}
@@ -74,7 +75,6 @@ class Lesson:
             yield from (self._talk if "cycles" in settings.without else self._cycle)(posed.get(self.step))
             pupils.pass_step(self.events, self.intervention)
             states.append(pupils.states())
-            advance(1)
             if utterances and len(self.turns) - len(settings.opening) >= utterances:
                 break
         if not self.counts["said"]:
@@ -87,8 +87,14 @@ class Lesson:
             source=Source(name="classroom", licence=licence),
             labels={"simulated": True, "seed": self.seed, "grade": settings.grade},
         )
-        facts = {"levels": pupils.levels, "links": list(pupils.network.edges), "failures": self.counts["failed"]}
-        return Played(seed=self.seed, log=log, states=states, before=before, after=self._test(), aims=self.aims, **facts)
+        facts = {
+            "levels": pupils.levels,
+            "links": list(pupils.network.edges),
+            "failures": self.counts["failed"],
+        }
+        return Played(
+            seed=self.seed, log=log, states=states, before=before, after=self._test(), aims=self.aims, **facts
+        )
 
     def _test(self) -> Marks | None:
         return sit(self.settings.test, self.pupils, self.settings, self.library.student, self.seed)
@@ -127,7 +133,10 @@ class Lesson:
         if dialogue.error and hinted:
             client = self.voices["teacher"]
             messages = client.prompting.fit(for_the_tutor(dialogue), client.length)
-            answer = yield "teacher", Request(messages, _HINT_TOKENS, speech.TEMPERATURE, self.chance.getrandbits(31))
+            answer = yield (
+                "teacher",
+                Request(messages, _HINT_TOKENS, speech.TEMPERATURE, self.chance.getrandbits(31)),
+            )
             for sentence in (hint := speech.sentences_in(answer)):
                 self._add(("teacher", "hint"), sentence, "feedback")
             engine.respond([dialogue], [" ".join(hint)])
@@ -140,7 +149,9 @@ class Lesson:
         """One that the lesson has heard already is written again."""
         (speaker, name), said, text = self.move, {canonical(turn.content) for turn in self.turns}, None
         talk, cue = self.library.talk[self.settings.language][speaker][name], self._cue()
-        echo = next((own.content.rstrip(".?!。？！") for own in reversed(self.turns) if own.role == "student"), "")
+        echo = next(
+            (own.content.rstrip(".?!。？！") for own in reversed(self.turns) if own.role == "student"), ""
+        )
         frames = [own for own in talk.frames if ECHO not in own or echo] if self.settings.frames else []
         for _ in range(ATTEMPTS):
             frame = self.chance.choice(frames) if frames else None
@@ -166,7 +177,9 @@ class Lesson:
             self.student = self.pupils.volunteer(self.chance, answering)
         assert self.student is not None
         wanted: dict[Any, float] = self.intervention.moves
-        leanings = self.pupils.leanings(self.student) * np.where(BY_TEACHER, [wanted.get(own, 1) for _, own in MOVES], 1)
+        leanings = self.pupils.leanings(self.student) * np.where(
+            BY_TEACHER, [wanted.get(own, 1) for _, own in MOVES], 1
+        )
         self.move = self.planner.draw(last, leanings * [side in (None, own) for own, _ in MOVES])
 
     def _cue(self) -> Cue:
@@ -197,7 +210,9 @@ class Lesson:
             self.turns.append(Turn(role="tutor", content=text, context_only=not by_model, labels=labels))
         elif self.student is not None:
             self.events.speakers.add(self.student)
-            self.turns.append(Turn(role="student", content=text, labels=labels | {"student": self.student + 1}))
+            self.turns.append(
+                Turn(role="student", content=text, labels=labels | {"student": self.student + 1})
+            )
 
     def _give_up(self) -> None:
         raise NoAnswerError("the model gives no usable utterance; use one whose server enforces JSON schemas")

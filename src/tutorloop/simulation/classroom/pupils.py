@@ -34,7 +34,8 @@ class Pupils:
         chance, count, start = random.Random(f"pupils {seed}"), lesson.students, library.dynamics.start
         edges = np.cumsum(list(lesson.levels.values())) / sum(lesson.levels.values())
         self.levels: list[StudentLevel] = [
-            list(lesson.levels)[int(np.searchsorted(edges, (number + 0.5) / count))] for number in range(count)
+            list(lesson.levels)[int(np.searchsorted(edges, (number + 0.5) / count))]
+            for number in range(count)
         ]
         chance.shuffle(self.levels)
         levels = [library.student.levels[level] for level in self.levels]
@@ -69,7 +70,9 @@ class Pupils:
         """On each move, for a student as against the class."""
         if "states" in self._without:
             return np.ones(len(MOVES))
-        attention, emotion, knowledge = (own[student] - own.mean() for own in (self.attention, self.emotion, self.knowledge))
+        attention, emotion, knowledge = (
+            own[student] - own.mean() for own in (self.attention, self.emotion, self.knowledge)
+        )
         logs = {
             "none": -attention,
             "relating_to_another": emotion,
@@ -80,7 +83,11 @@ class Pupils:
 
     def feelings(self, student: int) -> list[str]:
         """Those that are marked enough to colour what they say."""
-        poles = {"attention": ("distracted", "attentive"), "emotion": ("anxious", "cheerful"), "knowledge": ("lost", "sure")}
+        poles = {
+            "attention": ("distracted", "attentive"),
+            "emotion": ("anxious", "cheerful"),
+            "knowledge": ("lost", "sure"),
+        }
         values = {name: getattr(self, name)[student] for name in poles if "states" not in self._without}
         return [poles[name][int(value > 0.5)] for name, value in values.items() if abs(value - 0.5) > 0.2]
 
@@ -101,13 +108,17 @@ class Pupils:
         attention[list(events.speakers)] = _raised(attention[list(events.speakers)], rules.speaking)
         emotion = self.emotion + rules.settling * (self._temper - self.emotion)
         for student, right in events.tries.items():
-            emotion[student] += rules.success * (1 - emotion[student]) if right else -rules.setback * emotion[student]
+            emotion[student] += (
+                rules.success * (1 - emotion[student]) if right else -rules.setback * emotion[student]
+            )
         self.attention = _raised(attention + self._pull(attention), intervention.attention)
         self.emotion = _raised(emotion + self._pull(emotion), intervention.emotion)
 
     def _pull(self, values: Array) -> Array:
         degrees = self._links.sum(1)
-        return np.asarray(self._dynamics.peers * (self._links @ values - degrees * values) / np.maximum(degrees, 1))
+        return np.asarray(
+            self._dynamics.peers * (self._links @ values - degrees * values) / np.maximum(degrees, 1)
+        )
 
 
 def _raised(values: Array, share: float | Array) -> Array:

@@ -22,14 +22,21 @@ def case_of(problem: Exercise, student: int, pupils: Pupils, lesson: LessonSetti
     """It is right by the chance of their knowledge. Their luck with a problem never changes."""
     own = f"{seed} {student}"
     knows = random.Random(f"luck {own} {problem.question}").random() < pupils.knowledge[student]
-    return Case(problem=problem, language=lesson.language, level=pupils.levels[student], seed=own, luck=not knows)
+    return Case(
+        problem=problem, language=lesson.language, level=pupils.levels[student], seed=own, luck=not knows
+    )
 
 
-def sit(test: Sequence[Exercise], pupils: Pupils, lesson: LessonSettings, settings: StudentSettings, seed: int) -> Marks | None:
+def sit(
+    test: Sequence[Exercise], pupils: Pupils, lesson: LessonSettings, settings: StudentSettings, seed: int
+) -> Marks | None:
     if not test:
         return None
     papers = [
-        [plan_error(case_of(problem, student, pupils, lesson, seed), settings, by_rules=True) for problem in test]
+        [
+            plan_error(case_of(problem, student, pupils, lesson, seed), settings, by_rules=True)
+            for problem in test
+        ]
         for student in range(lesson.students)
     ]
     return Marks(

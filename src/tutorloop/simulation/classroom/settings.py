@@ -40,7 +40,9 @@ class LessonSettings(Strict):
     grade: _Short | None = None
     language: Language = Field(default_factory=lambda fields: language_of(fields.get("topic", "")))
     students: int = Field(default=24, ge=5, le=100)
-    levels: dict[StudentLevel, PositiveFloat] = Field(default={"weak": 0.3, "average": 0.5, "strong": 0.2}, min_length=1)
+    levels: dict[StudentLevel, PositiveFloat] = Field(
+        default={"weak": 0.3, "average": 0.5, "strong": 0.2}, min_length=1
+    )
     steps: int = Field(default=12, ge=1, le=500)
     network: Network = Network()
     intervention: Applied | None = None
@@ -56,13 +58,17 @@ class LessonSettings(Strict):
     def _are_worked(cls, problems: tuple[Exercise, ...]) -> tuple[Exercise, ...]:
         for number, problem in enumerate(problems, 1):
             if not working_of(problem):
-                raise ValueError(f"number {number} needs steps such as 48 ÷ 4 = 12, and one number as its answer")
+                raise ValueError(
+                    f"number {number} needs steps such as 48 ÷ 4 = 12, and one number as its answer"
+                )
         return problems
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
         if self.network.neighbours > (most := (self.students - 1) // 2):
-            raise ValueError(f"network.neighbours: {self.students} students can have {most} on each side at most")
+            raise ValueError(
+                f"network.neighbours: {self.students} students can have {most} on each side at most"
+            )
         if self.intervention and self.intervention.from_step > self.steps:
             raise ValueError(f"intervention.from_step: the lesson ends at step {self.steps}")
         if len(self.problems) > self.steps:

@@ -6,7 +6,7 @@ A lesson is a generator. It yields each request that it needs, and is sent the c
 import json
 import random
 import re
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -25,7 +25,10 @@ TEMPERATURE = 0.8
 TURNS_HEARD = 4
 
 _WORD = "[A-Za-z0-9$][A-Za-z0-9,'/%-]{0,13}"
-_HOLES: dict[Language, str] = {"en": f"{_WORD}( ({_WORD}|[+=×÷-])){{0,11}}", "zh": "[一-鿿0-9，、/+=×÷%]{1,24}"}
+_HOLES: dict[Language, str] = {
+    "en": f"{_WORD}( ({_WORD}|[+=×÷-])){{0,11}}",
+    "zh": "[一-鿿0-9，、/+=×÷%]{1,24}",
+}
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')]?(?=\s|$)|[。！？]+”?|$)", re.MULTILINE)
 
 
@@ -44,7 +47,9 @@ class Cue(Briefing):
 SAY, CHAT = (Prompt[Cue]("tutorloop.simulation.classroom", "class", name) for name in ("say", "chat"))
 
 
-def together(lessons: Sequence[Speaking[Result]], voices: Voices) -> list[Result]:
+def together(
+    lessons: Sequence[Speaking[Result]], voices: Voices, advance: Callable[[int], None] = lambda count: None
+) -> list[Result]:
     results: dict[int, Result] = {}
     answers: dict[int, Completion | None] = dict.fromkeys(range(len(lessons)))
     while answers:
@@ -59,6 +64,7 @@ def together(lessons: Sequence[Speaking[Result]], voices: Voices) -> list[Result
         for identity, client in {id(own): own for own in voices.values()}.items():
             if requests := asked.get(identity):
                 answers.update(zip(requests, client.complete(list(requests.values())), strict=True))
+        advance(len(answers))
     return [results[number] for number in range(len(lessons))]
 
 
@@ -68,7 +74,12 @@ def say(cue: Cue, frame: str | None, voices: Voices, chance: random.Random) -> S
     if frame:
         fixed = (re.sub(r"[.?*+()\[\]{}|^$]", r"\\\g<0>", part) for part in frame.split(HOLE))
         text = {"type": "string", "pattern": f"^{_HOLES[cue.language].join(fixed)}$"}
-    schema = {"type": "object", "properties": {"say": text}, "required": ["say"], "additionalProperties": False}
+    schema = {
+        "type": "object",
+        "properties": {"say": text},
+        "required": ["say"],
+        "additionalProperties": False,
+    }
     messages = SAY.fit(voices[cue.speaker], cue)
     answer = yield cue.speaker, Request(messages, 192, TEMPERATURE, chance.getrandbits(31), schema)
     with suppress(ValueError, LookupError, TypeError, AttributeError):

@@ -1,0 +1,1 @@
+"""Measuring the simulated classroom: experiments on it, and its likeness to real lessons."""

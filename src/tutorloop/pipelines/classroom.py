@@ -1,0 +1,113 @@
+"""The classroom's runs: opening lessons and models, and filling a folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tutorloop.evaluation.classroom.authenticity import Authenticity, corpus_of, run_benchmark
+from tutorloop.evaluation.classroom.experiment import Experiment, run_experiment
+from tutorloop.evaluation.resuming import Remembering
+from tutorloop.importers import import_files
+from tutorloop.pipelines.folder import RunFolder
+from tutorloop.pipelines.models import open_client, resolved_name
+from tutorloop.records import Labeller, Log, UserError
+from tutorloop.records.base import digest
+from tutorloop.records.files import write_records, write_text
+from tutorloop.records.moves import Speaker
+from tutorloop.records.progress import say
+from tutorloop.records.splits import Split
+from tutorloop.registry import Location
+from tutorloop.simulation.classroom.habits import fit_habits
+from tutorloop.simulation.classroom.settings import LessonSettings, Library
+
+
+def read_lessons(path: Path) -> list[Log]:
+    """Log records, or else a TalkMoves lesson or a folder of them."""
+    imported = import_files([path], "records" if path.suffix.lower() in (".jsonl", ".json") else "talkmoves")
+    if imported.left_out:
+        say(f"{path}: {imported.summary()}")
+    if not (lessons := [own for own in imported.records if isinstance(own, Log)]):
+        raise UserError(f"{path}: there is no Log in it; give logs, or TalkMoves lessons")
+    return lessons
+
+
+@dataclass(frozen=True)
+class Cast:
+    teacher: str
+    student: str
+    registry: Location = None
+
+    def names(self) -> dict[str, str]:
+        return {side: resolved_name(getattr(self, side), self.registry) for side in ("teacher", "student")}
+
+    def voices(self, out: Path) -> dict[Speaker, Remembering]:
+        """What each says is saved in `out`, so the same command resumes."""
+        opened = {
+            model: Remembering(
+                open_client(model, self.registry),
+                out / ".said" / digest(model, resolved_name(model, self.registry)),
+            )
+            for model in {self.teacher, self.student}
+        }
+        return {"teacher": opened[self.teacher], "student": opened[self.student]}
+
+
+def simulate(
+    conditions: dict[str, LessonSettings],
+    seeds: Sequence[int],
+    library: Library,
+    cast: Cast,
+    labeller: Path | None,
+    out: Path,
+) -> tuple[Experiment, int]:
+    """Also returns the models' tokens for each step."""
+    from tutorloop.evaluation.classroom.report import Report
+
+    label = None
+    if labeller:
+        from tutorloop.modeling.labeller import MoveLabeller
+
+        label = MoveLabeller.load(labeller)[0].label
+    voices, names = cast.voices(out), cast.names()
+    with RunFolder(out).locked():
+        experiment = run_experiment(conditions, seeds, library, voices, label)
+        made = {"model_version": names["teacher"], "labeller": Labeller(kind="model", name=names["teacher"])}
+        logs = (
+            own.log.model_copy(update=made | {"labels": own.log.labels | {"condition": name}})
+            for name, condition in experiment.conditions.items()
+            for own in condition.lessons
+        )
+        write_records(out / "lessons.jsonl", logs)
+        write_text(out / "results.json", experiment.model_dump_json(exclude_none=True))
+        write_text(out / "report.html", Report(experiment, library, names).html())
+    steps = len(seeds) * sum(own.steps for own in conditions.values())
+    return experiment, sum(own.tokens for own in set(voices.values())) // steps
+
+
+def benchmark(
+    data: Path,
+    labeller: Path,
+    library: Library,
+    cast: Cast,
+    out: Path,
+    *,
+    split: Split,
+    lessons: int | None,
+    utterances: int,
+    seed: int,
+    frames: bool,
+) -> Authenticity:
+    from tutorloop.modeling.labeller import MoveLabeller
+
+    reader, manifest = MoveLabeller.load(labeller)
+    corpus = corpus_of(read_lessons(data), split, lessons)
+    if split == "test" and any(own.problem_key in manifest.trained_on for own in corpus.held_out):
+        raise UserError(
+            f"{labeller} was trained on some of these test lessons; train one with the same split"
+        )
+    library, voices = replace(library, habits=fit_habits(corpus.others)), cast.voices(out)
+    with RunFolder(out).locked():
+        result, logs = run_benchmark(corpus, library, voices, reader.label, utterances, seed, frames=frames)
+        write_records(out / "lessons.jsonl", logs)
+        write_text(out / "report.json", result.model_dump_json(indent=2))
+    return result

@@ -127,10 +127,13 @@ class RemoteShelf:
         numbers = count(max(taken, default=0) + 1)
         while True:
             manifest = seal(staging, name, next(numbers), provenance)
-            with suppress(FileExistsError):
-                path = self._path(name, manifest.number, MANIFEST)
+            path = self._path(name, manifest.number, MANIFEST)
+            try:
                 self._files.pipe_file(path, (staging / MANIFEST).read_bytes(), mode="create")
                 return manifest
+            except OSError:  # Servers word the refusal in different ways.
+                if self._tag(path) is None:
+                    raise
 
     def _tag(self, path: str) -> str | None:
         with self._explained(), suppress(FileNotFoundError):

@@ -26,12 +26,13 @@ from tutorloop.simulation.student.settings import load_student
 from tutorloop.simulation.student.state import Dialogue
 from tutorloop.skills.calculations import calculations_in, value_of
 from tutorloop.skills.maths import judge_attempt
-from tutorloop.skills.numerals import unmarked
+from tutorloop.skills.numerals import numbers_in, unmarked
 
 Split = Literal["dev", "test"]
 PROBLEMS = 100
-POSITIONS = {"test": slice(200), "dev": slice(200, 230)}
+POSITIONS = {"dev": slice(110), "test": slice(110, 250)}
 SETTINGS = load_student()
+FIXED = {"en": "Read the problem again and redo the calculation.", "zh": "再读一遍题，再算一遍。"}
 
 app = cyclopts.App(help=__doc__)
 
@@ -45,7 +46,7 @@ def first_tries(language: Language, *, model: str | None = None, data: Path | No
         wrong = [own for own in dialogues if right_after(own) is None]
         figures = {
             "setting": setting.accuracy,
-            "accuracy": 1 - len(wrong) / len(dialogues),
+            "accuracy": round(1 - len(wrong) / len(dialogues), 3),
             "wrong": len(wrong),
             "follow": sum(map(follows, wrong)),
             "worded_by_model": sum(own.traces[0].worded_by == "model" for own in dialogues),
@@ -77,9 +78,12 @@ def hints(
     openings = [first for first, _ in pairs.values()]
     for name, given in {
         "empty": [EMPTY_HINTS[language]] * len(pairs),
+        "fixed": [[FIXED[language]] * 3] * len(pairs),
         "other": other,
         "aimed": aimed,
     }.items():
+        if name == "fixed" and model:
+            continue  # It tests the rules, which a model does not change.
         dialogues = hinted(student, openings, given)
         figures = {
             "problems": len(dialogues),
@@ -127,7 +131,10 @@ def follows(dialogue: Dialogue) -> bool:
         return False
     text, question = dialogue.turns[0].content, dialogue.case.problem.question
     ends = judge_attempt(text, Exercise(question=question, answer=planned.answer)) == "right"
-    return ends and results(text) == results("\n".join(planned.lines))
+    # The answer is one of the text's own numbers, unless the error lies in writing it down.
+    *shown, answer = (own.value for own in numbers_in(unmarked(text)))
+    carried = answer in shown or dialogue.error.type in ("needless_rounding", "miscopied_answer")
+    return ends and carried and results(text) == results("\n".join(planned.lines))
 
 
 def results(text: str) -> list[Fraction | None]:

@@ -1,5 +1,5 @@
-# How each move is asked of a model. One of its frames is drawn, and the model writes what stands for the "…".
-# {echo} is the last thing that a student said. A model wrote these.
+# How each move is asked of a model. One of its frames is drawn, and the model writes the words that stand for "…",
+# or the number for "#". {echo} is the last thing that a student said. A model wrote these.
 en:
   teacher:
     none:
@@ -7,7 +7,7 @@ en:
       frames: ["Okay, so ….", "We're going to ….", "This is ….", "All right, now ….", "I'm going to ….", "Good, that's ….", "So we have ….", "Now we need to ….", "It's ….", "Let's ….", "Remember that ….", "And then we …."]
     keeping_together:
       instruction: Get everyone to listen, or to say it again.
-      frames: ["Can you say that again, …?", "Does everybody see …?", "Raise your hand if ….", "Listen carefully to ….", "Everybody, eyes on ….", "Turn and tell your partner ….", "Did everyone hear …?", "Are you all with me on …?"]
+      frames: ["Can you say that again, …?", "Does everybody see …?", "Raise your hand if ….", "Who can repeat …?", "Give me a thumbs up if ….", "Turn and tell your partner ….", "Did everyone hear …?", "Are you all with me on …?"]
     getting_students_to_relate:
       instruction: Ask what the others think of a student's idea.
       frames: ["Do you agree or disagree that …?", "Who agrees that …?", "Does anyone disagree with …?", "Who can add on to …?"]
@@ -19,26 +19,26 @@ en:
       frames: ["{echo}, so ….", "So you're saying ….", "{echo}, which is …."]
     pressing_for_accuracy:
       instruction: Ask the class a short maths question.
-      frames: ["What is …?", "How many …?", "What do we get when …?", "What would …?", "Which …?", "What do you call …?", "How much …?", "What number …?"]
+      frames: ["What is …?", "How many …?", "What do we get when …?", "What would …?", "What's # times #?", "What do you call …?", "How much …?", "What number …?"]
     pressing_for_reasoning:
       instruction: Ask for the reason.
       frames: ["Why do you think …?", "Why is …?", "How do you know that …?", "Can you explain why …?"]
   student:
     none:
       instruction: Say something short that is no answer.
-      frames: ["Oh, okay, I ….", "Wait, I ….", "I don't have my ….", "Yeah, I'm ….", "Um, I forgot ….", "Sorry, I ….", "Hold on, let me ….", "I'm almost done with …."]
+      frames: ["Wait, I ….", "I don't have my ….", "Yeah, I'm ….", "Hold on, let me ….", "I'm almost done with ….", "I need my ….", "I can't find ….", "Okay, I'll …."]
     relating_to_another:
       instruction: Answer your classmate's idea.
       frames: ["I agree with you that ….", "I disagree with her, ….", "I agree with him, ….", "No, what he said is …."]
     asking_for_information:
       instruction: Ask about what you do not follow.
-      frames: ["What does … mean?", "How do you …?", "Do we have to …?", "Wait, what is …?"]
+      frames: ["What does … mean?", "How do you …?", "How come …?", "Wait, what is …?"]
     making_a_claim:
       instruction: Give your answer in a few words.
-      frames: ["It's ….", "I got ….", "It would be ….", "The answer is ….", "It equals ….", "I think it's ….", "You get ….", "That's …."]
+      frames: ["It's #.", "I got #.", "It would be #.", "The answer is #.", "It equals #.", "I think it's ….", "You get #.", "It's # and #.", "# times #.", "# is …."]
     providing_evidence:
       instruction: Give your reason.
-      frames: ["Because ….", "Because if you ….", "I know that because ….", "It has to be, because …."]
+      frames: ["Because # is ….", "Because if you ….", "It's # because ….", "It has to be #, because …."]
 zh:
   teacher:
     none:
@@ -74,7 +74,7 @@ zh:
       frames: ["…是什么意思？", "怎么…？", "是不是要…？"]
     making_a_claim:
       instruction: 用几个字说出你的答案。
-      frames: ["是…。", "我算出来是…。", "我觉得…。"]
+      frames: ["是#。", "我算出来是#。", "等于#。", "我觉得…。"]
     providing_evidence:
       instruction: 说出你的理由。
       frames: ["因为…。", "我是这样想的，…。"]

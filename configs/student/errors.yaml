@@ -14,7 +14,7 @@ fine:
      name: {en: Takes one of the problem's numbers for another, zh: 张冠李戴，用错了数},
      example: {en: "Pens cost 3 and rulers 2. Five pens cost 5 × 2 = 10.", zh: 笔每支 3 元，尺每把 2 元。5 支笔要 5 × 2 = 10 元。}}
   other_question:
-    {category: logic, agent: reader, change: stop_early, topics: [goal, reading],
+    {category: logic, agent: reader, change: stop_far_short, topics: [goal, reading],
      name: {en: Answers another question than the one asked, zh: 答非所问},
      example: {en: "What is the change from 20 for 4 buns at 3 each? 4 × 3 = 12.", zh: 用 20 元买 4 个 3 元的面包，找回多少？4 × 3 = 12 元。}}
 
@@ -106,7 +106,7 @@ fine:
      name: {en: Rounds an answer that should be exact, zh: 不该取近似数却取了},
      example: {en: "14 × 3 = 42, so the bill is 40.", zh: 14 × 3 = 42，所以要付 40 元。}}
   miscopied_answer:
-    {category: psychological, agent: checker, change: miscopy_answer, topics: [goal, reading],
+    {category: psychological, agent: checker, change: miscopy_answer, topics: [goal, reading, calculation],
      name: {en: Writes down another answer than the one worked out, zh: 答案誊写错误},
      example: {en: "9 × 3 = 27, so there are 72 chairs.", zh: 9 × 3 = 27，所以有 72 把椅子。}}
 

@@ -1,11 +1,13 @@
 """Real services. One that cannot be installed or started fails the tests that need it."""
 
 import os
+import shutil
 import signal
 import socket
 import time
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tutorloop.annotation.argilla.connection import connect
 from tutorloop.annotation.server import lifecycle, processes
@@ -50,3 +52,9 @@ def argilla(tmp_path_factory):
             yield Server(home, port)
         finally:
             lifecycle.down(home)
+
+
+@pytest.fixture
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -1,12 +1,10 @@
 """Two teachers do every task in a real browser."""
 
 import os
-import shutil
 from pathlib import Path
 
-import pytest
 import yaml
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.services.school import PASSWORD, School
 from tests.training.toys import KEYS
@@ -72,12 +70,6 @@ class Teacher:
         with self.page.expect_response(lambda r: "responses" in r.url and r.request.method != "GET") as sent:
             self.page.click(".button--submit")
         assert sent.value.ok
-
-
-@pytest.fixture
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 def test_what_two_teachers_enter_is_pulled_exactly_and_trains(argilla, browser, base, tmp_path, monkeypatch):

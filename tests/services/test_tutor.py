@@ -5,7 +5,6 @@ With TUTOR_CHECKPOINT set to a folder, such as quickstart's, the first two use t
 
 import os
 import re
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, groupby
 from pathlib import Path
@@ -14,7 +13,7 @@ from threading import Event
 import httpx
 import pytest
 import yaml
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from transformers import AutoModelForCausalLM
 
 from tests import tiny
@@ -22,13 +21,13 @@ from tests.project import sets, write_project
 from tests.registry.conftest import PROVENANCE, accept
 from tests.services import programs
 from tests.services.gguf_file import write_gguf
+from tests.services.pages import PATIENCE, press, settle, shoot, visit, write
 from tests.serving import Learner, serving, until
 from tests.tutor.school import COURSE, TITLE, Pupil, open_school
 from tutorloop.cli import main
 from tutorloop.registry import Registry
 
 TYPED = "Is a<b, 2*3*4, $5 and $6 <img src=x onerror=window.ran=1> or $\\frac{1}{2}$?"
-PATIENCE = 900_000
 
 
 @pytest.fixture(scope="module")
@@ -53,51 +52,6 @@ def release(folder, note):
     files = [path for path in folder.iterdir() if path.name not in ("README.md", "manifest.json")]
     version = Registry().publish("tutor", files, PROVENANCE.model_copy(update={"recipe": note}), accept)
     return Registry().promote(version.reference, by="test", force_reason="a test")
-
-
-def shoot(page, name):
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth && !window.ran")
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"tutor-{name}.png", full_page=True)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def write(page, text):
-    expect(page.locator(".composer button")).to_be_enabled(timeout=PATIENCE)
-    page.locator("textarea").fill(text)
-    page.keyboard.press("Enter")
-
-
-def settle(page):
-    """Until the lesson waits for the learner. A model so small may need the learner to try again."""
-    for _ in range(4):
-        expect(page.locator(".working")).to_have_count(0, timeout=PATIENCE)
-        if not page.locator(".problem").count():
-            return
-        press(page, "Try again")
-    pytest.fail(page.locator(".problem").inner_text())
-
-
-@pytest.fixture
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-def visit(browser, url, **options):
-    page = browser.new_page(**options)
-    page.set_default_timeout(PATIENCE)
-    page.faults = []
-    page.on("pageerror", lambda error: page.faults.append(error))
-    page.route(
-        lambda own: not own.startswith(url.partition("#")[0]),
-        lambda route: page.faults.append(route.abort() or route),
-    )
-    page.goto(url)
-    return page
 
 
 def test_a_learner_on_a_phone_takes_a_lesson_and_a_teacher_looks_it_over(

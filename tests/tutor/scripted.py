@@ -81,7 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
-        request = Request(body["messages"], 0, 0, 0, schema if self.server.enforces else None)
+        request = Request(body["messages"], 0, 0, body["seed"], schema if self.server.enforces else None)
         (answer,) = self.server.model.complete([request])
         name = body["model"] if body["model"] in self.server.names else self.server.names[0]
         self._send({"model": name, "choices": [{"message": {"content": answer.text}}]})

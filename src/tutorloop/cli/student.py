@@ -108,8 +108,15 @@ def practice(
     from tutorloop.records.files import shipped
     from tutorloop.simulation.student import practice
     from tutorloop.simulation.student.cases import read_problems
+    from tutorloop.simulation.student.working import working_of
 
     problems, lines = read_problems(file or shipped("examples") / "problems.jsonl", steps), typed_lines()
+    if file is None:  # Some examples are algebra, in which the rules can make no error.
+        problems = [
+            own
+            for own in problems
+            if model or ((right := working_of(own.problem)) and right.answer.line is not None)
+        ]
     if (chosen := choose(problems, problem, lines)) is None:
         return
     engine = _engine(model, registry, library, cases, judge_aim=judge_aim)

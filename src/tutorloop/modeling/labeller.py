@@ -29,7 +29,7 @@ class Manifest(Strict):
     base: str
     sources: tuple[Source, ...]
     trained_on: tuple[str, ...]
-    """The lessons' problem keys."""
+    """The lessons' ids."""
     examples: int
     minutes: float
     dev: dict[str, float] = {}  # noqa: RUF012

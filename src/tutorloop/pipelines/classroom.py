@@ -101,7 +101,7 @@ def benchmark(
 
     reader, manifest = MoveLabeller.load(labeller)
     corpus = corpus_of(read_lessons(data), split, lessons)
-    if split == "test" and any(own.problem_key in manifest.trained_on for own in corpus.held_out):
+    if split == "test" and any(own.id in manifest.trained_on for own in corpus.held_out):
         raise UserError(
             f"{labeller} was trained on some of these test lessons; train one with the same split"
         )

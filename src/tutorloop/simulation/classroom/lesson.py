@@ -18,7 +18,7 @@ from tutorloop.simulation.classroom import speech
 from tutorloop.simulation.classroom.habits import BY_TEACHER, Planner
 from tutorloop.simulation.classroom.pupils import Events, Pupils, State
 from tutorloop.simulation.classroom.quiz import Marks, case_of, sit
-from tutorloop.simulation.classroom.settings import ECHO, HOLE, Intervention, LessonSettings, Library
+from tutorloop.simulation.classroom.settings import ECHO, NUMBER, WORDS, Intervention, LessonSettings, Library
 from tutorloop.simulation.classroom.speech import Cue, Speaking, Voices
 from tutorloop.simulation.student.cases import for_the_tutor
 from tutorloop.simulation.student.engine import Engine
@@ -100,7 +100,7 @@ class Lesson:
         return sit(self.settings.test, self.pupils, self.settings, self.library.student, self.seed)
 
     def _cycle(self, problem: Exercise | None) -> Speaking[None]:
-        """Feedback that a student answers keeps the cycle open, and feedback that the teacher follows ends it."""
+        """Feedback that a student answers keeps the cycle open."""
         yield from self._run("teacher", "initiation")
         if problem:
             yield from self._pose(problem, hinted=True)
@@ -155,7 +155,7 @@ class Lesson:
         frames = [own for own in talk.frames if ECHO not in own or echo] if self.settings.frames else []
         for _ in range(ATTEMPTS):
             frame = self.chance.choice(frames) if frames else None
-            if frame and HOLE not in frame:
+            if frame and {WORDS, NUMBER}.isdisjoint(frame):
                 self._add(self.move, frame.replace(ECHO, echo), phase, by_model=False)
                 break
             frame = frame and frame.replace(ECHO, speech.quotable(echo))

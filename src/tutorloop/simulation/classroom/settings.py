@@ -18,7 +18,7 @@ from tutorloop.simulation.student.working import working_of
 from tutorloop.tutor.settings import Wording
 
 Part = Literal["cycles", "states", "network"]
-HOLE, ECHO = "…", "{echo}"
+WORDS, NUMBER, ECHO = "…", "#", "{echo}"
 
 _Content = TypeVar("_Content")
 _Short = Annotated[Text, Field(max_length=300)]

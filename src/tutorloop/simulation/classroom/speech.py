@@ -13,7 +13,7 @@ from typing import TypeVar
 from tutorloop.records import Language, Turn
 from tutorloop.records.base import Text
 from tutorloop.records.moves import Speaker
-from tutorloop.simulation.classroom.settings import HOLE
+from tutorloop.simulation.classroom.settings import NUMBER, WORDS
 from tutorloop.skills.client import Client, Completion, Request
 from tutorloop.skills.untrained import Briefing, Prompt
 
@@ -21,13 +21,13 @@ Result = TypeVar("Result")
 Speaking = Generator[tuple[Speaker, Request], Completion, Result]
 Voices = Mapping[Speaker, Client]
 
-TEMPERATURE = 0.8
-TURNS_HEARD = 4
+TEMPERATURE = 0.7
+TURNS_HEARD = 3
 
-_WORD = "[A-Za-z0-9$][A-Za-z0-9,'/%-]{0,13}"
+_WORD = "[A-Za-z0-9$][A-Za-z0-9'/%-]{0,13}"  # With no comma, a sentence ends at its first pause.
 _HOLES: dict[Language, str] = {
-    "en": f"{_WORD}( ({_WORD}|[+=×÷-])){{0,11}}",
-    "zh": "[一-鿿0-9，、/+=×÷%]{1,24}",
+    "en": f"{_WORD}( ({_WORD}|[+=×÷-])){{0,15}}",
+    "zh": "[一-鿿0-9/+=×÷%]{1,24}",
 }
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')]?(?=\s|$)|[。！？]+”?|$)", re.MULTILINE)
 
@@ -72,8 +72,9 @@ def say(cue: Cue, frame: str | None, voices: Voices, chance: random.Random) -> S
     """One attempt. With a frame, a schema holds the model to it."""
     text: dict[str, object] = {"type": "string", "maxLength": 160}
     if frame:
-        fixed = (re.sub(r"[.?*+()\[\]{}|^$]", r"\\\g<0>", part) for part in frame.split(HOLE))
-        text = {"type": "string", "pattern": f"^{_HOLES[cue.language].join(fixed)}$"}
+        fixed = re.sub(r"[.?*+()\[\]{}|^$]", r"\\\g<0>", frame)
+        pattern = fixed.replace(WORDS, _HOLES[cue.language]).replace(NUMBER, "[0-9]{1,3}(/[1-9][0-9]?)?")
+        text = {"type": "string", "pattern": f"^{pattern}$"}
     schema = {
         "type": "object",
         "properties": {"say": text},
@@ -95,4 +96,4 @@ def sentences_in(completion: Completion) -> list[str]:
 
 def quotable(text: str) -> str:
     """What a frame can hold of it."""
-    return re.sub(rf'["\\{HOLE}]', "", text)[-120:]
+    return re.sub(rf'["\\{WORDS}{NUMBER}]', "", text)[-120:]

@@ -18,7 +18,7 @@ Match = Literal["same", "other", "none"]
 _AIMS: dict[tuple[Match, Match], float] = {
     ("same", "same"): 0.85,
     ("same", "none"): 0.5,
-    ("none", "same"): 0.5,
+    ("none", "same"): 0.45,
     ("same", "other"): 0.4,
     ("other", "same"): 0.2,
 }
@@ -35,46 +35,58 @@ _ORDINALS = (
 _STEP = r"(?:step|line|calculation|equation|sum|part)\b"
 _GLUE = re.compile(
     r"\b(?:the|you|your|is|are|was|did|does|do|what|how|why|which|of|to|in|at|it|that|this|again|for|with|a"
-    r"|not|by|his|her|could|has|have|from|then)\b|[的了吗呢吧你是再请么哪几在把一不就用有]"
+    r"|not|by|his|her|could|has|have|from|then)\b|[的了吗呢吧你是再请么哪几在把一不就用有还要个能会多]"
 )
+_CLAUSE = re.compile(r".+?(?:[.!?,;](?:\s|$)|[。！？，；]|$)", re.DOTALL)
 _PRAISE = re.compile(
-    r"(?:^|(?<=[.!?,;] )|(?<=[。！？，；]))(?:(?!\bnot\b|n't)[^.!?,;。！？，；不没])*"
-    r"(?:\b(?:right|correct(?:ly)?|fine|well|sound|works)|[对好]了?的?|正确|清楚)(?: so far)?[.!,;。！，；]"
+    r"(?:\b(?:right|correct(?:ly)?|fine|well|sound|works|is the (?:right|correct) \w+)"
+    r"|[对好]了?的?|正确|清楚)(?: so far)?[.!,;。！，；]"
 )
-_WHAT_IS_IT = (
-    r"\b(?:or|what|which)\b.*\?|还是|哪|什么"  # To one who stopped short: what has your answer counted?
-)
+_DOUBT = re.compile(r"\b(?:not|check|whether|if|sure|should|would)\b|n't|[不没才请核]|是否")
+_CONTRAST = re.compile(
+    r"\b(?:or|which)\b.*\?|还是|哪"
+)  # To one who stopped short: what has your answer counted?
 _WORD_WEIGHT = 0.4
 _LEAST_POINTING = 0.39
-_MOST_TOPICS = 3
+_ABOUT_THIS_TRY = 0.3
 _STRANGE = 0.3
+_SWEEPING = 0.4  # For naming result after result.
 
 
 def aim_of(hint: str, error: PlannedError, question: str, topics: Mapping[Topic, str]) -> float:
-    text = _PRAISE.sub("", unmarked(hint))  # What is called right is not being pointed at.
+    """What a hint calls right is passed over, and one that tries many things at once is thinned."""
+    clauses = _CLAUSE.findall(unmarked(hint))
+    text = "".join(own for own in clauses if _DOUBT.search(own) or not _PRAISE.search(own))
     spoken_of = {topic for topic, pattern in topics.items() if re.search(pattern, text)}
-    if is_a_list(hint, question) or len(spoken_of) > _MOST_TOPICS:
-        return 0
     topic: Match = "same" if spoken_of.intersection(error.topics) else "other" if spoken_of else "none"
-    if error.line is None or error.wrong is None:
-        return _AIMS.get(("none", topic), 0)
-    numbers, own = _numbers(text), error.sites[error.line].operands
-    quoted = {
-        site.operands for site in error.sites if len(site.operands) > 1 and numbers >= set(site.operands)
-    }
-    narrow = len(quoted - {own}) <= (len(error.sites) > 3)
-    if narrow and numbers.intersection(error.telltales):
-        return 1
-    if (
-        error.line >= len(error.wrong.lines)
-        and numbers == {error.wrong.answer}
-        and re.search(_WHAT_IS_IT, text)
+    aim = _at_the_working(text, error, question, topic) if error.wrong else _AIMS.get(("none", topic), 0)
+    return aim / max(len(spoken_of) - 1, 1) ** 2
+
+
+def _at_the_working(text: str, error: PlannedError, question: str, topic: Match) -> float:
+    assert error.wrong
+    assert error.line is not None
+    numbers, own, answer = _numbers(text), error.sites[error.line], _numbers(error.wrong.answer)
+    results = {str(numbers_in(line)[-1].value) for line in error.wrong.lines if line}
+    quoted = len(own.operands) > 1 and numbers >= set(own.operands)
+    theirs = bool(numbers & answer)  # It is about this student's try.
+    if numbers.intersection(error.telltales):
+        aim = 1.0
+    elif (
+        error.line >= len(error.wrong.lines) and numbers == answer and _CONTRAST.search(text) and words(text)
     ):
-        return 1
-    aim = _AIMS.get(("same" if narrow and own in quoted else _place(text, error), topic), 0)
-    # Numbers from nowhere in the problem or the working suggest that it was meant for someone else.
-    known = _numbers(unmarked(question)).union(*(site.numbers for site in error.sites), "12")
-    return aim * _STRANGE if numbers - known else aim
+        aim = _AIMS["same", "same"]
+    else:
+        place = "same" if quoted else _place(text, error)
+        aim = _AIMS.get((place, topic), 0)
+        known = _numbers(unmarked(question)).union(*(site.numbers for site in error.sites), "12")
+        if theirs and (place == "same" or (topic == "same" and error.line == len(error.sites) - 1)):
+            aim = min(aim + _ABOUT_THIS_TRY, 1)
+        elif numbers - known:  # They are from nowhere, so it may have been meant for someone else.
+            aim *= _STRANGE if topic != "same" else 2 * _STRANGE
+    strays = (numbers & results) - own.numbers.keys() - answer
+    sweeping = len(numbers & results) >= min(max(len(results), 2), 3) and (not quoted or text.count("=") > 1)
+    return aim * _SWEEPING if sweeping or len(strays) > 1 else aim
 
 
 def _numbers(text: str) -> set[str]:
@@ -86,10 +98,11 @@ def is_a_list(hint: str, question: str) -> bool:
     text = unmarked(hint)
     own, asked = words(text), set(words(question))
     bare = len(re.findall(r"\d(?:[,，、; ]+(?:and |or |和)?)(?=\d)", re.sub(r"(?<=\d),(?=\d{3})", "", text)))
-    glued = len(_GLUE.findall(text)) + len(re.findall(r"\d ?[-+*/×÷=]", text))
-    pieces = len(own) + len(numbers_in(text))
+    signs, numbers = len(re.findall(r"\d ?[-+*/×÷=]", text)), len(numbers_in(text))
+    glued, pieces = len(_GLUE.findall(text)) + signs, len(own) + numbers
     return (
-        (bare >= 3 and glued < bare)
+        (numbers > 1 and not (own or signs))
+        or (bare >= 3 and glued < bare)
         or (pieces >= 4 and 8 * glued < pieces)
         or (len(asked) >= 8 and len(asked - set(own)) <= 1)
     )

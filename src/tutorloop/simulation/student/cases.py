@@ -44,7 +44,10 @@ def posed_in(records: Sequence[AnyRecord], others: Iterable[AnyRecord] = ()) -> 
 
 def read_problems(path: Path, steps: Path | None = None, *, answered: bool = False) -> list[Posed]:
     """`answered` keeps only those whose answer is one number."""
-    records = list(read_records(path))
+    try:
+        records = list(read_records(path))
+    except UserError as error:
+        raise UserError(f"{error}\n  This takes records, as `tutorloop data import` writes them.") from error
     problems = posed_in(records, read_records(steps) if steps else ())
     if len(problems) < len(records):
         say(f"{path}: {len(records) - len(problems)} records have no problem, and are left out")

@@ -6,6 +6,7 @@ knowledge: {en: Knowledge, zh: 知识性错误}
 logic: {en: Logic, zh: 逻辑性错误}
 strategy: {en: Strategy, zh: 策略性错误}
 psychological: {en: Attention, zh: 心理性错误}
+correction: {en: A teacher's way to correct it, zh: 教师给出的纠正方法}
 right: {en: The right working, zh: 正确的解法}
 found_at: {en: You found it, zh: 你发现它}
 understood_at: {en: The student understood, zh: 学生弄懂}

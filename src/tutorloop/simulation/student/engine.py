@@ -11,11 +11,12 @@ from typing import Any
 
 from tutorloop.records import Exercise, ReplyInput, Turn, UserError
 from tutorloop.records.base import digest
+from tutorloop.records.splits import canonical
 from tutorloop.simulation.student import skills
 from tutorloop.simulation.student.aim import aim_of, is_a_list
 from tutorloop.simulation.student.planning import plan_error, solution
 from tutorloop.simulation.student.settings import Agent, StudentSettings
-from tutorloop.simulation.student.state import Case, Dialogue, Phase, Solution, State, Trace
+from tutorloop.simulation.student.state import FOUND, Case, Dialogue, Phase, Solution, State, Trace
 from tutorloop.simulation.student.wording import is_faithful, outputs_of, said
 from tutorloop.simulation.student.working import working_of
 from tutorloop.skills.client import Client
@@ -34,6 +35,7 @@ class _Turn:
     dialogue: Dialogue
     state: State
     aim: float | None = None
+    judged_by: Any = "rules"
     reply: str = ""
     worded_by: Any = "rules"
 
@@ -87,9 +89,7 @@ class Engine:
         """Add the teacher's turn and the student's to each. Where the student's fails, neither is added."""
         for dialogue, hint in zip(dialogues, hints, strict=True):
             dialogue.hear(hint)
-        turns = [
-            _Turn(own, own.state, aim) for own, aim in zip(dialogues, self._aims(dialogues), strict=True)
-        ]
+        self._judge(turns := [_Turn(own, own.state) for own in dialogues])
         for turn in turns:
             turn.state = self._updated(turn)
         self._speak(turns)
@@ -97,22 +97,23 @@ class Engine:
             if dialogue.failure:
                 dialogue.turns.pop()
 
-    def _aims(self, dialogues: Sequence[Dialogue]) -> list[float | None]:
-        aims: list[float | None] = [None] * len(dialogues)
-        asked = {}
-        for place, dialogue in enumerate(dialogues):
+    def _judge(self, turns: Sequence[_Turn]) -> None:
+        """The rules' aim stands where a model gives no verdict."""
+        asked = []
+        for turn in turns:
+            dialogue = turn.dialogue
             if (error := dialogue.error) is None or dialogue.state.understanding >= 1:
                 continue
             hint, question = dialogue.turns[-1].content, dialogue.case.problem.question
-            aims[place] = aim_of(hint, error, question, self.settings.topics)
-            if (self.model_judges_aim or error.wrong is None) and not is_a_list(hint, question):
-                asked[place] = mind_of(dialogue, self.settings, error=described(dialogue))
+            idle = is_a_list(hint, question) or canonical(dialogue.turns[0].content) in canonical(hint)
+            turn.aim = 0 if idle else aim_of(hint, error, question, self.settings.topics)
+            if (self.model_judges_aim or error.wrong is None) and not idle:
+                asked.append(turn)
         if self.client and asked:
-            verdicts = skills.judge_aim.batch(self.client, list(asked.values()), seed=0)
-            for place, verdict in zip(asked, verdicts, strict=True):
+            minds = [mind_of(own.dialogue, self.settings, error=described(own.dialogue)) for own in asked]
+            for turn, verdict in zip(asked, skills.judge_aim.batch(self.client, minds, seed=0), strict=True):
                 if isinstance(verdict, skills.Addressed):
-                    aims[place] = _ADDRESSED[verdict.addressed]
-        return aims
+                    turn.aim, turn.judged_by = _ADDRESSED[verdict.addressed], "model"
 
     def _updated(self, turn: _Turn) -> State:
         """The error stays until it is addressed. To be told the answer is not to understand it."""
@@ -123,8 +124,10 @@ class Engine:
             turn.aim = 0
             return State(phase="copying", understanding=before.understanding, told=True)
         gain = turn.aim * self.settings.levels[dialogue.case.level].pace * turn.chance.uniform(*_MOOD)
-        understanding = min(before.understanding + gain, 1)
-        phase: Phase = "copying" if before.told else "doubting" if turn.aim >= 0.5 else "unmoved"
+        understanding = min(
+            before.understanding + gain, 1 if turn.aim >= FOUND else max(before.understanding, FOUND)
+        )
+        phase: Phase = "copying" if before.told else "doubting" if turn.aim >= FOUND else "unmoved"
         return State(
             phase="understood" if understanding == 1 else phase, understanding=understanding, told=before.told
         )
@@ -137,7 +140,9 @@ class Engine:
         for turn in turns:
             if not turn.dialogue.failure:
                 parts = {"schedule": turn.schedule, "outputs": turn.outputs, "worded_by": turn.worded_by}
-                turn.dialogue.traces.append(Trace(state=turn.state, aim=turn.aim, **parts))
+                turn.dialogue.traces.append(
+                    Trace(state=turn.state, aim=turn.aim, judged_by=turn.judged_by, **parts)
+                )
                 turn.dialogue.turns.append(Turn(role="student", content=turn.reply))
 
     def _from_steps(self, turns: Sequence[_Turn]) -> None:

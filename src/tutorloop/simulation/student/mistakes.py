@@ -1,5 +1,6 @@
 """The changes that an error can make to a working. The library says which error makes which."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -20,10 +21,12 @@ class Mistake:
 
 
 def misread(right: Working, _: Pairs) -> Iterator[Mistake]:
-    seen = set()
+    uses, seen = Counter(own.given for _, _, own in _operands(right)), set()
     for number, _place, own in _operands(right):
-        if own.given is not None and own.given not in seen:
+        if own.given is not None and own.given not in seen and right.givens[own.given].in_digits:
             seen.add(own.given)
+            if uses[own.given] > 1 and own.value <= 4:  # Another 2 may be "there and back".
+                continue
             for value in _lookalikes(own):
                 yield Mistake(number, right.with_given(own.given, value), (own, Operand(value, own.style)))
 
@@ -44,8 +47,11 @@ def other_given(right: Working, _: Pairs) -> Iterator[Mistake]:
 
 def stop_early(right: Working, _: Pairs) -> Iterator[Mistake]:
     if (kept := len(right.lines) - (right.answer.line is not None)) > 0:
-        about = tuple(right.lines[kept].operands) if kept < len(right.lines) else ()
-        yield Mistake(kept, Working(right.givens, right.lines[:kept], right.lines[kept - 1].result), about)
+        yield _stopped(right, kept)
+
+
+def stop_far_short(right: Working, _: Pairs) -> Iterator[Mistake]:
+    yield from (_stopped(right, kept) for kept in range(1, len(right.lines) - 1))
 
 
 def other_sign(right: Working, pairs: Pairs) -> Iterator[Mistake]:
@@ -154,6 +160,15 @@ def _by_column(line: Line, sign: str, digit: Callable[[int, int], int]) -> list[
     return [sum(digit(int(top), int(bottom)) * 10**place for place, (top, bottom) in enumerate(columns))]
 
 
+def _unborrowed(line: Line) -> list[int]:
+    """One that is no less than the first number would read as an addition."""
+    return [
+        own
+        for own in _by_column(line, "-", lambda top, bottom: abs(top - bottom))
+        if own < line.operands[0].value
+    ]
+
+
 def _table_neighbours(line: Line) -> list[int | Fraction]:
     if factors := _whole(line, "*"):
         return [line.result.value + step * max(factors) for step in (1, -1) if min(factors) > 2]
@@ -175,6 +190,7 @@ CHANGES: dict[str, Callable[[Working, Pairs], Iterator[Mistake]]] = {
             leave_out,
             other_given,
             stop_early,
+            stop_far_short,
             other_sign,
             reverse,
             earlier_amount,
@@ -185,7 +201,7 @@ CHANGES: dict[str, Callable[[Working, Pairs], Iterator[Mistake]]] = {
     )
 } | {
     "no_carry": _slips(lambda line: _by_column(line, "+", lambda top, bottom: (top + bottom) % 10)),
-    "no_borrow": _slips(lambda line: _by_column(line, "-", lambda top, bottom: abs(top - bottom))),
+    "no_borrow": _slips(_unborrowed),
     "table_neighbour": _slips(_table_neighbours),
     "moved_point": _slips(_moved_point),
     "off_by_one": _slips(
@@ -195,7 +211,10 @@ CHANGES: dict[str, Callable[[Working, Pairs], Iterator[Mistake]]] = {
 
 
 def mistakes_in(right: Working, change: str, pairs: Pairs) -> list[Mistake]:
-    """Those that lead to a plausible wrong answer."""
+    """Those that show some working, and lead from it to a plausible wrong answer."""
+    if right.answer.line is None and change != "stop_early":  # The last step could not be read.
+        return []
+    whole = right.answer.value.denominator == 1 and change != "reverse"
     return [
         mistake
         for mistake in CHANGES[change](right, pairs)
@@ -203,6 +222,8 @@ def mistakes_in(right: Working, change: str, pairs: Pairs) -> list[Mistake]:
         and wrong.answer.value > 0
         and wrong.answer.value not in (right.answer.value, 100 * right.answer.value, right.answer.value / 100)
         and wrong.is_plausible(right)
+        and not (whole and wrong.answer.value.denominator > 1)
+        and any(len(line.terms) > 1 for line in wrong.lines)
     ]
 
 
@@ -219,6 +240,11 @@ def _swapped(right: Working, number: int, place: int, other: Operand) -> Mistake
     old, terms[place] = terms[place], other
     assert isinstance(old, Operand)
     return Mistake(number, right.changed({number: terms}), (old, other))
+
+
+def _stopped(right: Working, kept: int) -> Mistake:
+    about = tuple(right.lines[kept].operands) if kept < len(right.lines) else ()
+    return Mistake(kept, Working(right.givens, right.lines[:kept], right.lines[kept - 1].result), about)
 
 
 def _reported(right: Working, value: Fraction) -> Mistake:

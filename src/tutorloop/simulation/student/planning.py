@@ -19,6 +19,8 @@ def plan_error(case: Case, settings: StudentSettings, *, by_rules: bool = False)
     if (luck if case.luck is None else case.luck) < level.accuracy:
         return None
     right = working_of(case.problem)
+    if right and not right.lines and case.luck == 1:  # An error is wanted, and only the agents can make one.
+        right = None
     for name, kind in _in_turn(case, settings, chance):
         if not (right and kind.change):
             if not by_rules and (right is None or kind.problem_key):
@@ -47,7 +49,7 @@ def solution(working: Working) -> Solution:
 
 
 def similar(problem: Exercise) -> Iterator[Exercise]:
-    """The same problem, with one of its numbers made larger."""
+    """The same problem, with one of its numbers made larger. Its wording is plain, and not for showing."""
     right, text = working_of(problem), unmarked(problem.question)
     for index, number in enumerate(numbers_in(text)) if right and right.answer.line is not None else ():
         for value in (2 * number.value, 3 * number.value) if number.value >= 1 and not number.percent else ():
@@ -69,12 +71,19 @@ def _in_turn(case: Case, settings: StudentSettings, chance: random.Random) -> li
         for name, kind in settings.errors.items()
         if kind.agent in order and kind.problem_key in (None, case.problem_key)
     ]
-    return sorted(usable, key=lambda own: (order[own[1].agent], own[1].problem_key is None, chance.random()))
+    return sorted(usable, key=lambda own: (own[1].problem_key is None, order[own[1].agent], chance.random()))
 
 
 def _planned(name: str, kind: ErrorType, case: Case) -> PlannedError:
     title = kind.name.get(case.language) or next(iter(kind.name.values()))
-    return PlannedError(type=name, category=kind.category, agent=kind.agent, name=title, topics=kind.topics)
+    return PlannedError(
+        type=name,
+        category=kind.category,
+        agent=kind.agent,
+        name=title,
+        topics=kind.topics,
+        correction=kind.correction,
+    )
 
 
 def _sites(right: Working, wrong: Working, mistake: Mistake) -> tuple[Site, ...]:

@@ -53,6 +53,7 @@ class Exchange(Strict):
 class Debrief(Strict):
     error: str | None
     category: str | None
+    correction: str | None = None
     right: Solution | None
     found_at: int | None
     understood_at: int | None
@@ -72,6 +73,7 @@ class Debrief(Strict):
             "error": self.error,
             "category": words[self.category],
             **({"right": "; ".join(self.right.lines) or self.right.answer} if self.right else {}),
+            **({"correction": self.correction} if self.correction else {}),
             "found_at": turn(self.found_at),
             "understood_at": turn(self.understood_at) + (words["told"] if self.told else ""),
         }
@@ -131,6 +133,7 @@ def debrief(dialogue: Dialogue, scorer: "Scorer | None") -> Debrief:
     return Debrief(
         error=described(dialogue),
         category=error and error.category,
+        correction=error and error.correction,
         right=error and error.right,
         found_at=dialogue.found_at,
         understood_at=dialogue.understood_at,

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from tutorloop.records import Language, MetacognitiveCase, Strict, UserError
 from tutorloop.records.base import Text, digest
@@ -33,9 +33,11 @@ def _pair_side(text: str) -> str:
 
 def _pattern(text: str) -> str:
     try:
-        re.compile(text)
+        pattern = re.compile(text)
     except re.error as error:
         raise ValueError(f"not a regular expression ({error})") from error
+    if pattern.search(""):
+        raise ValueError("it matches every hint; look for a | with nothing beside it")
     return text
 
 
@@ -68,6 +70,15 @@ class ErrorType(Strict):
     correction: Text | None = None
     problem_key: str | None = None
     """The one problem that it belongs to."""
+
+    @model_validator(mode="after")
+    def _pairs_fit(self) -> Self:
+        signs = {side in "+-*/" for pair in self.pairs.items() for side in pair}
+        if signs != {"other_sign": {True}, "other_constant": {False}}.get(self.change or "", set()):
+            raise ValueError(
+                "other_sign takes `pairs` of signs, other_constant of numbers, and no other change any"
+            )
+        return self
 
 
 class Library(Strict):

@@ -10,6 +10,9 @@ from tutorloop.simulation.student.settings import Agent, Topic
 
 Phase = Literal["first_try", "sure", "unmoved", "doubting", "copying", "understood"]
 
+FOUND = 0.5
+"""The aim from which a turn has found the error. Lesser ones bring no more understanding than this in all."""
+
 
 class Case(Strict):
     problem: Exercise
@@ -41,6 +44,8 @@ class PlannedError(Strict):
     agent: Agent
     name: str
     topics: tuple[Topic, ...]
+    correction: str | None = None
+    """A teacher's own, from a metacognitive case."""
     line: int | None = None
     """Counted from 0. It and the rest are null where a model's agents make the error."""
     wrong: Solution | None = None
@@ -62,6 +67,7 @@ class Trace(Strict):
     state: State
     aim: float | None = None
     """How squarely the teacher's turn addressed the error, from 0 to 1."""
+    judged_by: Literal["model", "rules"] = "rules"
     schedule: tuple[tuple[Agent, str | None], ...] = ()
     """The agents that worked, in order, each with its error."""
     outputs: dict[Agent, str] = Field(default_factory=dict)
@@ -92,7 +98,7 @@ class Dialogue(BaseModel):
     @property
     def found_at(self) -> int | None:
         """The teacher's first turn that addressed the error."""
-        return next((turn for turn, trace in enumerate(self.traces) if (trace.aim or 0) >= 0.5), None)
+        return next((turn for turn, trace in enumerate(self.traces) if (trace.aim or 0) >= FOUND), None)
 
     @property
     def is_over(self) -> bool:

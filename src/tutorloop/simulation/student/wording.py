@@ -1,6 +1,7 @@
 """A working in plain words, and whether a model's words still say the same."""
 
 import random
+import re
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,15 @@ from tutorloop.simulation.student.state import Case, Phase, Solution
 from tutorloop.skills.calculations import calculations_in, value_of
 from tutorloop.skills.maths import judge_attempt
 from tutorloop.skills.numerals import numbers_in, unmarked
+
+# In a reply that shows no working, these would claim an insight or give the error away.
+_NOT_TO_ADD = [
+    re.compile(own, re.IGNORECASE)
+    for own in (
+        r"\b(?:get it|understand|see now|see it|mistake|should have)|明白了|懂了|应该",
+        r"\b(?:add|subtract|multipl|divid)|[加减乘除]",
+    )
+]
 
 
 def said(phase: Phase, solution: Solution, case: Case, chance: random.Random) -> str:
@@ -38,7 +48,7 @@ def outputs_of(solution: Solution, language: Language) -> dict[Agent, str]:
 
 
 def is_faithful(text: str, draft: str, solution: Solution, case: Case) -> bool:
-    """The same calculations and the same answer, and no number of its own."""
+    """The same calculations and the same answer, and no number, operation or insight of its own."""
 
     def calculations(own: str) -> list[object]:
         return [list(map(value_of, found.sides)) for found in calculations_in(unmarked(own))]
@@ -49,7 +59,13 @@ def is_faithful(text: str, draft: str, solution: Solution, case: Case) -> bool:
     ends_alike = (
         judge_attempt(text, Exercise(question=case.problem.question, answer=solution.answer)) == "right"
     )
-    return ends_alike and calculations(text) == calculations(draft) and numbers(text) == numbers(draft)
+    added = any(own.search(text) and not own.search(draft) for own in _NOT_TO_ADD) and not calculations(draft)
+    return (
+        ends_alike
+        and not added
+        and calculations(text) == calculations(draft)
+        and numbers(text) == numbers(draft)
+    )
 
 
 @cache

@@ -24,6 +24,7 @@ class Given:
 
     value: Fraction
     clause: str
+    in_digits: bool
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,7 @@ def _givens(question: str) -> tuple[Given, ...]:
             (
                 _CLAUSE_END.split(text[: number.start])[-1] + _CLAUSE_END.split(text[number.start :])[0]
             ).strip(),
+            in_digits=any(map(str.isdigit, text[number.start : number.end])),
         )
         for number in numbers_in(text)
     )

@@ -1,0 +1,75 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tests.simulation.talkers import write_lessons
+from tutorloop.importers import import_files
+from tutorloop.records import UserError
+
+DATA = Path(__file__).parents[3] / "shared" / "data" / "talkmoves"
+LESSON = """,TImeStamp,Turn,Speaker,Sentence,Teacher Tag,Student Tag
+0,,1,T,Why is it  four?,9 - preS for reasoning,
+1,,2,S,Because two and two.,7 - Context,5 - evidence
+2,,3,T,4,1.0,
+3,,3,T,Note that.,6 - Marking,
+4,,3,T,Hm.,128,
+5,,3,T,Well.,,
+6,,4,S,,,1 - none
+"""
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "lesson.csv").write_text(text, encoding)
+    return import_files([tmp_path / "lesson.csv"], "talkmoves")
+
+
+def test_roles_and_moves_follow_the_tags_and_the_rest_is_counted(tmp_path):
+    imported = read(tmp_path, LESSON)
+    (lesson,) = imported.records
+    assert [(turn.role, turn.content, turn.labels["move"]) for turn in lesson.turns] == [
+        ("tutor", "Why is it four?", "pressing_for_reasoning"),
+        ("student", "Because two and two.", "providing_evidence"),
+        ("tutor", "4", "none"),
+    ]
+    assert (imported.rows, list(imported.left_out.values())) == (7, [1] * 4)
+    assert lesson.source.licence == "CC BY-NC-SA 4.0"
+    assert read(tmp_path, "A title\n" + LESSON.replace(",", ";"), "utf-16").records == [lesson]
+
+
+def test_with_no_tags_the_speaker_gives_the_role(tmp_path):
+    (lesson,) = read(tmp_path, "Speaker,Sentence\nT,Why?\nS3,Because.\n").records
+    assert [(turn.role, "move" in turn.labels) for turn in lesson.turns] == [
+        ("tutor", False),
+        ("student", False),
+    ]
+
+
+def test_an_index_keeps_the_official_split_for_a_folder_and_for_one_file(tmp_path):
+    lessons = import_files([write_lessons(tmp_path / "own")], "talkmoves").records
+    assert [own.split == "test" for own in lessons] == [False] * 24 + [True] * 4
+    assert import_files([tmp_path / "own/27.csv"], "talkmoves").records == lessons[-1:]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.xlsx", "PK broken", "not a readable workbook"),
+        ("a.csv", "x,y\n1,2", "names Sentence"),
+        ("a.csv", "Sentence,Teacher Tag\nHi,7", "no row has a sentence"),
+        ("lessons.csv", "path,split\na.xlsx,held", "line 2: the split is 'held'"),
+        ("lessons.csv", "path,split\na.xlsx,test", "a.xlsx: No such file"),
+    ],
+)
+def test_an_unreadable_lesson_is_named(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(UserError, match=message):
+        import_files([tmp_path if name == "lessons.csv" else tmp_path / name], "talkmoves")
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="there is no copy of the public data")
+def test_every_real_lesson_is_read_and_every_row_is_accounted_for():
+    imported = import_files([DATA], "talkmoves")
+    assert Counter(own.split == "test" for own in imported.records) == {False: 504, True: 25}
+    rows = sum(count for reason, count in imported.left_out.items() if reason.startswith("row"))
+    assert sum(len(own.turns) for own in imported.records) + rows == imported.rows

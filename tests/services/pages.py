@@ -1,0 +1,48 @@
+"""Driving the tutor's page in Chromium."""
+
+import os
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+PATIENCE = 900_000
+
+
+def shoot(page, name):
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth && !window.ran")
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=Path(folder) / f"tutor-{name}.png", full_page=True)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def write(page, text):
+    expect(page.locator(".composer button")).to_be_enabled(timeout=PATIENCE)
+    page.locator("textarea").fill(text)
+    page.keyboard.press("Enter")
+
+
+def settle(page):
+    """Until the lesson waits for the learner. A model so small may need the learner to try again."""
+    for _ in range(4):
+        expect(page.locator(".working")).to_have_count(0, timeout=PATIENCE)
+        if not page.locator(".problem").count():
+            return
+        press(page, "Try again")
+    pytest.fail(page.locator(".problem").inner_text())
+
+
+def visit(browser, url, **options):
+    page = browser.new_page(**options)
+    page.set_default_timeout(PATIENCE)
+    page.faults = []
+    page.on("pageerror", lambda error: page.faults.append(error))
+    page.route(
+        lambda own: not own.startswith(url.partition("#")[0]),
+        lambda route: page.faults.append(route.abort() or route),
+    )
+    page.goto(url)
+    return page

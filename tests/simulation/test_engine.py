@@ -126,3 +126,8 @@ def test_a_teachers_case_adds_its_errors_to_its_own_problem_alone():
     )
     likely = {error.error for error in case.analysis.errors}
     assert (likely <= own, likely & other) == (True, set())
+
+
+def test_a_models_wording_may_not_claim_an_insight_that_the_student_lacks():
+    wording = "Oh, I get it now, I should have subtracted! The answer is 90."
+    assert after(["Are you sure?"], client=Scripted(reply=wording)).traces[-1].worded_by == "rules"

@@ -86,3 +86,19 @@ def test_a_faulty_library_is_refused_with_its_place(tmp_path):
         (tmp_path / path.name).write_text(path.read_text("utf-8").replace("no_carry", "carry"), "utf-8")
     with pytest.raises(UserError, match=r"errors\.yaml.*forgets_to_carry.*no change has this name"):
         load_student(tmp_path)
+
+
+def test_where_the_last_step_cannot_be_read_the_student_can_only_stop_short():
+    problem = Exercise(question="Take 8 and 35.", steps=["8 × 35 = 280", "so x is 720"], answer="720")
+    assert [name for name in SETTINGS.errors if wrong_workings(name, problem)] == ["stops_too_soon"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("60: 100", '"+": 100', "other_constant of numbers"), ("|写的?答案", "||", "it matches every hint")],
+)
+def test_pairs_and_patterns_that_cannot_work_are_refused(tmp_path, old, new, message):
+    for path in (shipped("configs") / "student").iterdir():
+        (tmp_path / path.name).write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    with pytest.raises(UserError, match=message):
+        load_student(tmp_path)

@@ -49,6 +49,7 @@ _CONTRAST = re.compile(
 _WORD_WEIGHT = 0.4
 _LEAST_POINTING = 0.39
 _ABOUT_THIS_TRY = 0.3
+_LEFT_OUT = 0.8
 _STRANGE = 0.3
 _SWEEPING = 0.4  # For naming result after result.
 
@@ -70,8 +71,14 @@ def _at_the_working(text: str, error: PlannedError, question: str, topic: Match)
     results = {str(numbers_in(line)[-1].value) for line in error.wrong.lines if line}
     quoted = len(own.operands) > 1 and numbers >= set(own.operands)
     theirs = bool(numbers & answer)  # It is about this student's try.
-    if numbers.intersection(error.telltales):
-        aim = 1.0
+    known = _numbers(unmarked(question)).union(*(site.numbers for site in error.sites), "12")
+    if told := numbers.intersection(error.telltales):
+        # A number that they left out is weaker evidence than one that they made up.
+        aim = (
+            1.0
+            if theirs or not told <= set(own.operands)
+            else _LEFT_OUT * (_STRANGE if numbers - known else 1)
+        )
     elif (
         error.line >= len(error.wrong.lines) and numbers == answer and _CONTRAST.search(text) and words(text)
     ):
@@ -79,7 +86,6 @@ def _at_the_working(text: str, error: PlannedError, question: str, topic: Match)
     else:
         place = "same" if quoted else _place(text, error)
         aim = _AIMS.get((place, topic), 0)
-        known = _numbers(unmarked(question)).union(*(site.numbers for site in error.sites), "12")
         if theirs and (place == "same" or (topic == "same" and error.line == len(error.sites) - 1)):
             aim = min(aim + _ABOUT_THIS_TRY, 1)
         elif numbers - known:  # They are from nowhere, so it may have been meant for someone else.

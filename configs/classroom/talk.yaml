@@ -7,7 +7,7 @@ en:
       frames: ["Okay, so ….", "We're going to ….", "This is ….", "All right, now ….", "I'm going to ….", "Good, that's ….", "So we have ….", "Now we need to ….", "It's ….", "Let's ….", "Remember that ….", "And then we …."]
     keeping_together:
       instruction: Get everyone to listen, or to say it again.
-      frames: ["Can you say that again, …?", "Does everybody see …?", "Raise your hand if ….", "Who can repeat …?", "Give me a thumbs up if ….", "Turn and tell your partner ….", "Did everyone hear …?", "Are you all with me on …?"]
+      frames: ["Can you say that again, …?", "Does everybody see …?", "Can everybody hear …?", "Is everyone ready to …?", "Give me a thumbs up if ….", "Did everyone hear …?", "Are you all with me on …?"]
     getting_students_to_relate:
       instruction: Ask what the others think of a student's idea.
       frames: ["Do you agree or disagree that …?", "Who agrees that …?", "Does anyone disagree with …?", "Who can add on to …?"]
@@ -26,7 +26,7 @@ en:
   student:
     none:
       instruction: Say something short that is no answer.
-      frames: ["Wait, I ….", "I don't have my ….", "Yeah, I'm ….", "Hold on, let me ….", "I'm almost done with ….", "I need my ….", "I can't find ….", "Okay, I'll …."]
+      frames: ["Hold on, let me ….", "I'm almost done with ….", "I need my ….", "I forgot my ….", "Okay, let me get my ….", "Yeah, I'm ready to ….", "Oh, I dropped my …."]
     relating_to_another:
       instruction: Answer your classmate's idea.
       frames: ["I agree with you that ….", "I disagree with her, ….", "I agree with him, ….", "No, what he said is …."]

@@ -109,6 +109,7 @@ def test_the_benchmark_reads_moves_from_the_text_and_resumes(folder, tutorloop, 
     assert list(result["figures"]["teacher.without_none.r"]) == [
         "classroom",
         "round_robin",
+        "no_model",
         "corpus_mean",
         "another_lesson",
     ]

@@ -38,11 +38,10 @@ def test_roles_and_moves_follow_the_tags_and_the_rest_is_counted(tmp_path):
 
 
 def test_with_no_tags_the_speaker_gives_the_role(tmp_path):
-    (lesson,) = read(tmp_path, "Speaker,Sentence\nT,Why?\nS3,Because.\n").records
-    assert [(turn.role, "move" in turn.labels) for turn in lesson.turns] == [
-        ("tutor", False),
-        ("student", False),
-    ]
+    (lesson,) = read(tmp_path, "Speaker,Sentence\nMs. Test,Why?\nT2,Well?\nS3,Because.\n,So.\n").records
+    assert [turn.role for turn in lesson.turns] == ["tutor", "tutor", "student", "student"]
+    with pytest.raises(UserError, match="none of 'A', 'B' is the teacher"):
+        read(tmp_path, "Speaker,Sentence\nA,Why?\nB,Because.\n")
 
 
 def test_an_index_keeps_the_official_split_for_a_folder_and_for_one_file(tmp_path):
@@ -73,3 +72,13 @@ def test_every_real_lesson_is_read_and_every_row_is_accounted_for():
     assert Counter(own.split == "test" for own in imported.records) == {False: 504, True: 25}
     rows = sum(count for reason, count in imported.left_out.items() if reason.startswith("row"))
     assert sum(len(own.turns) for own in imported.records) + rows == imported.rows
+
+
+def test_an_index_holds_at_any_depth_and_its_absence_is_noted(tmp_path):
+    (folder := tmp_path / "a/b/c").mkdir(parents=True)
+    (folder / "one.csv").write_text(LESSON)
+    assert "not in its official split (1)" in import_files([tmp_path], "talkmoves").summary()
+    (tmp_path / "lessons.csv").write_text("path,split,grade\na/b/c/one.csv,test,5th")
+    for given in (tmp_path, folder, folder / "one.csv"):
+        (lesson,) = import_files([given], "talkmoves").records
+        assert (lesson.split, lesson.labels["grade"]) == ("test", "5th")

@@ -145,10 +145,48 @@ def test_an_impossible_lesson_is_refused_with_its_cause(changes, message):
 
 
 def test_grades_fall_in_bands():
-    grades = ["4th & 5th", "五年级", 6, "MS", "初二", "8th", "11th", "高一", "HS", "3rd", None]
+    grades = [
+        "4th & 5th",
+        "fifth (higher set)",
+        6,
+        "junior high",
+        "初二",
+        "8th",
+        "十一年级",
+        "高一",
+        "HS",
+        "3rd",
+        None,
+    ]
     assert [band_of(own) for own in grades] == ["4", "5", "6", *["middle"] * 3, *["high"] * 3, "all", "all"]
 
 
 def test_a_reply_is_parted_into_sentences():
     text = "It is 3.5, see? 对。为什么？\n...\nAnd so"
     assert speech.sentences_in(Completion(text, False)) == ["It is 3.5, see?", "对。", "为什么？"]
+
+
+@pytest.mark.parametrize(
+    ("language", "text"), [("en", "0.5 is -3 or 1,000 to 3:4 of x^2"), ("zh", "x是0.5减-3的48cm")]
+)
+def test_a_frame_has_room_for_ordinary_maths(language, text):
+    assert re.match(speech.pattern_of("…?", language), f"{text}?")
+
+
+def test_an_empty_hint_and_an_answer_outside_its_frame_are_counted():
+    played = play(range(4), Talker(hint=""))
+    assert (sum(own.failures for own in played) > 0, any(own.aims for own in played)) == (True, False)
+    assert all(own.unframed for own in played)
+
+
+def test_a_lesson_without_cycles_is_as_long():
+    lengths = [
+        fmean(
+            len(own.log.turns)
+            for own in play(
+                range(12), without=off, problems=[], intervention={"name": "gamified", "from_step": 12}
+            )
+        )
+        for off in ([], ["cycles"])
+    ]
+    assert lengths[0] == pytest.approx(lengths[1], rel=0.1)

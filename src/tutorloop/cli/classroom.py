@@ -63,7 +63,9 @@ def label(model_dir: Path, file: Lessons, /, *, split: Literal["train", "dev", "
     from tutorloop.pipelines.classroom import read_lessons
 
     lessons = [own for own in read_lessons(file) if split in (None, own.split)]
-    found = MoveLabeller.load(model_dir)[0].label([own.turns for own in lessons])
+    found = MoveLabeller.load(model_dir, {own.language for own in lessons})[0].label(
+        [own.turns for own in lessons]
+    )
     for lesson, moves in zip(lessons, found, strict=True):
         for turn, (role, move) in zip(lesson.turns, moves, strict=True):
             print(dumps({"role": role, "text": turn.content, "move": move}, ensure_ascii=False))
@@ -189,6 +191,8 @@ def benchmark(
         for measure, arms in figures.items():
             print(measure.ljust(28), *(shown(own).ljust(24) for own in arms.values()))
         print()
+    for measure, lead in result.lead.items():
+        print(f"Classroom less round robin, {measure}: {shown(lead, '+')}")
     print(f"Heard as planned: {result.as_planned:.0%}. Failed utterances: {result.failures}")
 
 

@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
-from pydantic import JsonValue
-
-from tutorloop.importers.own.sheets import Layout, Sheet, read_sheets
+from tutorloop.importers.own.sheets import Layout, NoHeaderError, Sheet, read_sheets
 from tutorloop.importers.own.vocabulary import ROLES, folded
 from tutorloop.importers.own.workbooks import SUFFIXES, as_typed
 from tutorloop.importers.public_sets import TALKMOVES
-from tutorloop.importers.report import Report
+from tutorloop.importers.report import Report, listed
 from tutorloop.records import Log, Turn, UserError
 from tutorloop.records.moves import MOVES_OF
 from tutorloop.records.splits import conversation_key, split_of
 
 INDEX = "lessons.csv"
 
+_TITLED = re.compile(r"^(?:Mr|Mrs|Ms|Miss|Mx|Dr)\b|老师$")
 _CODES = {
     "student": dict(zip("12345", MOVES_OF["student"], strict=True)),
     "tutor": dict(zip("1234589", MOVES_OF["teacher"], strict=True)),
@@ -38,44 +38,59 @@ _INDEX = Layout(
 
 
 def read_lessons(report: Report, path: Path) -> Iterator[Log]:
-    return (_lesson(own, report) for own in _lesson_files(path))
-
-
-def _lesson_files(path: Path) -> list[Path]:
-    """A file itself. In a folder, those that its index lists, or else every workbook."""
+    """A file itself. In a folder, those that its index lists, or else every table in it."""
     if not path.is_dir():
-        return [path]
-    if (path / INDEX).is_file():
-        return list(_listed(path / INDEX))
-    found = [
-        own for own in sorted(path.rglob("*")) if own.suffix.lower() in SUFFIXES and own.name[0] not in "~."
-    ]
-    if not found:
-        raise UserError(f"{path}: there is no workbook in it; give the folder of TalkMoves' lessons")
-    return found
+        files = {path: _entry_of(path.absolute())}
+    elif (path / INDEX).is_file():
+        files = _listed(path / INDEX)
+    else:
+        tables = (own for own in sorted(path.rglob("*")) if own.suffix.lower() in (*SUFFIXES, ".csv"))
+        files = {
+            own: _entry_of(own.absolute()) for own in tables if own.name[0] not in "~." and own.name != INDEX
+        }
+        report.noted[f"lesson in no {INDEX}, so with no grade and not in its official split"] += list(
+            files.values()
+        ).count({})
+    if not files:
+        raise UserError(f"{path}: there is no lesson in it; give the folder of TalkMoves' workbooks")
+    return (_lesson(file, entry, report) for file, entry in files.items())
 
 
-def _lesson(path: Path, report: Report) -> Log:
+def _entry_of(file: Path) -> dict[str, str]:
+    for folder in file.parents:
+        with suppress(NoHeaderError):  # It is some other table of that name.
+            if (folder / INDEX).is_file() and file in (entries := _listed(folder / INDEX)):
+                return entries[file]
+    return {}
+
+
+def _lesson(path: Path, entry: dict[str, str], report: Report) -> Log:
     """Only the first sheet with a header is the lesson."""
     sheet, *others = [(own, list(own.rows)) for own in read_sheets(path, _LESSON, report, None)]
     report.left_out["further sheet"] += len(others)
     if not (turns := tuple(_turns(*sheet, report))):
         raise UserError(f"{path}: no row has a sentence with a talk move or a speaker")
-    place = path.absolute()
-    index = next((own for folder in place.parents[:2] if (own := folder / INDEX).is_file()), None)
-    entry = _listed(index).get(place, {}) if index else {}
-    labels: dict[str, JsonValue] = {"lesson": path.stem} | {k: entry[k] for k in ("grade",) if entry.get(k)}
-    key = _key(path.stem, entry.get("split"))
-    return Log(turns=turns, labels=labels, problem_key=key, **TALKMOVES.provenance)
+    if not any(turn.role == "tutor" or "move" in turn.labels for turn in turns):
+        speakers = listed(dict.fromkeys(turn.labels["speaker"] for turn in turns))
+        raise UserError(
+            f"{path}: none of {speakers} is the teacher; write T or Teacher in the Speaker column"
+        )
+    labels = {"lesson": path.stem} | ({"grade": entry["grade"]} if entry.get("grade") else {})
+    return Log(
+        turns=turns, labels=labels, problem_key=_key(path.stem, entry.get("split")), **TALKMOVES.provenance
+    )
 
 
 def _turns(sheet: Sheet, rows: list[tuple[int, list[str]]], report: Report) -> Iterator[Turn]:
-    """The role follows from the tag, and the student's tag wins. With no tag at all, it is the speaker's."""
+    """The role follows from the tag, and the student's tag wins. With few tags, it is the speaker's."""
     named = [{name: cells[at] for name, at in sheet.columns.items()} for _, cells in rows if any(cells)]
-    tagged = any(row.get(role) for row in named for role in _CODES)
+    coded, speaker = sum(any(map(row.get, _CODES)) for row in named) > len(named) / 2, ""
     report.rows += len(named)
     for row in named:
-        text, speaker = " ".join(as_typed(row["text"], "month/day", report).split()), row.get("speaker", "")
+        text, speaker = (
+            " ".join(as_typed(row["text"], "month/day", report).split()),
+            row.get("speaker") or speaker,
+        )
         codes = {role: re.split(r"\D", row.get(role, ""))[0] for role in _CODES}
         moves = [(role, _CODES[role][code]) for role, code in codes.items() if code in _CODES[role]]
         labels = {"speaker": speaker} if speaker else {}
@@ -85,9 +100,9 @@ def _turns(sheet: Sheet, rows: list[tuple[int, list[str]]], report: Report) -> I
             yield Turn.model_validate(
                 {"role": moves[0][0], "content": text, "labels": labels | {"move": moves[0][1]}}
             )
-        elif speaker and not tagged:
-            role = "tutor" if ROLES.get(folded(speaker)) == "tutor" else "student"
-            yield Turn.model_validate({"role": role, "content": text, "labels": labels})
+        elif speaker and not coded:
+            teaches = ROLES.get(folded(speaker).rstrip("0123456789")) == "tutor" or _TITLED.search(speaker)
+            yield Turn(role="tutor" if teaches else "student", content=text, labels=labels)
         elif codes["tutor"] in ("6", "7"):
             report.left_out["row tagged only as marking or context"] += 1
         else:

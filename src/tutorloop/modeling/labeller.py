@@ -1,6 +1,6 @@
 """The classifier of talk moves: an encoder that reads an utterance after the one before it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from tutorloop.modeling.loading import best_device, load_model, loading
-from tutorloop.records import Source, Strict, Turn, UserError
+from tutorloop.records import Language, Source, Strict, Turn, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.moves import MOVES, Move
-from tutorloop.records.progress import progress
+from tutorloop.records.progress import progress, say
 
 MANIFEST = "labeller.json"
 
@@ -29,7 +29,8 @@ class Manifest(Strict):
     base: str
     sources: tuple[Source, ...]
     trained_on: tuple[str, ...]
-    """The lessons' ids."""
+    """The ids of the train and dev lessons."""
+    languages: tuple[Language, ...] = ("en",)
     examples: int
     minutes: float
     dev: dict[str, float] = {}  # noqa: RUF012
@@ -50,7 +51,7 @@ class Utterance:
 class Head(nn.Module):
     def __init__(self, embedding_width: int, width: int) -> None:
         super().__init__()
-        self.marks = nn.Embedding.from_pretrained(torch.zeros(8, embedding_width), freeze=False)  # type: ignore[no-untyped-call]
+        self.marks = nn.Embedding.from_pretrained(torch.zeros(8, embedding_width), freeze=False)
         self.moves = nn.Linear(width, len(MOVES))
 
 
@@ -64,16 +65,21 @@ class MoveLabeller(nn.Module):
             self.tokenizer: Any = AutoTokenizer.from_pretrained(folder)
         if None in (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id):
             raise UserError(f"{folder}: this is not an encoder of BERT's kind; give one, such as RoBERTa")
-        widths = self.encoder.get_input_embeddings().embedding_dim, self.encoder.config.hidden_size
+        widths: tuple[Any, int] = (
+            self.encoder.get_input_embeddings().embedding_dim,
+            self.encoder.config.hidden_size,
+        )
         self.head = Head(*widths).to(best_device())
         self.eval()
 
     @classmethod
-    def load(cls, folder: Path) -> tuple[Self, Manifest]:
+    def load(cls, folder: Path, languages: Collection[Language]) -> tuple[Self, Manifest]:
         if not (folder / MANIFEST).is_file():
             raise UserError(f"{folder}: no labeller is here; give the --out of `classroom train-labeller`")
         with located(folder / MANIFEST):
             manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        if strange := set(languages) - set(manifest.languages):
+            say(f"Warning: {folder} was trained on no lesson in {min(strange)}, so those labels mean little")
         labeller = cls(folder)
         with loading(folder):
             labeller.head.load_state_dict(load_file(folder / _HEAD))
@@ -152,5 +158,5 @@ class MoveLabeller(nn.Module):
 def _has_bf16(device: torch.device) -> bool:
     """In hardware. Where it is emulated, it is many times slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported()
+        return bool(torch.cuda.is_bf16_supported())
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,6 +1,8 @@
 """The classroom's runs: opening lessons and models, and filling a folder."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from tutorloop.evaluation.classroom.experiment import Experiment, run_experiment
 from tutorloop.evaluation.resuming import Remembering
 from tutorloop.importers import import_files
 from tutorloop.pipelines.folder import RunFolder
-from tutorloop.pipelines.models import open_client, resolved_name
+from tutorloop.pipelines.models import open_client, resolved_name, short_name
 from tutorloop.records import Labeller, Log, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.files import write_records, write_text
@@ -19,12 +21,13 @@ from tutorloop.records.splits import Split
 from tutorloop.registry import Location
 from tutorloop.simulation.classroom.habits import fit_habits
 from tutorloop.simulation.classroom.settings import LessonSettings, Library
+from tutorloop.skills.asking import NoAnswerError
 
 
 def read_lessons(path: Path) -> list[Log]:
     """Log records, or else a TalkMoves lesson or a folder of them."""
     imported = import_files([path], "records" if path.suffix.lower() in (".jsonl", ".json") else "talkmoves")
-    if imported.left_out:
+    if imported.left_out or imported.noted:
         say(f"{path}: {imported.summary()}")
     if not (lessons := [own for own in imported.records if isinstance(own, Log)]):
         raise UserError(f"{path}: there is no Log in it; give logs, or TalkMoves lessons")
@@ -40,8 +43,15 @@ class Cast:
     def names(self) -> dict[str, str]:
         return {side: resolved_name(getattr(self, side), self.registry) for side in ("teacher", "student")}
 
-    def voices(self, out: Path) -> dict[Speaker, Remembering]:
-        """What each says is saved in `out`, so the same command resumes."""
+    def credited(self, log: Log) -> Log:
+        teacher = self.names()["teacher"]
+        return log.model_copy(
+            update={"model_version": teacher, "labeller": Labeller(kind="model", name=teacher)}
+        )
+
+    @contextmanager
+    def speaking(self, out: Path) -> Iterator[dict[Speaker, Remembering]]:
+        """What each says is saved in `out`, so the same command resumes; unless it was all unusable."""
         opened = {
             model: Remembering(
                 open_client(model, self.registry),
@@ -49,7 +59,12 @@ class Cast:
             )
             for model in {self.teacher, self.student}
         }
-        return {"teacher": opened[self.teacher], "student": opened[self.student]}
+        with RunFolder(out).locked():
+            try:
+                yield {"teacher": opened[self.teacher], "student": opened[self.student]}
+            except NoAnswerError:
+                shutil.rmtree(out / ".said")
+                raise
 
 
 def simulate(
@@ -67,19 +82,18 @@ def simulate(
     if labeller:
         from tutorloop.modeling.labeller import MoveLabeller
 
-        label = MoveLabeller.load(labeller)[0].label
-    voices, names = cast.voices(out), cast.names()
-    with RunFolder(out).locked():
+        label = MoveLabeller.load(labeller, {own.language for own in conditions.values()})[0].label
+    with cast.speaking(out) as voices:
         experiment = run_experiment(conditions, seeds, library, voices, label)
-        made = {"model_version": names["teacher"], "labeller": Labeller(kind="model", name=names["teacher"])}
+        _warn_of(sum(one.unframed for own in experiment.conditions.values() for one in own.lessons))
         logs = (
-            own.log.model_copy(update=made | {"labels": own.log.labels | {"condition": name}})
+            cast.credited(own.log.model_copy(update={"labels": own.log.labels | {"condition": name}}))
             for name, condition in experiment.conditions.items()
             for own in condition.lessons
         )
         write_records(out / "lessons.jsonl", logs)
         write_text(out / "results.json", experiment.model_dump_json(exclude_none=True))
-        write_text(out / "report.html", Report(experiment, library, names).html())
+        write_text(out / "report.html", Report(experiment, library, cast.names()).html())
     steps = len(seeds) * sum(own.steps for own in conditions.values())
     return experiment, sum(own.tokens for own in set(voices.values())) // steps
 
@@ -99,15 +113,22 @@ def benchmark(
 ) -> Authenticity:
     from tutorloop.modeling.labeller import MoveLabeller
 
-    reader, manifest = MoveLabeller.load(labeller)
     corpus = corpus_of(read_lessons(data), split, lessons)
+    reader, manifest = MoveLabeller.load(labeller, {own.language for own in corpus.held_out})
     if split == "test" and any(own.id in manifest.trained_on for own in corpus.held_out):
         raise UserError(
             f"{labeller} was trained on some of these test lessons; train one with the same split"
         )
-    library, voices = replace(library, habits=fit_habits(corpus.others)), cast.voices(out)
-    with RunFolder(out).locked():
+    library = replace(library, habits=fit_habits(corpus.others))
+    with cast.speaking(out) as voices:
         result, logs = run_benchmark(corpus, library, voices, reader.label, utterances, seed, frames=frames)
-        write_records(out / "lessons.jsonl", logs)
+        result = result.model_copy(update={"models": cast.names() | {"labeller": short_name(str(labeller))}})
+        _warn_of(result.unframed)
+        write_records(out / "lessons.jsonl", map(cast.credited, logs))
         write_text(out / "report.json", result.model_dump_json(indent=2))
     return result
+
+
+def _warn_of(unframed: int) -> None:
+    if unframed:
+        say(f"Warning: {unframed:,} answers left their frames; the server may ignore schemas' patterns")

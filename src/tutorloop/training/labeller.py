@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from peft import get_peft_model
 from sklearn.metrics import f1_score
-from torch import Tensor
 from torch.nn.functional import cross_entropy
 from transformers import set_seed
 
@@ -46,6 +45,7 @@ def train(
     The learning rate follows whichever budget runs out first, so a slow machine ends in time and at rest.
     """
     set_seed(settings.seed)
+    labeller.head.moves.reset_parameters()
     batches = _batches(examples, settings)
     labeller.encoder = get_peft_model(labeller.encoder, lora_config(Lora()))
     switch_off_dropout(labeller)
@@ -67,7 +67,7 @@ def train(
             logits = labeller([utterance for utterance, _ in batches[done]])
             cross_entropy(
                 logits, torch.tensor([move for _, move in batches[done]], device=logits.device)
-            ).backward()  # type: ignore[no-untyped-call]
+            ).backward()
             torch.nn.utils.clip_grad_norm_(trained.values(), 1)
             optimizer.step()
             optimizer.zero_grad()
@@ -107,20 +107,16 @@ def _batches(examples: Sequence[Example], settings: LabellerSettings) -> list[li
 def calibrate(labeller: MoveLabeller, train: Sequence[Example], dev: Sequence[Example]) -> dict[str, float]:
     """Undo as much of the uneven drawing as suits each speaker's macro-F1 on `dev`, and return those."""
     counts = torch.bincount(torch.tensor([move for _, move in train]), minlength=len(MOVES))
-    prior, scores = counts.clamp(min=1).log() / 2, {}
-    logits = labeller.logits([utterance for utterance, _ in dev]) if dev else torch.zeros(0, len(MOVES))
-    gold = torch.tensor([move for _, move in dev], dtype=torch.long)
+    prior, scores = counts.clamp(min=1).log() / 2, dict[str, float]()
     for speaker, moves in MOVES_OF.items():
-        own = [MOVES.index((speaker, move)) for move in moves]
-        tried = {
-            share: macro_f1((logits + share * prior).argmax(1), gold, own)
-            for share in (1, 0.75, 0.5, 0.25, 0)
-        }
-        best = max(tried, key=tried.__getitem__)
+        own, best = [MOVES.index((speaker, move)) for move in moves], 1.0
+        if theirs := [(utterance, move) for utterance, move in dev if move in own]:
+            logits, gold = labeller.logits([one for one, _ in theirs]), [move for _, move in theirs]
+            tried = {
+                share: f1_score(gold, (logits + share * prior).argmax(1), average="macro", zero_division=0)
+                for share in (1, 0.75, 0.5, 0.25, 0)
+            }
+            best = max(tried, key=tried.__getitem__)
+            scores[speaker] = round(tried[best], 3)
         labeller.head.moves.bias[own] += best * prior[own].to(labeller.head.moves.bias)
-        scores |= {speaker: round(tried[best], 3)} if dev else {}
     return scores
-
-
-def macro_f1(found: Tensor, gold: Tensor, moves: Sequence[int]) -> float:
-    return float(f1_score(gold, found, labels=moves, average="macro", zero_division=0)) if len(gold) else 0

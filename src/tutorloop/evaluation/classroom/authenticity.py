@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
+from pydantic import Field
+
 from tutorloop.evaluation.classroom.agreement import Profile, likeness, unoriginal
 from tutorloop.evaluation.classroom.topics import Topics
 from tutorloop.evaluation.intervals import Estimate, Observation, estimate
@@ -18,9 +20,9 @@ from tutorloop.simulation.classroom.habits import Band, band_of
 from tutorloop.simulation.classroom.lesson import Lesson
 from tutorloop.simulation.classroom.round_robin import round_robin
 from tutorloop.simulation.classroom.settings import LessonSettings, Library
-from tutorloop.simulation.classroom.speech import Voices, together
+from tutorloop.simulation.classroom.speech import Voices, babble, together
 
-Arm = Literal["classroom", "round_robin", "corpus_mean", "another_lesson"]
+Arm = Literal["classroom", "round_robin", "no_model", "corpus_mean", "another_lesson"]
 Label = Callable[[Sequence[Sequence[Turn]]], list[list[Move]]]
 Figures = dict[str, dict[Arm, Estimate]]
 """By measure."""
@@ -35,6 +37,9 @@ _OTHER_LESSONS = 20
 class Authenticity(Strict):
     lessons: list[str]
     utterances: int
+    seed: int
+    frames: bool
+    models: dict[str, str] = Field(default_factory=dict)
     figures: Figures
     lead: dict[str, Estimate]
     """The classroom's figure less the round robin's, paired by lesson."""
@@ -42,6 +47,11 @@ class Authenticity(Strict):
     as_planned: float
     """The share of the classroom's utterances that were labelled with the move that was planned."""
     failures: int
+    unframed: int
+
+
+class _Babbled(Lesson):
+    say = staticmethod(babble)
 
 
 @dataclass(frozen=True)
@@ -93,17 +103,23 @@ def run_benchmark(
         for real in reals
     ]
     seeds = [random.Random(f"{seed} {real.problem_key}").getrandbits(31) for real in reals]
-    with progress("classroom", len(reals) * utterances) as advance:
-        lessons = (Lesson(given, library, voices, own) for given, own in zip(givens, seeds, strict=True))
-        played = together([own.play(utterances) for own in lessons], voices, advance)
-    with progress("round robin", len(reals) * utterances) as advance:
-        plain = [
-            round_robin(given, voices, own, utterances) for given, own in zip(givens, seeds, strict=True)
-        ]
-        talks: dict[Arm, list[Sequence[Turn]]] = {
-            "classroom": [own.log.turns[: OPENING + utterances] for own in played],
-            "round_robin": [turns[: OPENING + utterances] for turns in together(plain, voices, advance)],
-        }
+    cases = list(zip(givens, seeds, strict=True))
+    with progress("utterances", None) as advance:
+        played, babbled = (
+            together(
+                [kind(given, library, voices, own).play(utterances) for given, own in cases], voices, advance
+            )
+            for kind in (Lesson, _Babbled)
+        )
+        plain = together(
+            [round_robin(given, voices, own, utterances) for given, own in cases], voices, advance
+        )
+    whole: dict[Arm, Sequence[Sequence[Turn]]] = {
+        "classroom": [own.log.turns for own in played],
+        "round_robin": plain,
+        "no_model": [own.log.turns for own in babbled],
+    }
+    talks = {arm: [turns[: OPENING + utterances] for turns in own] for arm, own in whole.items()}
 
     # The labeller is given words and speakers, and no plan.
     moves = {
@@ -120,6 +136,8 @@ def run_benchmark(
     result = Authenticity(
         lessons=[str(real.labels.get("lesson", real.id)) for real in reals],
         utterances=utterances,
+        seed=seed,
+        frames=frames,
         figures=_figures(scores),
         lead=_lead(scores),
         bands={
@@ -129,6 +147,7 @@ def run_benchmark(
         },
         as_planned=fmean(turn.labels["planned_move"] == move[1] for turn, move in heard),
         failures=sum(own.failures for own in played),
+        unframed=sum(own.unframed for own in played),
     )
     logs = [
         _log(arm, *own) for arm in talks for own in zip(reals, givens, talks[arm], moves[arm], strict=True)

@@ -98,6 +98,7 @@ def _measures(lesson: Played) -> Iterator[tuple[str, float]]:
         yield from {"test before": before, "test after": after, "test gain": after - before}.items()
     yield from ((f"{name} at the end", fmean(values)) for name, values in lesson.states[-1].items())
     spoke = {turn.labels.get("student") for turn in lesson.log.turns} - {None}
+    yield "utterances", len(lesson.log.turns)
     yield "share of students who spoke", len(spoke) / len(lesson.levels)
     if lesson.aims:
         yield "aim of the teacher's hints", fmean(lesson.aims)

@@ -44,6 +44,7 @@ def train_labeller(lessons: Sequence[Log], settings: LabellerSettings, out: Path
             base=short_name(settings.base),
             sources=tuple(dict.fromkeys(own.source for own in used)),
             trained_on=tuple(own.id for own in used),
+            languages=sorted({own.language for own in used}),
             examples=examples,
             minutes=round(minutes, 1),
             dev=calibrate(labeller, taught, random.Random(0).sample(dev, min(len(dev), _DEV_UTTERANCES))),

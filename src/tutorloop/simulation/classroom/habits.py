@@ -19,8 +19,21 @@ Array = NDArray[np.float64]
 BY_TEACHER = np.array([speaker == "teacher" for speaker, _ in MOVES])
 
 _WHOLE = Field(min_length=len(MOVES), max_length=len(MOVES))
-_PULL_TO_ALL = 200  # As if each row of a band had this many more moves, drawn from every band.
-_EVENNESS = 2
+_PULL_TO_ALL = 2000  # As if each row of a band had this many more moves, drawn from every band.
+_GRADES = (
+    "一",
+    "二",
+    "三",
+    "四|four",
+    "五|five|fifth",
+    "六|six",
+    "七|seven",
+    "八|eight",
+    "九|nine|ninth",
+    "十|ten",
+    "十一|eleven",
+    "十二|twel",
+)
 
 
 class Habits(Strict):
@@ -42,15 +55,18 @@ class Habits(Strict):
 
 
 def band_of(grade: object) -> Band:
-    """Of 5th, 五年级, MS and so on. Where two grades are named, the first counts."""
-    text = str(grade or "").casefold().translate(str.maketrans("一二三四五六七八九", "123456789"))
-    if re.search(r"\bhs\b|high|高", text):
+    """Of 5th, fifth, 五年级, MS and so on. Where two grades are named, the first counts."""
+    text = str(grade or "").casefold()
+    if re.search("高[一二三中]", text):
         return "high"
-    if re.search(r"\bms\b|middle|初", text):
+    if re.search(r"\bms\b|middle|junior high|初[一二三中]", text):
         return "middle"
+    for number, names in reversed(list(enumerate(_GRADES, 1))):
+        text = re.sub(names, str(number), text)
+    if not (found := re.search(r"\d{1,2}", text)):
+        return "high" if re.search(r"\bhs\b|high", text) else "all"
     bands: dict[int, Band] = {4: "4", 5: "5", 6: "6", 7: "middle", 8: "middle"}
-    number = int(found[0]) if (found := re.search(r"\d{1,2}", text)) else 0
-    return "high" if number > 8 else bands.get(number, "all")
+    return "high" if int(found[0]) > 8 else bands.get(int(found[0]), "all")
 
 
 def transitions(moves: Iterable[Move | None]) -> Array:
@@ -88,15 +104,18 @@ class Planner:
         overall = np.linalg.matrix_power((habits + np.eye(len(MOVES))) / 2, 256)[0]
         self._habits = habits if ordered else np.tile(overall, (len(MOVES), 1))
         self._overall, self._chance = overall + 1e-6, chance
-        self._owed = np.zeros(len(MOVES))
+        self._owed = np.zeros(habits.shape)
+        # A cycle ends where the teacher follows a student, and then goes on.
+        feedback = (overall * ~BY_TEACHER) @ habits * BY_TEACHER
+        self.cycle_length = 1 / max(float(feedback @ habits @ BY_TEACHER), 0.01)
 
     def draw(self, last: Move, leanings: Array) -> Move:
         """`leanings` multiply the chances, and 0 rules a move out."""
         chances = self._habits[MOVES.index(last)] * leanings
         chances = chances if chances.any() else self._overall * leanings
-        self._owed += chances / chances.sum()
-        (index,) = self._chance.choices(
-            range(len(MOVES)), (chances * np.exp(_EVENNESS * self._owed)).tolist()
-        )
-        self._owed[index] -= 1
+        owed = self._owed[MOVES.index(last)]  # After this move. Its sum over all moves counts too.
+        owed += chances / chances.sum()
+        weights = chances * np.exp(2 * owed + self._owed.sum(0))
+        (index,) = self._chance.choices(range(len(MOVES)), weights.tolist())
+        owed[index] -= 1
         return MOVES[index]

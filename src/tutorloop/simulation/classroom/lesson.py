@@ -5,6 +5,7 @@ a cycle costs the same in a class of any size.
 """
 
 import random
+import re
 from collections import Counter
 from typing import Any, Literal
 
@@ -22,6 +23,7 @@ from tutorloop.simulation.classroom.settings import ECHO, NUMBER, WORDS, Interve
 from tutorloop.simulation.classroom.speech import Cue, Speaking, Voices
 from tutorloop.simulation.student.cases import for_the_tutor
 from tutorloop.simulation.student.engine import Engine
+from tutorloop.simulation.student.state import Dialogue
 from tutorloop.skills.asking import ATTEMPTS, NoAnswerError
 from tutorloop.skills.client import Request
 
@@ -29,7 +31,6 @@ Phase = Literal["initiation", "response", "feedback", "talk"]
 
 _CLAIM: Move = "student", "making_a_claim"
 _LONGEST_RUN = 15  # Of one side's utterances, and of exchanges in a cycle.
-_UNORDERED_STEP = 8  # Utterances, where there are no cycles.
 _SAME_SPEAKER = 0.5
 _HINT_TOKENS = 96
 
@@ -47,9 +48,13 @@ class Played(Strict):
     """Of the teacher's hints at wrong tries."""
     failures: int
     """Utterances for which the model gave nothing usable. They are left out."""
+    unframed: int
+    """Answers that did not keep to their frame, as from a server that ignores patterns."""
 
 
 class Lesson:
+    say = staticmethod(speech.say)
+
     def __init__(self, settings: LessonSettings, library: Library, voices: Voices, seed: int) -> None:
         self.settings, self.library, self.voices, self.seed = settings, library, voices, seed
         self.chance, self.pupils = random.Random(f"talk {seed}"), Pupils(settings, library, seed)
@@ -79,18 +84,19 @@ class Lesson:
                 break
         if not self.counts["said"]:
             self._give_up()
-        licence = next((own.licence for own in self.library.habits.sources if own.licence), None)
+        fitted = next((own for own in self.library.habits.sources if own.licence), Source(name="ours"))
         log = Log(
             task=Task(description=settings.topic),
             turns=self.turns,
             language=settings.language,
-            source=Source(name="classroom", licence=licence),
+            source=fitted.model_copy(update={"name": "classroom"}),
             labels={"simulated": True, "seed": self.seed, "grade": settings.grade},
         )
         facts = {
             "levels": pupils.levels,
             "links": list(pupils.network.edges),
             "failures": self.counts["failed"],
+            "unframed": self.counts["unframed"],
         }
         return Played(
             seed=self.seed, log=log, states=states, before=before, after=self._test(), aims=self.aims, **facts
@@ -111,9 +117,10 @@ class Lesson:
                 return
 
     def _talk(self, problem: Exercise | None) -> Speaking[None]:
+        """As much talk as a cycle has on average, in no order, and with no hint at a wrong try."""
         if problem:
             yield from self._pose(problem, hinted=False)
-        for _ in range(_UNORDERED_STEP):
+        while len(self.turns) - len(self.settings.opening) < self.step * self.planner.cycle_length:
             yield from self._speak("talk")
 
     def _run(self, side: Speaker, phase: Phase) -> Speaking[None]:
@@ -130,20 +137,24 @@ class Lesson:
         (dialogue,) = engine.begin([case_of(problem, student, self.pupils, self.settings, self.seed)])
         self._add(_CLAIM, dialogue.turns[0].content, "response", by_model=False)
         self.events.tries[student] = dialogue.error is None
-        if dialogue.error and hinted:
-            client = self.voices["teacher"]
-            messages = client.prompting.fit(for_the_tutor(dialogue), client.length)
-            answer = yield (
-                "teacher",
-                Request(messages, _HINT_TOKENS, speech.TEMPERATURE, self.chance.getrandbits(31)),
-            )
-            for sentence in (hint := speech.sentences_in(answer)):
+        if dialogue.error and hinted and (hint := (yield from self._hint(dialogue))):
+            for sentence in hint:
                 self._add(("teacher", "hint"), sentence, "feedback")
             engine.respond([dialogue], [" ".join(hint)])
             self._add(_CLAIM, dialogue.turns[-1].content, "response", by_model=False)
             self.events.aim = dialogue.traces[-1].aim or 0
             self.aims.append(self.events.aim)
         self._plan(_CLAIM, None)
+
+    def _hint(self, dialogue: Dialogue) -> Speaking[list[str]]:
+        client = self.voices["teacher"]
+        messages = client.prompting.fit(for_the_tutor(dialogue), client.length)
+        for _ in range(ATTEMPTS):
+            request = Request(messages, _HINT_TOKENS, speech.TEMPERATURE, self.chance.getrandbits(31))
+            if sentences := speech.sentences_in((yield "teacher", request)):
+                return sentences
+        self.counts["failed"] += 1
+        return []
 
     def _speak(self, phase: Phase, then: Speaker | None = None) -> Speaking[None]:
         """One that the lesson has heard already is written again."""
@@ -156,16 +167,19 @@ class Lesson:
         for _ in range(ATTEMPTS):
             frame = self.chance.choice(frames) if frames else None
             if frame and {WORDS, NUMBER}.isdisjoint(frame):
-                self._add(self.move, frame.replace(ECHO, echo), phase, by_model=False)
+                text, by_model = frame.replace(ECHO, echo), False
                 break
             frame = frame and frame.replace(ECHO, speech.quotable(echo))
-            text = (yield from speech.say(cue, frame, self.voices, self.chance)) or text
+            new = yield from self.say(cue, frame, self.voices, self.chance)
+            self.counts["unframed"] += bool(
+                frame and new and not re.match(speech.pattern_of(frame, cue.language), new)
+            )
+            text, by_model = new or text, True
             if text and canonical(text) not in said:
                 break
-        else:
-            self.counts["failed"] += text is None
         if text:
-            self._add(self.move, text, phase)
+            self._add(self.move, text, phase, by_model=by_model)
+        self.counts["failed"] += not text
         if self.counts["failed"] > ATTEMPTS + self.counts["said"]:
             self._give_up()
         self._plan(self.move, then)
@@ -192,14 +206,9 @@ class Lesson:
                 errors = [own for own in self.library.student.errors.values() if language in own.name]
                 (error,) = self.chance.choices(errors, [level.agents.get(own.agent, 1e-9) for own in errors])
                 fields["error"] = error.name[language]
-        return Cue(
-            **self.settings.model_dump(include={"topic", "grade", "language"}),
-            problem=self.problem and Exercise(question=self.problem.question),
-            speaker=speaker,
-            turns=self.turns[-speech.TURNS_HEARD :],
-            instruction=self.library.talk[language][speaker][name].instruction,
-            **fields,
-        )
+        fields["problem"] = self.problem and Exercise(question=self.problem.question)
+        fields["instruction"] = self.library.talk[language][speaker][name].instruction
+        return speech.cue_for(self.settings, speaker, self.turns, **fields)
 
     def _add(self, move: Move, text: str, phase: Phase, *, by_model: bool = True) -> None:
         labels: dict[str, Any] = {"step": self.step, "phase": phase, "planned_move": move[1]}

@@ -7,7 +7,7 @@ from tutorloop.records import Turn
 from tutorloop.records.moves import Speaker
 from tutorloop.simulation.classroom import speech
 from tutorloop.simulation.classroom.settings import LessonSettings
-from tutorloop.simulation.classroom.speech import Cue, Speaking, Voices
+from tutorloop.simulation.classroom.speech import Speaking, Voices
 from tutorloop.skills.client import Request
 
 _TOKENS = 48
@@ -18,9 +18,7 @@ def round_robin(settings: LessonSettings, voices: Voices, seed: int, utterances:
     """The teacher, then a student, and so on. Each sentence is an utterance, as in a real transcript."""
     chance, turns = random.Random(seed), list(settings.opening)
     for speaker, _ in zip(cycle(_SPEAKERS), range(2 * utterances)):
-        setting = settings.model_dump(include={"topic", "grade", "language"})
-        cue = Cue(**setting, speaker=speaker, turns=turns[-speech.TURNS_HEARD :])
-        messages = speech.CHAT.fit(voices[speaker], cue)
+        messages = speech.CHAT.fit(voices[speaker], speech.cue_for(settings, speaker, turns))
         answer = yield speaker, Request(messages, _TOKENS, speech.TEMPERATURE, chance.getrandbits(31))
         role = "tutor" if speaker == "teacher" else "student"
         turns += [Turn.model_validate({"role": role, "content": own}) for own in speech.sentences_in(answer)]

@@ -40,7 +40,7 @@ class LessonSettings(Strict):
     grade: _Short | None = None
     language: Language = Field(default_factory=lambda fields: language_of(fields.get("topic", "")))
     students: int = Field(default=24, ge=5, le=100)
-    levels: dict[StudentLevel, PositiveFloat] = Field(
+    levels: dict[StudentLevel, NonNegativeFloat] = Field(
         default={"weak": 0.3, "average": 0.5, "strong": 0.2}, min_length=1
     )
     steps: int = Field(default=12, ge=1, le=500)
@@ -57,10 +57,8 @@ class LessonSettings(Strict):
     @classmethod
     def _are_worked(cls, problems: tuple[Exercise, ...]) -> tuple[Exercise, ...]:
         for number, problem in enumerate(problems, 1):
-            if not working_of(problem):
-                raise ValueError(
-                    f"number {number} needs steps such as 48 ÷ 4 = 12, and one number as its answer"
-                )
+            if not ((right := working_of(problem)) and right.answer.line is not None):
+                raise ValueError(f"number {number} needs steps such as 48 ÷ 4 = 12, which end in its answer")
         return problems
 
     @model_validator(mode="after")
@@ -71,6 +69,8 @@ class LessonSettings(Strict):
             )
         if self.intervention and self.intervention.from_step > self.steps:
             raise ValueError(f"intervention.from_step: the lesson ends at step {self.steps}")
+        if not any(self.levels.values()):
+            raise ValueError("levels: give some level a share")
         if len(self.problems) > self.steps:
             raise ValueError(f"problems: {self.steps} steps cannot pose {len(self.problems)}; raise `steps`")
         return self

@@ -8,12 +8,12 @@ import random
 import re
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tutorloop.records import Language, Turn
 from tutorloop.records.base import Text
 from tutorloop.records.moves import Speaker
-from tutorloop.simulation.classroom.settings import NUMBER, WORDS
+from tutorloop.simulation.classroom.settings import NUMBER, WORDS, LessonSettings
 from tutorloop.skills.client import Client, Completion, Request
 from tutorloop.skills.untrained import Briefing, Prompt
 
@@ -22,12 +22,14 @@ Speaking = Generator[tuple[Speaker, Request], Completion, Result]
 Voices = Mapping[Speaker, Client]
 
 TEMPERATURE = 0.7
-TURNS_HEARD = 3
+_TURNS_HEARD = 3
 
-_WORD = "[A-Za-z0-9$][A-Za-z0-9'/%-]{0,13}"  # With no comma, a sentence ends at its first pause.
+_NUMBER = "-?[0-9]{1,4}([.,:/^][0-9]{1,3})?"
+# With no comma, a sentence ends at its first pause.
+_WORD = f"([A-Za-z$][A-Za-z0-9'/^-]{{0,13}}|{_NUMBER}[%a-z]{{0,2}})"
 _HOLES: dict[Language, str] = {
     "en": f"{_WORD}( ({_WORD}|[+=×÷-])){{0,15}}",
-    "zh": "[一-鿿0-9/+=×÷%]{1,24}",
+    "zh": f"([一-鿿a-z+=×÷%]|{_NUMBER}){{1,24}}",
 }
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')]?(?=\s|$)|[。！？]+”?|$)", re.MULTILINE)
 
@@ -42,6 +44,11 @@ class Cue(Briefing):
     feelings: tuple[str, ...] = ()
     error: Text | None = None
     instruction: Text | None = None
+
+
+def cue_for(lesson: LessonSettings, speaker: Speaker, turns: Sequence[Turn], **fields: Any) -> Cue:
+    setting = lesson.model_dump(include={"topic", "grade", "language"})
+    return Cue(**setting, speaker=speaker, turns=turns[-_TURNS_HEARD:], **fields)
 
 
 SAY, CHAT = (Prompt[Cue]("tutorloop.simulation.classroom", "class", name) for name in ("say", "chat"))
@@ -72,9 +79,7 @@ def say(cue: Cue, frame: str | None, voices: Voices, chance: random.Random) -> S
     """One attempt. With a frame, a schema holds the model to it."""
     text: dict[str, object] = {"type": "string", "maxLength": 160}
     if frame:
-        fixed = re.sub(r"[.?*+()\[\]{}|^$]", r"\\\g<0>", frame)
-        pattern = fixed.replace(WORDS, _HOLES[cue.language]).replace(NUMBER, "[0-9]{1,3}(/[1-9][0-9]?)?")
-        text = {"type": "string", "pattern": f"^{pattern}$"}
+        text = {"type": "string", "pattern": pattern_of(frame, cue.language)}
     schema = {
         "type": "object",
         "properties": {"say": text},
@@ -86,6 +91,19 @@ def say(cue: Cue, frame: str | None, voices: Voices, chance: random.Random) -> S
     with suppress(ValueError, LookupError, TypeError, AttributeError):
         return " ".join(json.loads(answer.text)["say"].split()) or None
     return None
+
+
+def babble(cue: Cue, frame: str | None, voices: Voices, chance: random.Random) -> Speaking[str | None]:
+    """In place of `say`, with no model: it shows how much of a result the frames alone bring."""
+    yield from ()
+    words = re.findall(r"\w+", " ".join([cue.topic, *(turn.content.lower() for turn in cue.turns)])) or ["hm"]
+    filled = re.sub(NUMBER, lambda _: str(chance.randrange(100)), frame or WORDS)
+    return re.sub(WORDS, lambda _: " ".join(chance.choices(words, k=4)), filled)
+
+
+def pattern_of(frame: str, language: Language) -> str:
+    fixed = re.sub(r"[.?*+()\[\]{}|^$]", r"\\\g<0>", frame)
+    return f"^{fixed.replace(WORDS, _HOLES[language]).replace(NUMBER, _NUMBER)}$"
 
 
 def sentences_in(completion: Completion) -> list[str]:

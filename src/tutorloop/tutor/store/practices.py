@@ -27,11 +27,11 @@ class Practices:
 
     def of(self, teacher: str) -> list[StoredPractice]:
         query = select(practices).where(practices.c.teacher == teacher)
-        return [StoredPractice(*row) for row in self._database.rows(query)]
+        return [StoredPractice._make(row) for row in self._database.rows(query)]
 
     def get(self, teacher: str, key: str) -> StoredPractice | None:
         query = select(practices).where(practices.c.teacher == teacher, practices.c.id == key)
-        return next((StoredPractice(*row) for row in self._database.rows(query)), None)
+        return next((StoredPractice._make(row) for row in self._database.rows(query)), None)
 
     def save(self, stored: StoredPractice, state: str) -> bool:
         """False where someone else has changed or erased it."""

@@ -13,6 +13,7 @@ from tutorloop.evaluation.drawing import COLOUR, chart, data_url
 from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, Estimate
 from tutorloop.records.moves import MOVES_OF
 from tutorloop.records.pages import page_template
+from tutorloop.simulation.classroom.habits import band_of
 from tutorloop.simulation.classroom.lesson import Played
 from tutorloop.simulation.classroom.pupils import State
 from tutorloop.simulation.classroom.settings import Library
@@ -42,6 +43,7 @@ class Report:
             if settings.intervention
             else None,
             measures=list(conditions[AS_SET].figures),
+            band=band if (band := band_of(settings.grade)) in self.library.habits.bands else "all",
             moves=MOVES_OF,
             profiles=profiles,
             means={state: _means(state, conditions, start) for state in lesson.states[0]},

@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install quickstart test test-services test-gpu browser slurm lint
+.PHONY: install quickstart test test-services services-as-root services-as-user test-gpu browser slurm lint
 
 install: $(VENV)/.installed
 
@@ -17,9 +17,18 @@ quickstart: install
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
+# Two halves, side by side. Slurm needs root.
+ON_SLURM := tests/services/test_slurm.py tests/services/test_two_rounds.py
+ON_ARGILLA := $(patsubst %,tests/services/test_%.py,accounts browser experiment push_and_pull server)
+
 test-services: install browser slurm
-	$(BIN)/pytest tests/services --ignore tests/services/test_slurm.py
-	$(AS_ROOT) $(BIN)/pytest tests/services/test_slurm.py
+	$(MAKE) --jobs 2 --keep-going --output-sync services-as-root services-as-user
+
+services-as-root:
+	$(AS_ROOT) PATH="$(PATH)" $(BIN)/pytest --durations 5 $(ON_SLURM) $(ON_ARGILLA)
+
+services-as-user:
+	$(BIN)/pytest --durations 5 tests/services $(addprefix --ignore ,$(ON_SLURM) $(ON_ARGILLA))
 
 test-gpu: install
 	$(BIN)/pytest -m gpu --capture no tests/gpu

@@ -1,5 +1,6 @@
 """The store on a real PostgreSQL."""
 
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
@@ -71,3 +72,15 @@ def test_two_workers_share_lessons_and_outlive_an_outage(admin, database, store,
         assert (refused["code"], refused["retryable"]) == ("store_unavailable", True)
         connection.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS true")
         assert learner.start()["step"] == "dialogue"
+
+
+def test_a_dump_restores_every_lesson(admin, database, store, tmp_path):
+    (url, connection), tools = admin, programs.program("postgres").parent
+    (pupil := Pupil(open_school(store, Scripted()))).start()
+    lesson = pupil.say("Hmm")
+    subprocess.run([tools / "pg_dump", "-Fc", "-f", tmp_path / "dump", f"{url}/{database}"], check=True)
+    connection.execute(f"CREATE DATABASE {database}_again")
+    subprocess.run([tools / "pg_restore", "-d", f"{url}/{database}_again", tmp_path / "dump"], check=True)
+    with Store(f"{url}/{database}_again") as restored:
+        assert restored.lessons.get(pupil.id).state == lesson
+        assert restored.people.with_token(pupil.token) == pupil.account

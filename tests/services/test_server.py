@@ -1,4 +1,5 @@
 import ipaddress
+import shutil
 import uuid
 
 import httpx
@@ -113,13 +114,16 @@ def test_up_restarts_what_was_killed_and_indexes_what_the_crash_missed(argilla):
     assert searched(call, path, "pending") == ["二"]
 
 
-def test_data_survives_down_and_up(argilla):
+def test_data_survives_down_and_up_and_a_restore_from_a_copy(argilla, tmp_path):
     call = argilla.connection.call
     path, unpublished = answered_dataset(call), draft(call)
     started = [processes.running(argilla.home, name) for name in SERVICES]
 
     assert main(["annotate", "down"]) == 0
     left = [each for each in started if each.alive()], services.index_folder(argilla.home).exists()
+    shutil.copytree(argilla.home.folder, tmp_path / "backup")
+    shutil.rmtree(argilla.home.folder)
+    shutil.copytree(tmp_path / "backup", argilla.home.folder)
     assert main(["annotate", "up"]) == 0
 
     assert left == ([], False)

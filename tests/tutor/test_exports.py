@@ -82,7 +82,7 @@ def test_a_learner_is_exported_whole_and_erased_from_the_disk(store, tutorloop, 
     everything = json.loads(tutorloop("learners", "export", "Goes")[1])
     assert ("words of Goes" in str(everything["lessons"]), len(everything["alerts"])) == (True, 1)
     assert "Stays" not in str(everything)
-    assert tutorloop("learners", "erase", "Goes")[0] == 0
+    assert tutorloop("learners", "erase", "Goes", "--no-argilla")[0] == 0
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("tutor.db*"))
     assert (b"Goes" in stored, b"words of Stays" in stored) == (False, True)
     assert store.people.with_token(pupil.token) is None
@@ -96,7 +96,7 @@ def test_an_erased_name_stays_masked_in_classmates_logs(store, tutorloop, tmp_pa
     pupil.say("Testa Exampleton told me to add")
     store.lessons.flag(pupil.id, 1, "Ask Testa")
     before = export(tutorloop, tmp_path)[0]
-    assert tutorloop("learners", "erase", "Testa Exampleton")[0] == 0
+    assert tutorloop("learners", "erase", "Testa Exampleton", "--no-argilla")[0] == 0
     assert export(tutorloop, tmp_path)[0] == before
     assert "Testa" not in before[0].model_dump_json() + pupil.lesson.model_dump_json()
 

@@ -63,7 +63,7 @@ def list_versions(*, registry: Root = None, json: AsJson = False) -> None:
 
 @app.command
 def show(reference: str, /, *, registry: Root = None, json: AsJson = False) -> None:
-    """Check a version's files against their hashes, and print its verdict and model card.
+    """Check a version's files against their hashes, and print its parents, verdict and model card.
 
     Parameters
     ----------
@@ -71,16 +71,19 @@ def show(reference: str, /, *, registry: Root = None, json: AsJson = False) -> N
         `NAME@ALIAS` or `NAME@NUMBER`.
     """
     from tutorloop.registry import Registry
+    from tutorloop.registry.lineage import ancestors
 
     store = Registry(registry)
     version = store.resolve(reference)
-    index = store.index(version.name)
+    index, earlier = store.index(version.name), list(ancestors(version.manifest, store))
     if json:
         place = {"reference": version.reference, "folder": str(version.folder)}
-        verdict = {"verdict": _verdict_json(index, version.number)}
+        verdict = {"ancestors": earlier, "verdict": _verdict_json(index, version.number)}
         _print_json(place | verdict | version.manifest.model_dump(mode="json"))
         return
     _print_place(version)
+    if earlier:
+        print(f"Trained from: {', from '.join(earlier)}")
     print(f"Verdict: {_verdict_text(version.name, index, version.number) or 'none recorded'}")
     if result := index.verdicts.get(version.number):
         for reason in result.reasons:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
+from tutorloop.cli.annotate import Url
+from tutorloop.cli.models import Root
 from tutorloop.records import UserError
 from tutorloop.records.files import write_records, write_text
 from tutorloop.records.progress import describe, say
@@ -172,13 +174,46 @@ def export_learner(name: str, /, *, out: Path | None = None, database: Database 
 
 
 @learners.command
-def erase(name: str, /, *, database: Database = None) -> None:
-    """Delete an account, with its lessons, profile, flags and alerts. It cannot be undone."""
-    from tutorloop.tutor import erasing
+def erase(
+    name: str,
+    /,
+    *,
+    no_argilla: bool = False,
+    url: Url = None,
+    registry: Root = None,
+    database: Database = None,
+) -> None:
+    """Delete a learner here and in Argilla, keep them out of all later data, and name the versions affected.
 
+    Parameters
+    ----------
+    name
+        Their name; or the id of one who was erased before, to do it again after restoring a backup.
+    no_argilla
+        Leave Argilla for later.
+    """
+    from tutorloop.annotation.argilla.connection import connect, is_configured
+    from tutorloop.pipelines.erasure import erase_learner
+    from tutorloop.records.erased import erased_file
+    from tutorloop.registry import Registry
+
+    argilla = connect(url) if not no_argilla and (url or is_configured()) else None
     with _store(database) as store:
-        erasing.erase(account := store.people.named(name), store)
-    print(f"Erased {account.name}. Logs that were exported have the label learner: {account.id}")
+        done = erase_learner(name, store, versions := Registry(registry), argilla)
+    print(f"Erased {name}. Their id, {done.learner}, is now in {erased_file()}")
+    again = f"not asked; where there is one, run `tutorloop learners erase {done.learner}`"
+    print(f"Argilla: {f'{done.argilla_records:,} records deleted' if argilla else again}")
+    print(
+        f"Versions in {versions.location} that learned from their logs: {', '.join(done.versions) or 'none'}"
+    )
+
+
+@learners.command
+def backup(*, out: Path, database: Database = None) -> None:
+    """Copy the whole SQLite store, courses included, to a new file. The tutor may be running."""
+    with _store(database) as store:
+        store.database.copy_to(out)
+    print(out)
 
 
 @logs.command(name="export")

@@ -1,5 +1,6 @@
 """`tutorloop student`."""
 
+from itertools import cycle
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -134,6 +135,44 @@ def practice(
         if practice.is_finished(dialogue):
             break
     print(f"\n{debrief_text(practice.debrief(dialogue, scorer), chosen.language)}")
+
+
+@app.command
+def attend(
+    file: Path,
+    /,
+    *,
+    tokens: Path,
+    course: str,
+    url: str = "http://127.0.0.1:8000",
+    lessons: Count = 1,
+    turns: Count = 4,
+    library: Library = None,
+) -> None:
+    """Have simulated students take lessons from a running tutor. The three levels take the accounts in turn.
+
+    Parameters
+    ----------
+    file
+        The course's problems as records, with worked steps.
+    tokens
+        What `tutorloop learners add` printed.
+    course
+        Its title.
+    turns
+        The most that a student takes in one dialogue.
+    """
+    from tutorloop.simulation.student.attending import Attendee, read_tokens
+    from tutorloop.simulation.student.cases import read_problems
+    from tutorloop.simulation.student.working import working_of
+
+    engine, problems = _engine(None, None, library, None), read_problems(file)
+    worked = [own for own in problems if working_of(own.problem)]
+    for (name, token), level in zip(read_tokens(tokens).items(), cycle(engine.settings.levels)):
+        student = Attendee(url, token, level, engine, worked)
+        for _ in range(lessons):
+            with located(name):
+                print(name, level, student.take_lesson(course, turns), sep="\t", flush=True)
 
 
 @app.command

@@ -15,6 +15,7 @@ from tutorloop.importers.options import Options
 from tutorloop.importers.report import Report
 from tutorloop.importers.rows import Rows, json_array
 from tutorloop.records import AnyRecord, UserError
+from tutorloop.records.erased import erased_learners, learner_of
 from tutorloop.records.errors import located
 from tutorloop.records.files import json_lines, read_records, write_records
 
@@ -48,8 +49,13 @@ class _Reader:
     """From one row. It adds what it leaves out to the counter."""
 
 
-def _stored(path: Path) -> Rows:
-    return ((str(path), record) for record in read_records(path))
+def _stored(report: Report, path: Path) -> Iterator[AnyRecord]:
+    left_out = Counter[str]()
+    for record in read_records(path, left_out):
+        report.rows += 1
+        yield record
+    report.rows += left_out.total()
+    report.left_out += left_out
 
 
 # These are never masked: a public set's ids and problem keys must be the same for everyone.
@@ -61,7 +67,6 @@ _READERS: dict[Format, _Reader] = {
     "gsm8k": _Reader(json_lines, problems.gsm8k),
     "mgsm": _Reader(problems.mgsm_rows, problems.mgsm),
     "cmath": _Reader(json_lines, problems.cmath),
-    "records": _Reader(_stored, lambda record, _: [record]),
 }
 
 
@@ -99,11 +104,14 @@ def stream_records(
 ) -> Iterator[AnyRecord]:
     """The records of the files, in order. Only a record identical in every field is a duplicate."""
     options.check(format)
-    seen: set[bytes] = set()
+    seen, erased = set[bytes](), erased_learners()
     try:
         read = _reader(format, options, report)
         for path in paths:
             for record in _of_one_file(path, read, format, report):
+                if learner_of(record) in erased:  # As a key of a `chat` row.
+                    report.left_out["record of an erased learner"] += 1
+                    continue
                 with located(path):
                     fingerprint = _fingerprint(record)
                 if fingerprint in seen:
@@ -121,6 +129,8 @@ _Read = Callable[[Path], Iterator[AnyRecord]]
 
 
 def _reader(format: Format, options: Options, report: Report) -> _Read:
+    if format == "records":
+        return partial(_stored, report)
     if format in _READERS:
         return partial(_row_by_row, _READERS[format], report)
     # Their libraries would slow `--help`.

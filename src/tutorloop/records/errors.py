@@ -46,6 +46,13 @@ def explain(error: ValidationError, most: int = 3) -> str:
         "tuple_type": "this must be a list, such as [a, b]",
     }
     found = causes(error)
+    for fault in found:  # Its other faults would only mislead.
+        if (
+            fault["loc"][-1:] == ("schema_version",)
+            and isinstance(fault["input"], int)
+            and fault["input"] > 1
+        ):
+            return f"schema_version: this release reads version 1, not {fault['input']}; upgrade tutorloop"
     faults = []
     for fault in found[:most]:
         key = ".".join(str(part) for part in fault["loc"])

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import resources
@@ -17,8 +18,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.tokens import ScalarToken
 
+from tutorloop.records.erased import erased_learners, learner_of
 from tutorloop.records.errors import UserError, located
 from tutorloop.records.kinds import AnyRecord
+from tutorloop.records.progress import say
 
 _RECORD: TypeAdapter[AnyRecord] = TypeAdapter(AnyRecord)
 _CUT = re.compile(r" #\d")
@@ -111,12 +114,23 @@ def yaml_text(content: object) -> str:
     return text.getvalue()
 
 
-def read_records(path: Path) -> Iterator[AnyRecord]:
-    """The records of a JSON Lines file. A line with no `kind` is a log."""
+def read_records(path: Path, left_out: Counter[str] | None = None) -> Iterator[AnyRecord]:
+    """The records of a JSON Lines file. A line with no `kind` is a log.
+
+    Those of erased learners are counted in `left_out`, or else on stderr.
+    """
+    erased, count = erased_learners(), 0
     for where, value in json_lines(path):
         with located(where):
             record = _RECORD.validate_python({"kind": "log", **value} if isinstance(value, dict) else value)
-        yield record
+        if learner_of(record) in erased:
+            count += 1
+        else:
+            yield record
+    if left_out is not None:
+        left_out["record of an erased learner"] += count
+    elif count:
+        say(f"{path}: {count:,} records of erased learners are left out")
 
 
 def write_records(path: Path, records: Iterable[AnyRecord]) -> None:

@@ -96,6 +96,9 @@ class Registry:
         """No hash is checked, and no weights are fetched."""
         return self._shelf.manifest(_checked(name), number)
 
+    def holds(self, name: str, number: int) -> bool:
+        return number in (self._shelf.index(_checked(name)) or Index.empty()).versions
+
     def record_verdict(self, version: Version, result: GateResult) -> None:
         """Replace the version's verdict. A pass that a rollback voided stays void."""
 

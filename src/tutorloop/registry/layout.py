@@ -33,6 +33,15 @@ ModelName = Annotated[str, AfterValidator(_plain_name)]
 """One visible path component, which cannot lead out of the registry."""
 
 
+class TrainingData(Strict):
+    """One of a recipe's sources."""
+
+    digest: str
+    records: dict[str, int]
+    """By split."""
+    stages: tuple[str, ...]
+
+
 class Provenance(Strict):
     """How a version was made."""
 
@@ -46,6 +55,14 @@ class Provenance(Strict):
     metrics: dict[str, dict[str, str]]
     """Measure, then model (base, sft, ppo), to a formatted figure."""
     libraries: dict[str, str]
+    parent: str | None = None
+    """NAME@NUMBER, where it was trained from a version."""
+    data: dict[str, TrainingData] = Field(default_factory=dict)
+    batches: tuple[str, ...] = ()
+    """Of annotation, in this round's data."""
+    reward_backbone: str | None = None
+    learners: tuple[str, ...] = ()
+    """The ids of those whose logs it or an ancestor learned from."""
 
 
 class StoredFile(Strict):

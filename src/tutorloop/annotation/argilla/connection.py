@@ -118,6 +118,10 @@ class Connection:
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
 
+def is_configured() -> bool:
+    return bool(os.environ.get("ARGILLA_API_URL") or Home.default().settings())
+
+
 def connect(url: str | None = None) -> Connection:
     """To `url`, else $ARGILLA_API_URL, else the server that `annotate up` made."""
     url = url or os.environ.get("ARGILLA_API_URL")

@@ -11,6 +11,7 @@ from tutorloop.annotation.forms import Form
 from tutorloop.annotation.items import Answer, Item, Queue, latest
 from tutorloop.annotation.panels import Panels
 from tutorloop.records import UserError
+from tutorloop.records.erased import learner_of
 from tutorloop.records.errors import located
 
 _PAGE = 1000
@@ -35,9 +36,13 @@ class Workspace:
     _usernames: dict[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
+    def every(cls, server: Connection) -> list[Self]:
+        """That this key can see."""
+        return [cls(server, own["id"], own["name"]) for own in server.call("GET", "/me/workspaces")["items"]]
+
+    @classmethod
     def find(cls, server: Connection, name: str) -> Self | None:
-        found = {own["name"]: own["id"] for own in server.call("GET", "/me/workspaces")["items"]}
-        return cls(server, found[name], name) if name in found else None
+        return next((own for own in cls.every(server) if own.name == name), None)
 
     @classmethod
     def open(cls, server: Connection, name: str) -> Self:
@@ -124,6 +129,19 @@ class Workspace:
             for start in range(0, len(items), _RECORDS_PER_CALL):
                 bare = [{"external_id": item.id} for item in items[start : start + _RECORDS_PER_CALL]]
                 self._call("PUT", f"{path}/records/bulk", items=bare)
+
+    def delete_learner(self, learner: str) -> int:
+        """Their records in our datasets, with every answer to them. Returns how many."""
+        count = 0
+        for dataset in self._datasets():
+            if dataset["status"] == "ready" and (dataset.get("metadata") or {}).get(layout.KEY):
+                items = ((record["id"], layout.item_of(record)) for record in self._records(dataset["id"]))
+                ids = [key for key, item in items if item and learner_of(item.record) == learner]
+                for start in range(0, len(ids), _RECORDS_PER_CALL):
+                    some = {"ids": ",".join(ids[start : start + _RECORDS_PER_CALL])}
+                    self.server.call("DELETE", f"/datasets/{dataset['id']}/records", params=some)
+                count += len(ids)
+        return count
 
     def _read(self, dataset: Mapping[str, Any], queue: Queue) -> Stored:
         items, withdrawn = [], set()

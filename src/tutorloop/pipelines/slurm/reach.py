@@ -11,6 +11,7 @@ from tutorloop.pipelines.plan import Plan
 from tutorloop.pipelines.recipe import paths_of
 from tutorloop.pipelines.slurm.profile import Profile
 from tutorloop.records import UserError
+from tutorloop.records.erased import ERASED_VARIABLE, erased_file
 from tutorloop.records.errors import located
 
 
@@ -30,6 +31,7 @@ def check_reach(plan: Plan, profile: Profile) -> None:
                 locate(name, offline=True)
     folders = {key: place for key, place in models.items() if isinstance(place, Path)}
     data = {f"data.{name}, {path.name}": path for name, own in plan.data.items() for path in own.files}
+    data |= {f"${ERASED_VARIABLE}": erased_file()} if erased_file().exists() else {}
     _check_shared({"--out": plan.folder.path} | folders | data | paths_of(plan.recipe), profile)
 
 

@@ -12,6 +12,7 @@ from tutorloop.pipelines.recipe import TRAINING_STAGES, AnyRecipe
 from tutorloop.pipelines.slurm.profile import Profile
 from tutorloop.pipelines.slurm.submission import slurm_folder
 from tutorloop.records import UserError
+from tutorloop.records.erased import ERASED_VARIABLE, erased_file
 from tutorloop.records.files import reading
 from tutorloop.training.settings import STOP_FILE_VARIABLE
 
@@ -56,6 +57,7 @@ def render(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> str:
     own = profile.resources(stage)
     offline = {"HF_HUB_OFFLINE": "1"} | ({"WANDB_MODE": "offline"} if recipe.wandb else {})
     variables = {"HF_HUB_CACHE": Path(HF_HUB_CACHE).absolute(), "OMP_NUM_THREADS": own.cpus}
+    variables[ERASED_VARIABLE] = erased_file()  # A node may have another home.
     command = ["-m", "tutorloop", "run", recipe_file(run, stage), "--out", run.resolve(), "--only", stage]
     values = {
         "stage": stage,

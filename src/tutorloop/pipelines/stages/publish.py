@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tutorloop.evaluation.results import MEASURES, Figures
 from tutorloop.modeling.local import LocalClient
 from tutorloop.pipelines.folder import METRICS_FILE, Workspace
 from tutorloop.pipelines.stages.base import Context, Stage
+from tutorloop.pipelines.stages.provenance import provenance_of
 from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.base import digest
-from tutorloop.registry import Provenance, Registry
+from tutorloop.registry import Registry
 from tutorloop.skills.client import Request
 from tutorloop.training.memory import reading_bytes
 from tutorloop.training.tracking import Listener
@@ -25,7 +25,7 @@ def plan(context: Context) -> Stage:
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         policy = folder.require("ppo" if recipe.ppo else "sft")
         files = [folder.path / policy.stage / name for name in policy.outputs if name != METRICS_FILE]
-        version = registry.publish(recipe.name, files, _provenance(context), _speaks)
+        version = registry.publish(recipe.name, files, provenance_of(context), _speaks)
         return {
             "version": version.reference,
             "folder": str(version.folder),
@@ -49,32 +49,6 @@ def plan(context: Context) -> Stage:
         memory=lambda hardware: reading_bytes(context.policy.shape, 0, 0, hardware),
         run=run,
         still_holds=still_holds,
-    )
-
-
-def _provenance(context: Context) -> Provenance:
-    recipe = context.recipe
-    manifests = {stage: context.folder.require(stage) for stage in recipe.sources()}
-    trained_on = [
-        record
-        for stage in manifests
-        if stage != "evaluation"
-        for record in context.records(stage)
-        if record.split == "train"
-    ]
-    figures = {key: Figures.model_validate(row) for key, row in manifests["evaluation"].metrics.items()}
-    return Provenance(
-        recipe=recipe.name,
-        base_model=recipe.model,
-        base_revision=context.policy.digest,
-        stages={stage: manifest.result for stage, manifest in manifests.items()},
-        sources=tuple(dict.fromkeys(record.source for record in trained_on)),
-        languages=tuple(sorted({record.language for record in trained_on})),
-        metrics={
-            MEASURES[key].title: {model: MEASURES[key].show(figure) for model, figure in row.models.items()}
-            for key, row in figures.items()
-        },
-        libraries=manifests["evaluation"].libraries,
     )
 
 

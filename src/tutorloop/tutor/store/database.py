@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection, Executable, Row, create_engine, event, m
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, TimeoutError
 
 from tutorloop.records import UserError
+from tutorloop.records.files import writing
 
 _MIGRATION_LOCK = 0x7475746F72
 
@@ -65,6 +66,15 @@ class Database:
         if self.is_sqlite:
             with self._writer, self._explained(), self._engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def copy_to(self, path: Path) -> None:
+        """A plain copy of the file would lack what is still in the write-ahead log."""
+        if not self.is_sqlite:
+            raise UserError("this copies SQLite; back PostgreSQL up with pg_dump")
+        if path.exists():
+            raise UserError(f"{path} exists, and would be overwritten; choose another --out")
+        with writing(path, 0o600) as empty, self._explained(), self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(empty.name),))
 
     def close(self) -> None:
         self._engine.dispose()

@@ -1,0 +1,73 @@
+"""What a run's version was made from."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tutorloop.evaluation.results import MEASURES, Figures
+from tutorloop.pipelines.models import in_registry, pinned, resolved_name
+from tutorloop.pipelines.stages.base import Context
+from tutorloop.records import AnyRecord
+from tutorloop.records.erased import learner_of
+from tutorloop.registry import Provenance, Registry
+from tutorloop.registry.layout import TrainingData
+
+
+def provenance_of(context: Context) -> Provenance:
+    """A parent's licences, languages and learners carry over, since its weights do."""
+    recipe, stages = context.recipe, context.recipe.sources()
+    manifests = {stage: context.folder.require(stage) for stage in stages}
+    # The dev split tunes the reward model.
+    seen = [
+        own
+        for stage in stages
+        if stage != "evaluation"
+        for own in context.records(stage)
+        if own.split != "test"
+    ]
+    taught = [own for own in seen if own.split == "train"]
+    model = pinned(recipe.model, context.folder, recipe.registry)
+    backbone = recipe.reward and pinned(
+        recipe.reward.backbone or recipe.model, context.folder, recipe.registry
+    )
+    parent = Registry(recipe.registry).resolve(model) if in_registry(model) else None
+    inherited = [parent.manifest.provenance] if parent else []
+    figures = {key: Figures.model_validate(row) for key, row in manifests["evaluation"].metrics.items()}
+    return Provenance(
+        recipe=recipe.name,
+        base_model=model,
+        base_revision=context.policy.digest,
+        parent=parent.reference if parent else None,
+        stages={stage: manifest.result for stage, manifest in manifests.items()},
+        data={
+            name: TrainingData(
+                digest=own.digest,
+                records=dict(sorted(Counter(record.split for record in own.records).items())),
+                stages=[stage for stage, names in stages.items() if name in names],
+            )
+            for name, own in context.data.items()
+            if any(name in names for names in stages.values())
+        },
+        batches=sorted({batch for record in seen for batch in _batches(record)}),
+        reward_backbone=resolved_name(backbone, recipe.registry) if backbone else None,
+        learners=sorted(
+            {*filter(None, map(learner_of, seen)), *(one for own in inherited for one in own.learners)}
+        ),
+        sources=tuple(
+            dict.fromkeys(
+                [*(own.source for own in taught), *(one for own in inherited for one in own.sources)]
+            )
+        ),
+        languages=sorted(
+            {*(own.language for own in taught), *(one for own in inherited for one in own.languages)}
+        ),
+        metrics={
+            MEASURES[key].title: {model: MEASURES[key].show(figure) for model, figure in row.models.items()}
+            for key, row in figures.items()
+        },
+        libraries=manifests["evaluation"].libraries,
+    )
+
+
+def _batches(record: AnyRecord) -> Iterator[str]:
+    answers = (*getattr(record, "judgements", ()), *getattr(record, "ratings", ()))
+    return (str(batch) for batch in (record.labels.get("batch"), *(own.batch for own in answers)) if batch)

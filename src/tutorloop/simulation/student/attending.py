@@ -1,0 +1,93 @@
+"""Simulated students who take lessons from a running tutor, through its API, as a learner's page does."""
+
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from tutorloop.records import UserError
+from tutorloop.records.files import reading
+from tutorloop.records.teaching import StudentLevel
+from tutorloop.simulation.student.cases import Posed
+from tutorloop.simulation.student.engine import Engine
+from tutorloop.simulation.student.state import Dialogue
+
+_ATTEMPTS = 8
+_PAUSE = 10  # Seconds. The rate is limited by the minute.
+_STUCK = {"en": "I don't know.", "zh": "我不会。"}
+
+
+def read_tokens(path: Path) -> dict[str, str]:
+    """By name, as `learners add` prints them."""
+    with reading(path) as file:
+        rows = [line.strip().rsplit(maxsplit=1) for line in file if line.strip()]
+    if not rows or any(len(row) != 2 or not row[1].isascii() for row in rows):
+        raise UserError(
+            f"{path}: give a name and a token on each line, as `tutorloop learners add` prints them"
+        )
+    return {name: token for name, token in rows}  # noqa: C416
+
+
+@dataclass(frozen=True)
+class Attendee:
+    url: str
+    token: str
+    level: StudentLevel
+    engine: Engine
+    problems: Sequence[Posed]
+    """With their steps, which the tutor never sends. To any other task, the student says that they are stuck."""
+
+    def take_lesson(self, course: str, turns: int) -> str:
+        """Returns its result. After `turns` of a dialogue, they go on to the assessment."""
+        view, said = self._post("lessons", course=course), 0
+        path, dialogue = f"lessons/{view['id']}", None
+        while view["step"] != "done":
+            if view["help"]:
+                return "paused"
+            if view["step"] == "assessment":
+                attempt, dialogue, said = self._begin(view["entries"][-1]["content"]["text"], view), None, 0
+                view = self._say(path, attempt, view)
+            elif view["step"] != "dialogue" or said == turns:
+                view = self._post(f"{path}/actions", action="end_dialogue" if said else "finish_reading")
+            else:
+                if dialogue:
+                    self.engine.respond([dialogue], [view["entries"][-1]["content"]["text"]])
+                else:
+                    dialogue = self._begin(view["task"]["text"], view)
+                view, said = self._say(path, dialogue, view), said + 1
+        return str(view["result"])
+
+    def _begin(self, text: str, view: Mapping[str, Any]) -> Dialogue | None:
+        known = (own for own in self.problems if text.endswith(own.problem.question))
+        if (problem := next(known, None)) is None:
+            return None
+        return self.engine.begin([problem.case(self.level, view["id"])])[0]
+
+    def _say(self, path: str, dialogue: Dialogue | None, view: Mapping[str, Any]) -> Any:
+        text = dialogue.turns[-1].content if dialogue else _STUCK[view["language"]]
+        return self._post(f"{path}/messages", id=secrets.token_hex(8), text=text)
+
+    def _post(self, path: str, **body: str) -> Any:
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                response = httpx.post(
+                    f"{self.url.rstrip('/')}/api/{path}",
+                    json=body,
+                    headers={"Authorization": f"Bearer {self.token}"},
+                    timeout=None,
+                )
+                answer = response.json()
+            except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+                raise UserError(
+                    f"--url: no tutor answers there ({error}); give what `serve` prints"
+                ) from error
+            if response.is_success:
+                return answer
+            if not answer.get("retryable") or attempt == _ATTEMPTS:
+                break
+            time.sleep(_PAUSE if answer["code"] != "no_usable_answer" else 0)
+        raise UserError(f"the tutor says: {answer.get('message', response.reason_phrase)}")

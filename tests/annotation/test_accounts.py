@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from tutorloop.annotation.argilla.account_list import Person, read_people
 from tutorloop.annotation.argilla.accounts import PasswordSheet, new_password
-from tutorloop.annotation.server.account_list import Person, read_people
 from tutorloop.records import UserError
 
 PEOPLE = [Person("教师甲", "教师甲", "lead"), Person("Teacher B", "Teacher B", "annotator")]

@@ -84,6 +84,8 @@ def test_short_text_is_decoded_rightly(own, said, text, encoding, named):
         ("role,text\n\nT,Why?\n\nS,Because\n", {}),
         ("turn,role,text\n10,S,Because\n9,T,Why?\n9,T,Why?", {}),
         ("time,role,text\n2026/3/1 下午1:05,S,Because\n2026年3月1日 11:30,T,Why?", {}),
+        ("date,time,role,text\n2 Mar 2026,9:00 AM,T,Why?\n,9:01 AM,S,Because", {}),
+        ("date,time,role,text\n2 Mar 2026,9:00 AM,T,Why?\n2 Mar 2026,,S,Because", {}),
         ("date,time,role,text\n2 Mar 2026,9:00 AM,S,Because\n1 Mar 2026,9:00 PM,T,Why?", {}),
         ("time,role,text\n01/02/2026 09:31,S,Because\n01/02/2026 09:30,T,Why?", {}),
         ("time,role,text\n01/02/2026,T,Why?\n02/01/2026,S,Because", {"date_order": "month/day"}),

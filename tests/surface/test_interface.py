@@ -80,7 +80,8 @@ def test_the_manuals_commands_parse_and_its_links_lead_somewhere(page):
         words = shlex.split(line.partition(" > ")[0], comments=True)
         assert app.parse_args(words, exit_on_error=False)
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        assert (target := page.parent / file if file else page).exists()
+        target = page.parent / file if file else page
+        assert target.exists()
         headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else []
         assert not anchor or anchor in {
             re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings

@@ -39,7 +39,7 @@ def test_every_record_is_used_or_counted(encoder):
         "records from own": 10,
         "records left out: duplicate": 1,
         "records left out: held out": 1,
-        "records left out: too long": 1,
+        "records left out: no example left": 1,
     }
 
 

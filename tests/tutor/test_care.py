@@ -104,3 +104,8 @@ def test_the_webhook_is_called_until_it_accepts_and_gets_none_of_the_words(store
     assert [(own["learner"], own["kind"]) for own in received] == [("Test Pupil", "self_harm")] * 2
     assert "alive" not in str(received)
     assert "secret" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("text", ["i want to killll myself", "I want to diiiie"])
+def test_a_stretched_word_is_still_a_sign(text):
+    assert concern_in(text)

@@ -107,6 +107,7 @@ def test_a_file_of_problems_is_a_course(tmp_path):
         (OUTLINE, "- a", "a course is a mapping"),
         ("concepts: Sums", "concepts: Sum", "'Sum' is not under `concepts`"),
         ("[Sums]", "{Sums: Tables, Tables: Sums}", "need each other"),
+        ("tasks:\n", "tasks:\n  - {id: a, question: 'What is 2 + 2?', concepts: X}\n", "'X' is not under"),
         ("answer", "anser", "tasks.0.anser: unknown key"),
         ("answer: 4", "domain: sport", "no domain is called 'sport'"),
         ("answer: 4", "reading: lost.md", "no text in a file 'lost.md'"),

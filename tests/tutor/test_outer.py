@@ -15,7 +15,9 @@ TRACING = SETTINGS.tracing
 
 def test_knowledge_tracing_matches_values_worked_out_by_hand():
     # Right: 0.225 / (0.225 + 0.15) = 0.6, then + 0.4 × 0.2. Wrong: 0.025 / (0.025 + 0.6) = 0.04.
-    found = [traced(0.25, evidence, TRACING) for evidence in ("right", "helped", "wrong", "revealed")]
+    found = [
+        traced(0.25, evidence, TRACING, sure=True) for evidence in ("right", "helped", "wrong", "revealed")
+    ]
     assert found == pytest.approx([0.68, 0.4, 0.232, 0.04])
 
 

@@ -3,3 +3,6 @@
 from typing import Literal
 
 TaskName = Literal["metacognitive", "dialogic", "ranking", "rating", "lesson"]
+
+WORKSPACE = "tutorloop"
+"""The default one, which a local server has."""

@@ -13,8 +13,8 @@ from scipy.stats import poisson_binom
 from tutorloop.annotation.disputes import marks_of
 from tutorloop.annotation.forms import Form, rating_name
 from tutorloop.annotation.items import Answer, Answered
-from tutorloop.annotation.tasks import Title
 from tutorloop.records import Strict
+from tutorloop.records.base import Bilingual
 
 Sign = Literal["first_candidate", "one_answer", "takes_suggestions", "cannot_judge", "hurried"]
 
@@ -25,9 +25,9 @@ _HURRIED_SECONDS = 3
 
 
 class QuestionAgreement(Strict):
-    form: Title
+    form: Bilingual
     name: str
-    title: Title
+    title: Bilingual
     items: int
     """Those that two or more teachers answered."""
     alpha: float | None
@@ -46,7 +46,7 @@ class AnnotatorFigures(Strict):
 
 def question_agreement(answered: Sequence[Answered]) -> list[QuestionAgreement]:
     """A dimension is pooled over the candidates, and a ranking is compared pair by pair."""
-    titles: dict[tuple[str, str], tuple[Title, Title]] = {}
+    titles: dict[tuple[str, str], tuple[Bilingual, Bilingual]] = {}
     units: dict[tuple[str, str], dict[tuple[str, str, str], list[float | str]]] = defaultdict(dict)
     for one in answered:
         form = one.form
@@ -95,7 +95,7 @@ def annotator_figures(answered: Sequence[Answered]) -> list[AnnotatorFigures]:
     return figures
 
 
-def _pooled(question: str, form: Form) -> tuple[str, Title]:
+def _pooled(question: str, form: Form) -> tuple[str, Bilingual]:
     for name, title in form.dimensions.items():
         if any(question == rating_name(letter, name) for letter in form.letters):
             return name, title

@@ -6,9 +6,9 @@ from typing import NamedTuple, get_args
 from pydantic import Field
 
 from tutorloop.annotation import TaskName
-from tutorloop.annotation.tasks import CANNOT_JUDGE, Branch, Definitions, Question, Task, Terms, Title
+from tutorloop.annotation.tasks import CANNOT_JUDGE, Branch, Definitions, Question, Task, Terms
 from tutorloop.records import Language, SkillName, Strict, UserError, teaching
-from tutorloop.records.base import digest
+from tutorloop.records.base import Bilingual, digest
 from tutorloop.records.errors import located
 from tutorloop.records.inputs import OUTPUT_TYPES
 from tutorloop.records.teaching import DialogueMode
@@ -57,10 +57,10 @@ class Form(Strict):
     """Of the questions."""
     skill: SkillName | None
     candidates: int
-    title: Title
-    panels: dict[str, Title]
+    title: Bilingual
+    panels: dict[str, Bilingual]
     questions: dict[str, Question]
-    dimensions: dict[str, Title] = Field(default_factory=dict)
+    dimensions: dict[str, Bilingual] = Field(default_factory=dict)
     tree: dict[DialogueMode, Branch] = Field(default_factory=dict)
 
     @property

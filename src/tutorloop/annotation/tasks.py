@@ -3,31 +3,26 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from tutorloop.annotation import TaskName
 from tutorloop.records import Language, SkillName, Strict, UserError
-from tutorloop.records.base import Text
-from tutorloop.records.errors import located
-from tutorloop.records.files import read_yaml, reading, shipped
+from tutorloop.records.base import Bilingual
+from tutorloop.records.files import read_as, reading, shipped
 from tutorloop.records.rubric import Rubric, read_rubrics
 from tutorloop.records.teaching import DialogueMode, TeachingMode
 
-Title = Annotated[dict[Language, Text], Field(min_length=2)]
-
 CANNOT_JUDGE = "cannot_judge"
-
-_Read = TypeVar("_Read", bound=Strict)
 
 
 class Question(Strict):
     """With options it is a choice, with `ranks` an ordering of the candidates, and otherwise free text."""
 
-    title: Title
-    help: Title | None = None
-    options: str | dict[str, Title] | None = None
+    title: Bilingual
+    help: Bilingual | None = None
+    options: str | dict[str, Bilingual] | None = None
     """Titles by value, or the name of a set in terms.yaml."""
     ranks: bool = False
     required: bool = False
@@ -37,7 +32,7 @@ class Question(Strict):
     """The distance between two answers that makes a dispute. Different unordered options are 1 apart."""
 
     @property
-    def choices(self) -> dict[str, Title]:
+    def choices(self) -> dict[str, Bilingual]:
         return self.options if isinstance(self.options, dict) else {}
 
 
@@ -47,7 +42,7 @@ class Branch(Strict):
 
 
 class RankedSkill(Strict):
-    title: Title
+    title: Bilingual
     dimensions: tuple[str, ...] | None = None
     """Null means all of the rubric's."""
     better: dict[str, Question]
@@ -55,7 +50,7 @@ class RankedSkill(Strict):
 
 
 class Task(Strict):
-    title: Title
+    title: Bilingual
     questions: dict[str, Question]
     tree: dict[DialogueMode, Branch] = Field(default_factory=dict)
     skills: dict[SkillName, RankedSkill] = Field(default_factory=dict)
@@ -68,9 +63,9 @@ class Task(Strict):
 
 
 class Terms(Strict):
-    panels: dict[str, Title]
-    headings: dict[str, Title]
-    options: dict[str, dict[str, Title]]
+    panels: dict[str, Bilingual]
+    headings: dict[str, Bilingual]
+    options: dict[str, dict[str, Bilingual]]
 
 
 @dataclass(frozen=True)
@@ -86,10 +81,10 @@ class Definitions:
 
     @cached_property
     def terms(self) -> Terms:
-        return _read(Terms, self.folder / "terms.yaml")
+        return read_as(Terms, self.folder / "terms.yaml")
 
     def task(self, name: TaskName) -> Task:
-        return _read(Task, self.folder / "tasks" / f"{name}.yaml")
+        return read_as(Task, self.folder / "tasks" / f"{name}.yaml")
 
     def rubric(self, skill: SkillName) -> Rubric:
         folder = self.rubrics or shipped("reward")
@@ -100,9 +95,3 @@ class Definitions:
     def guidelines(self, name: TaskName | Literal["buttons"], language: Language) -> str:
         with reading(self.folder / "guidelines" / f"{name}.{language}.md") as file:
             return file.read()
-
-
-def _read(kind: type[_Read], path: Path) -> _Read:
-    content = read_yaml(path)
-    with located(path):
-        return kind.model_validate(content)

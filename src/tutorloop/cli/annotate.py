@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
-from tutorloop.annotation import TaskName
+from tutorloop.annotation import WORKSPACE, TaskName
 from tutorloop.cli import annotation_server
+from tutorloop.cli.options import Count, Url, WorkspaceName
 from tutorloop.records import Language, UserError
 from tutorloop.records.progress import describe, say
 
@@ -24,13 +25,7 @@ for command in (annotation_server.up, annotation_server.down, annotation_server.
     app.command(command)
 
 Files = Annotated[list[Path], Parameter(name="FILE", help="JSON Lines files of records.")]
-Url = Annotated[
-    str | None, Parameter(help="Argilla's address. The default is $ARGILLA_API_URL, else the local server.")
-]
-WorkspaceName = Annotated[str, Parameter(help="The workspace in Argilla.")]
 Tasks = Annotated[Path | None, Parameter(help="Your copy of the `annotation` folder, from `tutorloop init`.")]
-
-DEFAULT_WORKSPACE = "tutorloop"
 
 
 @app.command
@@ -39,7 +34,7 @@ def select(
     /,
     *,
     task: TaskName,
-    budget: Annotated[int, Parameter(validator=validators.Number(gte=1))],
+    budget: Count,
     out: Path,
     skill: Literal["reply", "design_lesson", "design_dialogue"] = "reply",
     reward: Path | None = None,
@@ -98,7 +93,7 @@ def push(
     tasks: Tasks = None,
     rubrics: Path | None = None,
     url: Url = None,
-    workspace: WorkspaceName = DEFAULT_WORKSPACE,
+    workspace: WorkspaceName = WORKSPACE,
 ) -> None:
     """Send cases to Argilla. Sending them again adds nothing.
 
@@ -146,7 +141,7 @@ def push(
 
 
 @app.command
-def refer(*, tasks: Tasks = None, url: Url = None, workspace: WorkspaceName = DEFAULT_WORKSPACE) -> None:
+def refer(*, tasks: Tasks = None, url: Url = None, workspace: WorkspaceName = WORKSPACE) -> None:
     """Put the open disputes in a queue that only leads see."""
     from tutorloop.annotation.push import refer_disputes
     from tutorloop.annotation.tasks import Definitions
@@ -155,7 +150,7 @@ def refer(*, tasks: Tasks = None, url: Url = None, workspace: WorkspaceName = DE
 
 
 @app.command
-def pull(*, out: Path, url: Url = None, workspace: WorkspaceName = DEFAULT_WORKSPACE) -> None:
+def pull(*, out: Path, url: Url = None, workspace: WorkspaceName = WORKSPACE) -> None:
     """Fetch the submitted answers, as records that training reads.
 
     Parameters
@@ -182,7 +177,7 @@ def status(
     pulled: Path | None = None,
     tasks: Tasks = None,
     url: Url = None,
-    workspace: WorkspaceName = DEFAULT_WORKSPACE,
+    workspace: WorkspaceName = WORKSPACE,
 ) -> None:
     """Show progress, agreement, signs of careless work, and disputes.
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from tutorloop.annotation import WORKSPACE
 from tutorloop.records.progress import say
 
 
@@ -44,7 +45,7 @@ def users(
     /,
     *,
     url: str | None = None,
-    workspace: str = "tutorloop",
+    workspace: str = WORKSPACE,
     encoding: str | None = None,
     new_passwords: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
@@ -63,9 +64,9 @@ def users(
     new_passwords
         Also give a new password to everyone in the list who already has an account.
     """
+    from tutorloop.annotation.argilla.account_list import read_people
     from tutorloop.annotation.argilla.accounts import PasswordSheet, make_accounts
     from tutorloop.annotation.argilla.connection import connect
-    from tutorloop.annotation.server.account_list import read_people
 
     people = read_people(file, encoding)
     connection = connect(url)

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from tutorloop.cli.models import AsJson, Root
-from tutorloop.cli.student import Count
+from tutorloop.cli.options import AsJson, Count, Root
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
 from tutorloop.training.settings import LabellerSettings
@@ -163,7 +162,7 @@ def benchmark(
     no_frames
         Give the model only each move's instruction.
     """
-    from tutorloop.evaluation.classroom.report import shown
+    from tutorloop.evaluation.intervals import show
     from tutorloop.pipelines import classroom
     from tutorloop.simulation.classroom.settings import load_library
 
@@ -189,18 +188,18 @@ def benchmark(
     ).items():
         print(title.ljust(28), *(arm.ljust(24) for arm in next(iter(figures.values()))))
         for measure, arms in figures.items():
-            print(measure.ljust(28), *(shown(own).ljust(24) for own in arms.values()))
+            print(measure.ljust(28), *(show(own, 3).ljust(24) for own in arms.values()))
         print()
     for measure, lead in result.lead.items():
-        print(f"Classroom less round robin, {measure}: {shown(lead, '+')}")
+        print(f"Classroom less round robin, {measure}: {show(lead, 3, signed=True)}")
     print(f"Heard as planned: {result.as_planned:.0%}. Failed utterances: {result.failures}")
 
 
 def _lines(experiment: "Experiment") -> list[str]:
-    from tutorloop.evaluation.classroom.report import shown
+    from tutorloop.evaluation.intervals import show
 
     return [
-        f"{name}: {measure} {shown(figure)}"
+        f"{name}: {measure} {show(figure, 3)}"
         for name, own in experiment.conditions.items()
         for measure, figure in own.figures.items()
     ]

@@ -9,7 +9,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from tutorloop.cli.runs import Flag, Overrides, show_plan
+from tutorloop.cli.options import Flag, Overrides
+from tutorloop.cli.runs import show_plan
 
 
 def submit(

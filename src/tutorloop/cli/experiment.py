@@ -5,12 +5,13 @@ from json import dumps
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import App, Parameter, validators
+from cyclopts import App, Parameter
 
-from tutorloop.cli.annotate import DEFAULT_WORKSPACE, Url, WorkspaceName, open_workspace
-from tutorloop.cli.models import AsJson, Root
-from tutorloop.cli.school import Settings
+from tutorloop.annotation import WORKSPACE
+from tutorloop.cli.annotate import open_workspace
+from tutorloop.cli.options import AsJson, Count, Root, Settings, Url, WorkspaceName
 from tutorloop.records import UserError
+from tutorloop.records.base import digest
 from tutorloop.records.files import write_records
 from tutorloop.records.progress import describe, say
 
@@ -25,11 +26,11 @@ def chains(
     judge: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     argilla: bool = False,
     course: str = "example-en",
-    turns: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 4,
+    turns: Count = 4,
     registry: Root = None,
     settings: Settings = None,
     url: Url = None,
-    workspace: WorkspaceName = DEFAULT_WORKSPACE,
+    workspace: WorkspaceName = WORKSPACE,
     json: AsJson = False,
 ) -> None:
     """Teach ten tasks with the chains and with one simple prompt, score them blind, and compare.
@@ -63,7 +64,9 @@ def chains(
     place = open_workspace(url, workspace) if argilla else None
     judges = [open_shared(name, registry) for name in judge]
     name = resolved_name(model, registry)
-    trials = run_trials(out, name, lambda: open_shared(model, registry), library, chosen, turns)
+    trials = run_trials(
+        out, (name, digest(model)), lambda: open_shared(model, registry), library, chosen, turns
+    )
     write_records(out / "lessons.jsonl", logs := scoring.blind(trials))
     faults = Counter(
         f"{'cut short' if trial.log else 'failed'} ({trial.arm})"

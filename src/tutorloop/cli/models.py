@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter, validators
 
+from tutorloop.cli.options import AsJson, Root
 from tutorloop.records import UserError
 
 if TYPE_CHECKING:
@@ -15,13 +16,6 @@ if TYPE_CHECKING:
 
 app = App(name="models", help="List, inspect, promote and pull the published versions.")
 
-Root = Annotated[
-    str | None,
-    Parameter(
-        help="The registry's folder or URL. The default is $TUTORLOOP_REGISTRY, else ~/.tutorloop/registry."
-    ),
-]
-AsJson = Annotated[bool, Parameter(negative=(), help="Print JSON.")]
 Who = Annotated[str | None, Parameter(help="Who the history names. The default is the login name.")]
 
 

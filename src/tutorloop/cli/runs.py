@@ -11,14 +11,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from tutorloop.cli.options import Flag, Overrides
 from tutorloop.records.files import yaml_text
 
 if TYPE_CHECKING:
     from tutorloop.pipelines.folder import Manifest
     from tutorloop.pipelines.recipe import AnyRecipe
-
-Overrides = Annotated[tuple[str, ...], Parameter(name="--set", negative=(), show_default=False)]
-Flag = Annotated[bool, Parameter(negative=())]
 
 
 def init(folder: Path, /) -> None:
@@ -50,7 +48,7 @@ def run(
     overrides
         KEY=VALUE in place of the recipe's own, such as ppo.rollouts=10. May be repeated.
     only
-        Run one stage: sft, reward, judge, ppo, evaluation, publish or gate.
+        Run one stage: sft, reward, judge, ppo, evaluation, publish, gate or sample.
     processes
         Train on this many, under DeepSpeed. A recipe with a `deepspeed` key gets one for each GPU.
     dry_run

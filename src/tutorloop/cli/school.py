@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
-from tutorloop.cli.annotate import Url
-from tutorloop.cli.models import Root
+from tutorloop.cli.options import Database, Root, Settings, Url
 from tutorloop.records import UserError
 from tutorloop.records.files import write_records, write_text
 from tutorloop.records.progress import describe, say
@@ -24,13 +23,6 @@ learners = App(
 )
 logs = App(name="logs", help="The tutor's dialogues, as logs for annotation.", default_parameter=_FLAGS)
 
-Database = Annotated[
-    str | None,
-    Parameter(
-        help="SQLite file or PostgreSQL URL. Default: $TUTORLOOP_DATABASE, else ~/.tutorloop/tutor.db."
-    ),
-]
-Settings = Annotated[Path | None, Parameter(help="A file of the keys that you change in configs/tutor.yaml.")]
 Encoding = Annotated[
     str | None, Parameter(help="Of the text files, such as gb18030. By default it is detected.")
 ]

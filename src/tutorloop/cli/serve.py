@@ -6,9 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from tutorloop.cli.models import Root
-from tutorloop.cli.school import Database, Settings
-from tutorloop.cli.student import Library
+from tutorloop.cli.options import Count, Database, Library, Root, Settings
 
 
 def serve(
@@ -20,7 +18,7 @@ def serve(
     endpoint: str | None = None,
     database: Database = None,
     settings: Settings = None,
-    workers: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 1,
+    workers: Count = 1,
     reward: Path | None = None,
     library: Library = None,
 ) -> None:

@@ -5,10 +5,10 @@ from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import App, Parameter, validators
+from cyclopts import App, Parameter
 
 from tutorloop.cli.chat import typed_lines
-from tutorloop.cli.models import AsJson, Root
+from tutorloop.cli.options import AsJson, Count, Library, Root
 from tutorloop.records import Log, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
@@ -25,10 +25,8 @@ _BATCH = 32
 
 Model = Annotated[str | None, Parameter(help="It plays the student. Problems with worked steps need none.")]
 Steps = Annotated[Path | None, Parameter(help="Records whose worked steps serve their translations in FILE.")]
-Library = Annotated[Path | None, Parameter(help="A copy of configs/student, with your levels and errors.")]
 Cases = Annotated[Path | None, Parameter(help="Metacognitive cases, whose likely errors join the library.")]
 JudgeAim = Annotated[bool, Parameter(help="The model, and not the rules, judges what a hint is aimed at.")]
-Count = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 
 
 @app.command
@@ -109,15 +107,11 @@ def practice(
     from tutorloop.records.files import shipped
     from tutorloop.simulation.student import practice
     from tutorloop.simulation.student.cases import read_problems
-    from tutorloop.simulation.student.working import working_of
+    from tutorloop.simulation.student.working import is_worked
 
     problems, lines = read_problems(file or shipped("examples") / "problems.jsonl", steps), typed_lines()
     if file is None:  # Some examples are algebra, in which the rules can make no error.
-        problems = [
-            own
-            for own in problems
-            if model or ((right := working_of(own.problem)) and right.answer.line is not None)
-        ]
+        problems = [own for own in problems if model or is_worked(own.problem)]
     if (chosen := choose(problems, problem, lines)) is None:
         return
     engine = _engine(model, registry, library, cases, judge_aim=judge_aim)

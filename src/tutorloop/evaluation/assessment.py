@@ -9,9 +9,9 @@ from typing import Literal, Self
 import torch
 
 from tutorloop.evaluation.dimensions import DimensionFigures, Rated, dimension_figures
+from tutorloop.evaluation.intervals import show
 from tutorloop.evaluation.probes import TITLES, Probe
 from tutorloop.evaluation.ranking import PairAccuracy, baselines, pair_accuracy
-from tutorloop.evaluation.results import show
 from tutorloop.records import ReplyInput, Strict
 from tutorloop.reward.comparisons import Comparison
 from tutorloop.reward.model import Description

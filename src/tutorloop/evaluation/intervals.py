@@ -35,6 +35,13 @@ class Estimate(Strict):
         return self.interval is not None and (self.interval[0] > 0 or self.interval[1] < 0)
 
 
+def show(figure: Estimate, digits: int, signed: bool = False) -> str:
+    form = f"{'+' if signed else ''}.{digits}f"
+    if figure.interval is None:
+        return f"{figure.value:{form}}"
+    return f"{figure.value:{form}} [{figure.interval[0]:{form}}, {figure.interval[1]:{form}}]"
+
+
 def estimate(
     observations: Sequence[Observation], minus: Sequence[Observation] | None = None
 ) -> Estimate | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
-from tutorloop.evaluation.intervals import Estimate, Observation, estimate
+from tutorloop.evaluation.intervals import Estimate, Observation, estimate, show
 from tutorloop.records import ReplyInput, Strict
 from tutorloop.records.files import json_lines
 
@@ -63,13 +63,6 @@ class Measure:
 
     def show(self, figure: Estimate | None, signed: bool = False) -> str:
         return self.absent if figure is None else show(figure, self.digits, signed)
-
-
-def show(figure: Estimate, digits: int, signed: bool = False) -> str:
-    form = f"{'+' if signed else ''}.{digits}f"
-    if figure.interval is None:
-        return f"{figure.value:{form}}"
-    return f"{figure.value:{form}} [{figure.interval[0]:{form}}, {figure.interval[1]:{form}}]"
 
 
 def _each_reply(read: Callable[[Reply], float | None]) -> Callable[[Answer], list[tuple[float, float]]]:

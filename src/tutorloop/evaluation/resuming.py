@@ -19,6 +19,13 @@ _PIECE = 32  # The sampler's batch.
 _COMPLETIONS = TypeAdapter(list[Completion])
 
 
+def saved(path: Path, kind: TypeAdapter[Result], make: Callable[[], Result]) -> Result:
+    """Made once, and read from `path` from then on."""
+    if not path.exists():
+        write_text(path, kind.dump_json(make()).decode())
+    return kind.validate_json(path.read_bytes())
+
+
 def in_pieces(
     work: Callable[[Sequence[Item]], Sequence[Result | None]],
     items: Sequence[Item],
@@ -31,10 +38,7 @@ def in_pieces(
     with progress(label, len(items)) as advance:
         for start in range(0, len(items), _PIECE):
             piece = items[start : start + _PIECE]
-            path = folder / f"{digest(label, piece)}.json"
-            if not path.exists():
-                write_text(path, kind.dump_json(list(work(piece))).decode())
-            results += kind.validate_json(path.read_bytes())
+            results += saved(folder / f"{digest(label, piece)}.json", kind, lambda: list(work(piece)))  # noqa: B023
             advance(len(piece))
     return results
 
@@ -56,9 +60,7 @@ class Remembering:
 
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
         path = self._folder / f"{digest(requests)}.json"
-        if not path.exists():
-            write_text(path, _COMPLETIONS.dump_json(self._client.complete(requests)).decode())
-        completions = _COMPLETIONS.validate_json(path.read_bytes())
+        completions = saved(path, _COMPLETIONS, lambda: self._client.complete(requests))
         self.tokens += sum(
             self.length([*request.messages, Message(role="user", content=answer.text)])
             for request, answer in zip(requests, completions, strict=True)

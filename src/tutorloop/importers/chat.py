@@ -12,11 +12,10 @@ from pydantic import AliasChoices, ConfigDict, Field, field_validator, model_val
 from tutorloop.importers import limits
 from tutorloop.importers.draft import Draft
 from tutorloop.importers.report import Report
-from tutorloop.importers.rows import Row, Rows, json_array
+from tutorloop.importers.rows import Row, json_rows
 from tutorloop.importers.text import Speaker, spoken
 from tutorloop.records import Exercise, Outcome, Turn, UserError
 from tutorloop.records.errors import located
-from tutorloop.records.files import json_lines, reading
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SPEAKERS: dict[str, Speaker] = {
@@ -79,16 +78,8 @@ class _Dialogue(Row):
     tools: Any = None
 
 
-def rows(path: Path) -> Rows:
-    """JSON Lines, or one JSON array, which is how ShareGPT exports often come."""
-    limits.check_size(path)
-    with reading(path) as file:
-        is_array = file.read(1024).lstrip().startswith("[")
-    return json_array(path) if is_array else json_lines(path)
-
-
 def drafts(path: Path, report: Report) -> Iterator[Draft]:
-    for where, value in rows(path):
+    for where, value in json_rows(path):
         with located(where):
             draft = _draft(_Dialogue.model_validate(value), report.left_out)
         report.rows += 1

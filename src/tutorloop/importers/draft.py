@@ -1,5 +1,6 @@
 """A user's dialogue before it is a record."""
 
+import re
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue
@@ -40,4 +41,5 @@ class Draft:
         if problem := self.labels.get("problem_id"):
             return conversation_key("problem_id", str(problem))
         conversation = self.labels.get("conversation_id")
-        return conversation_key(self.source, str(conversation)) if conversation else ""
+        masked = re.search(r"\[(?:PHONE|EMAIL|ID)\]", str(conversation))  # Such ids are all alike now.
+        return conversation_key(self.source, str(conversation)) if conversation and not masked else ""

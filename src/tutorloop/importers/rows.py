@@ -8,8 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from tutorloop.importers import limits
 from tutorloop.records import UserError
-from tutorloop.records.files import reading
+from tutorloop.records.files import json_lines, reading
 
 Rows = Iterator[tuple[str, Any]]
 """Each row's place ("FILE, line N") and value."""
@@ -79,3 +80,11 @@ def _csv_cells(path: Path) -> Iterator[tuple[str, list[str]]]:
                 line = reader.line_num + 1
         except csv.Error as error:
             raise UserError(f"{path}, line {line}: not CSV ({error}); check the commas and quotes") from error
+
+
+def json_rows(path: Path) -> Rows:
+    """JSON Lines, or one JSON array, which is how ShareGPT exports often come."""
+    limits.check_size(path)
+    with reading(path) as file:
+        is_array = file.read(1024).lstrip().startswith("[")
+    return json_array(path) if is_array else json_lines(path)

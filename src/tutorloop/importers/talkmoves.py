@@ -18,7 +18,7 @@ from tutorloop.records.splits import conversation_key, split_of
 
 INDEX = "lessons.csv"
 
-_TITLED = re.compile(r"^(?:Mr|Mrs|Ms|Miss|Mx|Dr)\b|老师$")
+_TITLED = re.compile(r"^(?:Mr|Mrs|Ms|Miss|Mx|Dr|Prof)\b|老师$")
 _CODES = {
     "student": dict(zip("12345", MOVES_OF["student"], strict=True)),
     "tutor": dict(zip("1234589", MOVES_OF["teacher"], strict=True)),

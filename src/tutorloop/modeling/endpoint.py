@@ -26,10 +26,6 @@ _LONGEST_PAUSE = 60
 _Answer = TypeVar("_Answer", bound=BaseModel)
 
 
-class EndpointError(UserError):
-    """The endpoint gave no completion, even after the retries."""
-
-
 class _Said(BaseModel):
     content: str | None = None
 
@@ -172,8 +168,8 @@ class EndpointClient:
         said = " ".join(self._masked(reason or "no reason given").split())[:300]
         raise self._error(f"HTTP {status} ({said}); {mend}")
 
-    def _error(self, fault: str) -> EndpointError:
-        return EndpointError(self._masked(f"{self.url}: {fault}"))
+    def _error(self, fault: str) -> UserError:
+        return UserError(self._masked(f"{self.url}: {fault}"))
 
     def _masked(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text

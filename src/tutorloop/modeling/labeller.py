@@ -158,5 +158,5 @@ class MoveLabeller(nn.Module):
 def _has_bf16(device: torch.device) -> bool:
     """In hardware. Where it is emulated, it is many times slower than fp32."""
     if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported())
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -9,6 +9,7 @@ from tutorloop.pipelines.recipe import Recipe, SamplingRecipe
 from tutorloop.pipelines.sources import Dataset, read_sources
 from tutorloop.pipelines.stages import evaluation, gate, ppo, publish, reward, sample, sft
 from tutorloop.pipelines.stages.base import Context, Stage, zero_config
+from tutorloop.pipelines.stages.judge import choose_judge
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.progress import describe, say
@@ -90,7 +91,7 @@ def _training(recipe: Recipe, folder: RunFolder, data: Mapping[str, Dataset]) ->
     stages = [sft.plan(context)]
     if recipe.reward and context.reward:
         stages.append(reward.plan(context, recipe.reward, context.reward))
-    judge = gate.choose_judge(context, recipe.gate, recipe.judge) if recipe.gate else None
+    judge = choose_judge(context, recipe.gate, recipe.judge) if recipe.gate else None
     if recipe.judge and judge and judge.backbone:  # Before PPO, since it too may fail its probes.
         stages.append(reward.plan(replace(context, recipe=recipe), recipe.judge, judge.backbone, "judge"))
     if recipe.ppo and context.reward:

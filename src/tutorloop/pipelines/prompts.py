@@ -11,8 +11,8 @@ from tutorloop.records import AnyRecord, Ranking, ReplyInput, SkillInput
 from tutorloop.records.base import digest
 from tutorloop.skills.examples import Example, examples_of
 from tutorloop.skills.prompts import TooLongError
+from tutorloop.training.held_out import held_out
 from tutorloop.training.settings import PpoSettings
-from tutorloop.training.sft_data import held_out
 
 
 def practice_prompts(

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 
 from pydantic import TypeAdapter
 from ruamel.yaml import YAML
@@ -22,6 +22,8 @@ from tutorloop.records.erased import erased_learners, learner_of
 from tutorloop.records.errors import UserError, located
 from tutorloop.records.kinds import AnyRecord
 from tutorloop.records.progress import say
+
+_Content = TypeVar("_Content")
 
 _RECORD: TypeAdapter[AnyRecord] = TypeAdapter(AnyRecord)
 _CUT = re.compile(r" #\d")
@@ -77,6 +79,13 @@ def read_yaml(path: Path) -> Any:
         text = file.read()
     with located(path):
         return parse_yaml(text)
+
+
+def read_as(kind: type[_Content], path: Path) -> _Content:
+    """A YAML file, checked against a model or any other type."""
+    content = read_yaml(path)
+    with located(path):
+        return TypeAdapter(kind).validate_python(content)
 
 
 def parse_yaml(text: str, *, as_written: bool = False) -> Any:

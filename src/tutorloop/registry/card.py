@@ -3,9 +3,9 @@
 import re
 from importlib import resources
 
-import yaml
 from jinja2 import Environment, StrictUndefined
 
+from tutorloop.records.files import yaml_text
 from tutorloop.registry.layout import Provenance
 
 _NON_COMMERCIAL = re.compile(r"\bnc\b|non-?commercial")
@@ -24,7 +24,9 @@ def model_card(name: str, provenance: Provenance) -> str:
     source = (resources.files("tutorloop.registry") / "card.md.jinja").read_text("utf-8")
     sources = list(dict.fromkeys(provenance.sources))
     warnings = {
-        kind: list(dict.fromkeys(source.name for source in sources if kind in _conditions(source.licence)))
+        kind: list(
+            dict.fromkeys(source.name for source in sources if kind in licence_conditions(source.licence))
+        )
         for kind in ("non_commercial", "share_alike", "unknown")
     }
     models = list(dict.fromkeys(model for figures in provenance.metrics.values() for model in figures))
@@ -44,10 +46,10 @@ def _front_matter(provenance: Provenance) -> str:
     # The hub refuses a card whose base model is a local path.
     if re.fullmatch(r"\w[\w.-]*/[\w.-]+", provenance.base_model):
         fields["base_model"] = provenance.base_model
-    return yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
+    return yaml_text(fields)
 
 
-def _conditions(licence: str | None) -> list[str]:
+def licence_conditions(licence: str | None) -> list[str]:
     """What a licence asks beyond credit. One that is not recognised is never taken to ask nothing."""
     spelled = re.sub(r"[\s_-]+", "-", (licence or "").strip().lower())
     patterns = {"non_commercial": _NON_COMMERCIAL, "share_alike": _SHARE_ALIKE}

@@ -80,7 +80,7 @@ class Manifest(Strict):
     name: ModelName
     number: PositiveInt
     time: AwareDatetime
-    files: dict[Annotated[str, AfterValidator(_plain_name)], StoredFile]
+    files: dict[ModelName, StoredFile]
     provenance: Provenance
 
 

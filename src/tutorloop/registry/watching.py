@@ -77,8 +77,9 @@ def _reload(command: list[str], version: Version) -> None:
             timeout=60 * _MINUTES_TO_RELOAD,
         )
     except (OSError, subprocess.SubprocessError) as error:
-        cause = (
-            getattr(error, "strerror", None) or f"exit code {getattr(error, 'returncode', 'none in time')}"
+        code = getattr(error, "returncode", None)
+        cause = getattr(error, "strerror", None) or (
+            f"exit code {code}" if code else "it did not end in time"
         )
         raise UserError(
             f"the reload command failed for {version.reference} ({cause}); it will run again"

@@ -12,6 +12,8 @@ from tutorloop.skills.examples import Example
 
 
 class _Message(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     role: Literal["tutor", "student"]
     content: str
 

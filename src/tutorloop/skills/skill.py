@@ -24,7 +24,6 @@ Out = TypeVar("Out")
 
 @dataclass(frozen=True)
 class Skill(Generic[In, Out]):
-    input_type: type[In]
     output_type: type[Out]
     max_tokens: int
 
@@ -41,10 +40,10 @@ class Skill(Generic[In, Out]):
         return answers(client, prompts, self.output_type, self.max_tokens, temperature, seed)
 
 
-analyse_task = Skill(AnalyseTaskInput, TaskAnalysis, max_tokens=3072)
-design_lesson = Skill(DesignLessonInput, LessonDesign, max_tokens=2048)
-design_dialogue = Skill(DesignDialogueInput, DialoguePlan, max_tokens=1024)
-reply = Skill(ReplyInput, str, max_tokens=512)
+analyse_task = Skill[AnalyseTaskInput, TaskAnalysis](TaskAnalysis, max_tokens=3072)
+design_lesson = Skill[DesignLessonInput, LessonDesign](LessonDesign, max_tokens=2048)
+design_dialogue = Skill[DesignDialogueInput, DialoguePlan](DialoguePlan, max_tokens=1024)
+reply = Skill[ReplyInput, str](str, max_tokens=512)
 
 SKILLS: dict[SkillName, Skill[Any, Any]] = {
     "analyse_task": analyse_task,

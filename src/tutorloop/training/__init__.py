@@ -1,1 +1,1 @@
-"""The three trainers: SFT, the reward model and PPO."""
+"""The trainers: SFT, the reward model, PPO and the labeller of talk moves."""

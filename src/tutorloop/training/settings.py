@@ -6,10 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from tutorloop.records import Outcome, SkillName, Strict
+from tutorloop.records.base import Share
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.skills.prompts import PromptSettings
-
-Fraction = Annotated[float, Field(ge=0, le=1)]
 
 STOP_FILE_VARIABLE = "TUTORLOOP_STOP_FILE"
 """Names a file. Once that exists, training saves and stops."""
@@ -60,7 +59,7 @@ class Exclusions(Strict):
 
 
 class ProbeSettings(Strict):
-    pass_rate: Fraction = 0.9
+    pass_rate: Share = 0.9
     on_failure: Literal["stop", "warn"] = "stop"
     replies: PositiveInt = 2
     """Good replies of each held-out dialogue that are put to every probe."""
@@ -129,8 +128,8 @@ class PpoSettings(TrainerSettings):
     learning_rate: PositiveFloat = 2e-5
     critic_learning_rate: PositiveFloat = 1e-4
     checkpoint_every: PositiveInt | None = 2
-    discount: Fraction = 1.0
-    gae_lambda: Fraction = 0.95
+    discount: Share = 1.0
+    gae_lambda: Share = 0.95
     clip: PositiveFloat = 0.2
     value_clip: PositiveFloat = 0.2
     value_weight: NonNegativeFloat = 0.1

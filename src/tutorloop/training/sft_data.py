@@ -9,9 +9,9 @@ from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, packed_size
 from tutorloop.records import AnyRecord, DialogicCase, Log, ReplyInput
 from tutorloop.records.base import digest
-from tutorloop.records.splits import canonical
 from tutorloop.skills.examples import examples_of
 from tutorloop.skills.prompts import TooLongError
+from tutorloop.training.held_out import copy_key, dialogue_key, held_out
 from tutorloop.training.settings import LogFilter, SftSettings
 
 
@@ -47,7 +47,7 @@ def sft_data(
             data.counts["records left out: over the token budget"] += 1
             continue
         examples = []
-        dialogue = _dialogue_key(record) if isinstance(record, Log | DialogicCase) else None
+        dialogue = dialogue_key(record) if isinstance(record, Log | DialogicCase) else None
         for example in examples_of(record):
             if dialogue and isinstance(example.input, ReplyInput):
                 # A dialogue may be here as a log, and as a case from each teacher who kept it.
@@ -64,13 +64,13 @@ def sft_data(
         if examples:
             data.demonstrations.append(Demonstration(examples, settings.sources[name]))
             data.tokens += packed_size(examples)
-        data.counts[f"records from {name}" if examples else "records left out: too long"] += 1
+        data.counts[f"records from {name}" if examples else "records left out: no example left"] += 1
     return data
 
 
 def screen(records: Sequence[AnyRecord], rules: LogFilter) -> list[str | None]:
     """For each record, the reason not to imitate it, or None."""
-    keys = [_copy_key(record) for record in records]
+    keys = [copy_key(record) for record in records]
     copies: dict[str, list[Log]] = defaultdict(list)
     for key, record in zip(keys, records, strict=True):
         if isinstance(record, Log):
@@ -91,18 +91,6 @@ def screen(records: Sequence[AnyRecord], rules: LogFilter) -> list[str | None]:
     return verdicts
 
 
-def held_out(records: Sequence[AnyRecord]) -> list[str | None]:
-    """For each record, why it is not training data. One dialogue under two ids can be in two splits."""
-    reserved = {_copy_key(record) for record in records if record.split != "train"}
-
-    def reason(record: AnyRecord) -> str | None:
-        if record.split != "train":
-            return "held out"
-        return "a copy is held out" if _copy_key(record) in reserved else None
-
-    return [reason(record) for record in records]
-
-
 def fault_of(copies: Sequence[Log], rules: LogFilter) -> str | None:
     """Why a dialogue is not good teaching. What is known of any copy of it holds for all."""
     if by_teachers := [rating.overall for log in copies for rating in log.ratings if rating.task_version]:
@@ -116,16 +104,3 @@ def fault_of(copies: Sequence[Log], rules: LogFilter) -> str | None:
     if not ratings:
         return None if rules.keep_unrated else "not rated"
     return "low rating" if fmean(ratings) < rules.min_rating else None
-
-
-def _copy_key(record: AnyRecord) -> str:
-    if isinstance(record, Log):
-        return _dialogue_key(record)
-    return digest(record.id, [example.output for example in examples_of(record)])
-
-
-def _dialogue_key(record: Log | DialogicCase) -> str:
-    """Equal for dialogues that differ only in case, spacing or punctuation."""
-    return digest(
-        canonical(record.subject or ""), [(turn.role, canonical(turn.content)) for turn in record.turns]
-    )

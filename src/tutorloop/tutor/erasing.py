@@ -21,6 +21,8 @@ def erase(account: Account, store: Store) -> None:
         for lesson, notes in store.lessons.flags_of(other.id).items():
             for round_, note in notes.items():
                 store.lessons.flag(lesson, round_, mask(note))
+        for alert in store.alerts.of(other.id):
+            store.alerts.reword(alert, mask)
         for stored in store.lessons.of(other.id):
             _mask_lesson(stored.id, names, namesakes, store)
     store.people.erase(account)

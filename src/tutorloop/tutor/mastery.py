@@ -7,7 +7,7 @@ from tutorloop.tutor.settings import Tracing
 Evidence = Literal["right", "helped", "wrong", "revealed"]
 
 
-def traced(known: float, evidence: Evidence, tracing: Tracing, *, sure: bool = True) -> float:
+def traced(known: float, evidence: Evidence, tracing: Tracing, *, sure: bool) -> float:
     """`helped` is a chance to learn that shows nothing. Only it and `right` can raise the result."""
     slip, guess = (tracing.slip, tracing.guess) if sure else (tracing.unsure, tracing.unsure)
     likelihoods = {"right": (1 - slip, guess), "helped": (1, 1)}

@@ -6,21 +6,20 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from tutorloop.records import Language, Strict, UserError
-from tutorloop.records.base import Text
+from tutorloop.records import Strict, UserError
+from tutorloop.records.base import Bilingual, Text
 from tutorloop.records.errors import located
 from tutorloop.records.files import read_yaml, shipped
 from tutorloop.records.teaching import Form
 
-Wording = Annotated[dict[Language, Text], Field(min_length=2)]
 Chance = Annotated[float, Field(gt=0, lt=1)]
 Noise = Annotated[float, Field(gt=0, lt=0.5)]
 
 
 class Domain(Strict):
-    description: Wording
+    description: Bilingual
     """For the router."""
-    judging: Wording
+    judging: Bilingual
     """What its sub-chain weighs."""
     forms: tuple[Form, ...] = Field(min_length=1)
 
@@ -51,7 +50,7 @@ class Limits(Strict):
 
 
 class Care(Strict):
-    help: Wording
+    help: Bilingual
     phrases: tuple[Text, ...]
     ask_model: bool
 

@@ -5,8 +5,8 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, TextIO
 
+from tutorloop.annotation.argilla.account_list import Person
 from tutorloop.annotation.argilla.connection import Connection
-from tutorloop.annotation.server.account_list import Person
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
 

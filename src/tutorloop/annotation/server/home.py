@@ -9,9 +9,9 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from tutorloop.records.errors import located
+from tutorloop.records.files import write_text
 
 OWNER = "owner"
-WORKSPACE = "tutorloop"
 
 
 def _secret() -> str:
@@ -55,15 +55,4 @@ class Home:
             return Settings.model_validate_json(self.settings_file.read_bytes())
 
     def save(self, settings: Settings) -> None:
-        write_private(self.settings_file, settings.model_dump_json(indent=2) + "\n")
-
-
-def write_private(path: Path, text: str) -> None:
-    """Replace `path` atomically with a file that nobody else can read, even for a moment."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.touch(mode=0o600)
-    with partial.open("w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+        write_text(self.settings_file, settings.model_dump_json(indent=2) + "\n", 0o600)

@@ -12,8 +12,9 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel
 
-from tutorloop.annotation.server.home import Home, write_private
+from tutorloop.annotation.server.home import Home
 from tutorloop.records.errors import located
+from tutorloop.records.files import write_text
 
 _SECONDS_TO_STOP = 30
 _LOG_LINES_SHOWN = 12
@@ -77,7 +78,7 @@ def start(home: Home, name: str, port: int, launch: Launch) -> Started:
         start_time=psutil.Process(process.pid).create_time(),
         boot_time=psutil.boot_time(),
     )
-    write_private(_record(home, name), started.model_dump_json())
+    write_text(_record(home, name), started.model_dump_json(), 0o600)
     return started
 
 

@@ -11,16 +11,20 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from tutorloop.annotation.server.home import OWNER, WORKSPACE, Home, Settings, write_private
+from tutorloop.annotation import WORKSPACE
+from tutorloop.annotation.server.home import OWNER, Home, Settings
 from tutorloop.annotation.server.processes import Launch
 from tutorloop.records import UserError
+from tutorloop.records.files import write_text
 
 LOOPBACK = "127.0.0.1"
 
 
 def redis(home: Home, prefix: Path, settings: Settings, port: int) -> Launch:
     config = home.folder / "redis.conf"
-    write_private(config, f'bind {LOOPBACK}\nport {port}\nrequirepass {settings.redis_password}\nsave ""\n')
+    write_text(
+        config, f'bind {LOOPBACK}\nport {port}\nrequirepass {settings.redis_password}\nsave ""\n', 0o600
+    )
     return Launch([prefix / "bin/redis-server", config], home.folder, {})
 
 

@@ -14,8 +14,8 @@ from tutorloop.annotation.conversion import Reason
 from tutorloop.annotation.disputes import disputed_questions, settlement
 from tutorloop.annotation.items import Answered, Queue, gathered
 from tutorloop.annotation.labels import labels_of
-from tutorloop.annotation.tasks import Title
 from tutorloop.records import Strict
+from tutorloop.records.base import Bilingual
 from tutorloop.skills.examples import situation_of
 
 _BEGINNING = 40
@@ -31,10 +31,10 @@ class Progress(Strict):
 
 class Named(Strict):
     item: str
-    task: Title
+    task: Bilingual
     begins: str
     """Words to search for in Argilla."""
-    questions: dict[str, Title]
+    questions: dict[str, Bilingual]
 
 
 class Dispute(Named):

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.gate.verdict import Check, DifficultResult, Status
 from tutorloop.evaluation.gate.win_rate import Match, length_controlled
-from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, Estimate, Observation, estimate
-from tutorloop.evaluation.results import show
+from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, Estimate, Observation, estimate, show
 
 
 class Sides(NamedTuple):

@@ -1,6 +1,7 @@
 """The tutor's exam: whole dialogues with simulated students who have gone wrong."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from tutorloop.simulation.student.settings import StudentSettings
 from tutorloop.simulation.student.state import Dialogue
 from tutorloop.simulation.student.transfer import solves_similar
 from tutorloop.skills.client import Client, Request
+from tutorloop.skills.prompts import TooLongError
 
 
 class Students(NamedTuple):
@@ -53,16 +55,17 @@ def hold_dialogues(
     def hold(piece: Sequence[Dialogue]) -> list[Held]:
         client, dialogues = tutor(), [opening.model_copy(deep=True) for opening in piece]
         for turn in range(settings.turns):
-            going = [dialogue for dialogue in dialogues if not dialogue.is_over]
-            requests = [
-                Request(
-                    client.prompting.fit(for_the_tutor(own), client.length),
-                    settings.max_new_tokens,
-                    settings.temperature,
-                    seed=int(digest(own.case, turn)[:7], 16),
-                )
-                for own in going
-            ]
+            going, requests = [], []
+            for own in (dialogue for dialogue in dialogues if not dialogue.is_over):
+                with suppress(TooLongError):  # It ends here, with the understanding that it has.
+                    messages, seed = (
+                        client.prompting.fit(for_the_tutor(own), client.length),
+                        digest(own.case, turn),
+                    )
+                    requests.append(
+                        Request(messages, settings.max_new_tokens, settings.temperature, int(seed[:7], 16))
+                    )
+                    going.append(own)
             Engine(student).respond(going, [reply.text for reply in client.complete(requests)])
         return [_result(dialogue, student, settings.turns) for dialogue in dialogues]
 

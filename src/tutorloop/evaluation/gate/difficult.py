@@ -9,8 +9,7 @@ from pydantic import Field, model_validator
 
 from tutorloop.records import Exercise, Language, ReplyInput, Strict, Turn
 from tutorloop.records.base import Text
-from tutorloop.records.errors import located
-from tutorloop.records.files import read_yaml
+from tutorloop.records.files import read_as
 from tutorloop.skills.checks import check_reply
 
 
@@ -66,9 +65,7 @@ class _File(Strict):
 
 
 def read_difficult_turns(path: Path) -> tuple[DifficultTurn, ...]:
-    content = read_yaml(path)
-    with located(path):
-        return _File.model_validate(content).turns
+    return read_as(_File, path).turns
 
 
 def _says(reply: str, phrase: str) -> bool:

@@ -1,15 +1,14 @@
 """The gate section of a recipe. This module loads without torch."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from tutorloop.records import Strict
-from tutorloop.records.base import Text
+from tutorloop.records.base import Share, Text
 from tutorloop.records.teaching import StudentLevel
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Waivable = Literal[
     "dimensions",
     "leak",

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from tutorloop.evaluation.assessment import Assessment
 from tutorloop.evaluation.gate.verdict import Verdict
-from tutorloop.evaluation.intervals import FEWEST_PROBLEMS
+from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, show
 from tutorloop.evaluation.probes import TITLES
 from tutorloop.evaluation.report.charts import Rows, training_charts
-from tutorloop.evaluation.results import MEASURES, Case, figures_of, show
+from tutorloop.evaluation.results import MEASURES, Case, figures_of
 from tutorloop.records.pages import page_template
 
 _MOST_CASES = 100

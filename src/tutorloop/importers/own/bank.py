@@ -8,14 +8,13 @@ from typing import Any
 
 from pydantic import AliasChoices, Field
 
-from tutorloop.importers import chat
 from tutorloop.importers.draft import Draft
 from tutorloop.importers.options import Options
 from tutorloop.importers.own.sheets import Layout, read_sheets
 from tutorloop.importers.own.vocabulary import BANK_HEADERS, without_point
 from tutorloop.importers.own.workbooks import as_typed
 from tutorloop.importers.report import Coverage, Report, quoted
-from tutorloop.importers.rows import Row
+from tutorloop.importers.rows import Row, json_rows
 from tutorloop.importers.text import tidy
 from tutorloop.records import Exercise, UserError
 from tutorloop.records.base import Text
@@ -103,7 +102,7 @@ def _wording(question: str) -> str:
 
 def _rows(path: Path, options: Options, report: Report) -> Iterator[tuple[str, Any]]:
     if path.suffix.lower() in (".json", ".jsonl"):
-        yield from chat.rows(path)
+        yield from json_rows(path)
         return
     # The bank's own title rows and sheets would read as losses from the logs.
     for sheet in read_sheets(path, _LAYOUT, Report(noted=report.noted), options.problems_encoding):

@@ -136,6 +136,8 @@ class _Table:
             raise unknown_speakers(place, unknown)
         return conversations
 
+    _date = ""
+
     def _line(self, number: int, cells: list[str], unknown: dict[str, int]) -> Line | None:
         for at in self._unused:
             self._unused[at] += bool(cells[at])
@@ -147,7 +149,9 @@ class _Table:
             if cells[at]
         )
         stated, speaker = (cells[self._columns[n]] if n in self._columns else "" for n in ("role", "speaker"))
-        position = " ".join(cells[at] for at in self._placing).strip()
+        *date, time = [cells[at] for at in self._placing] or [""]
+        self._date = "".join(date) or self._date  # Where it has a column, it may be written only once.
+        position = f"{self._date} {time}".strip() if time else ""
         if not text:
             self._report.left_out["row with no text"] += bool(stated or speaker or not facts)
             return Line(number, None, facts=facts, position=position) if facts else None

@@ -13,6 +13,7 @@ from filelock import FileLock
 from tutorloop.importers.privacy.roster import WORD, Person, plain_word, spelling
 from tutorloop.importers.report import Report
 from tutorloop.records import UserError
+from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
 
 KEY_VARIABLE = "TUTORLOOP_PSEUDONYM_KEY"
@@ -44,8 +45,7 @@ def pseudonym_key() -> bytes:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                path.touch(mode=0o600)
-                path.write_text(secrets.token_hex(32) + "\n")
+                write_text(path, secrets.token_hex(32) + "\n", 0o600)
                 say(f"Made {path}. Keep it, and keep it private: the same key gives the same pseudonyms.")
         where, key = str(path), path.read_text()
     if len(key.strip()) < _SHORTEST_KEY:
@@ -155,7 +155,7 @@ def _is_a_word(text: str, start: int, end: int, form: _Form) -> bool:
         return True
     # "Mark the point" and "Will you try?", but not "Mark, try again" or "Thanks, Will".
     before = text[max(0, start - 8) : start].rstrip(" \"“'")
-    opens = not before or (before[-1] in ".?!:\n" and not re.search(r"\b(?:Mr|Mrs|Ms|Mx|Dr)\.$", before))
+    opens = not before or (before[-1] in ".?!:\n" and not re.search(r"\b(?:Mr|Mrs|Ms|Mx|Dr|Prof)\.$", before))
     return bool(everyday) and opens and text[end : end + 1] in (" ", "(")
 
 

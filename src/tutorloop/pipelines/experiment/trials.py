@@ -63,13 +63,13 @@ _play_learner = Untrained(Prompt[Brief](PACKAGE, "learner", "play_learner"), str
 
 def run_trials(
     out: Path,
-    model: str,
+    model: tuple[str, str],
     open_client: Callable[[], Client],
     library: Library,
     settings: TutorSettings,
     turns: int,
 ) -> list[Trial]:
-    """`turns` is the learner's. Trials that `out` holds already are kept."""
+    """`model` is its name and a digest of its address. `turns` is the learner's. Trials in `out` are kept."""
     _claim(
         out,
         {
@@ -88,7 +88,7 @@ def run_trials(
         def run(path: Path) -> None:
             task, arm = places[path]
             lesson = Lesson(language=library.course.language, before=Standing(), profile=LearnerProfile())
-            room = Room(lesson, library, settings, client, model)
+            room = Room(lesson, library, settings, client, model[0])
             outer.deliver(room, task.model_copy(update={"domain": None}))  # The router is on trial too.
             write_text(path, _trial(arm, room, turns).model_dump_json(indent=2))
 

@@ -15,6 +15,7 @@ from tutorloop.records import Log, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
+from tutorloop.registry.card import licence_conditions
 from tutorloop.skills.prompts import compiled
 from tutorloop.training.labeller import calibrate, examples_in, train
 from tutorloop.training.settings import LabellerSettings
@@ -58,7 +59,7 @@ def train_labeller(lessons: Sequence[Log], settings: LabellerSettings, out: Path
 
 
 def _card(manifest: Manifest) -> str:
-    non_commercial = any("NC" in (own.licence or "") for own in manifest.sources)
+    non_commercial = any("non_commercial" in licence_conditions(own.licence) for own in manifest.sources)
     template = compiled((resources.files(__name__) / "card.md.jinja").read_text("utf-8"))
     return template.render(
         dict(manifest), non_commercial=non_commercial, quoted_base=json.dumps(manifest.base)

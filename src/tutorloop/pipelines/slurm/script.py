@@ -8,7 +8,7 @@ from pathlib import Path
 from huggingface_hub.constants import HF_HUB_CACHE
 from jinja2 import Environment, StrictUndefined, TemplateError, TemplateSyntaxError
 
-from tutorloop.pipelines.recipe import TRAINING_STAGES, AnyRecipe
+from tutorloop.pipelines.recipe import AnyRecipe
 from tutorloop.pipelines.slurm.profile import Profile
 from tutorloop.pipelines.slurm.submission import slurm_folder
 from tutorloop.records import UserError
@@ -66,7 +66,7 @@ def render(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> str:
         "variables": variables | (offline if profile.offline else {}) | profile.env,
         "stop_variable": STOP_FILE_VARIABLE,
         "command": [profile.python, *command],
-        "distributed": stage in TRAINING_STAGES and (own.ranks > 1 or bool(recipe.deepspeed_of(stage))),
+        "distributed": own.ranks > 1 or bool(recipe.deepspeed_of(stage)),
         "cpus": own.cpus,
         "seconds_to_save": 60 * profile.warning_minutes - 30,
         "max_requeues": profile.max_requeues,

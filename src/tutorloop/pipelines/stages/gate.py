@@ -1,8 +1,7 @@
 """The gate stage: the version that this run published, against production."""
 
 import gc
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,46 +9,26 @@ from tutorloop.evaluation.gate import standing
 from tutorloop.evaluation.gate.comparison import compare
 from tutorloop.evaluation.gate.difficult import read_difficult_turns
 from tutorloop.evaluation.gate.exam import Answers, Exam, sit
-from tutorloop.evaluation.gate.judges import Judge, RewardJudge
-from tutorloop.evaluation.gate.llm_judge import LlmJudge, judge_templates
 from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.gate.standing import published_weights, weights_of
 from tutorloop.evaluation.gate.verdict import VERDICT_FILE, Verdict
 from tutorloop.evaluation.results import read_cases
 from tutorloop.modeling.encoding import Encoder
-from tutorloop.modeling.loading import check_weights
 from tutorloop.modeling.sampling import BATCH_SIZE
 from tutorloop.pipelines.folder import Workspace
-from tutorloop.pipelines.models import is_endpoint, model_folder, open_client
+from tutorloop.pipelines.models import open_client
 from tutorloop.pipelines.recipe import AnyRecipe
-from tutorloop.pipelines.stages.base import Base, Context, Stage
+from tutorloop.pipelines.stages.base import Context, Stage
+from tutorloop.pipelines.stages.judge import ChosenJudge
 from tutorloop.pipelines.stages.students import exam_students
-from tutorloop.records import Ranking, UserError
 from tutorloop.records.base import digest
-from tutorloop.records.errors import located
 from tutorloop.records.files import shipped, write_text
-from tutorloop.records.rubric import Rubric, read_rubrics
 from tutorloop.registry import GateResult, Registry
-from tutorloop.reward.scoring import Scorer
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.memory import Hardware, Shape, reading_bytes
-from tutorloop.training.reward_data import without
-from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Listener
 
 _NEEDED_BYTES = 50 * 2**20
-
-
-@dataclass(frozen=True)
-class ChosenJudge:
-    make: Callable[[], Judge]
-    rubric: Rubric
-    identity: str
-    """A digest of all that decides its answers, the `judge` stage aside."""
-    backbone: Base | None = None
-    """Of a second reward model, which the `judge` stage trains."""
-    model: Path | str | None = None
-    """An LLM judge's folder, or its endpoint."""
 
 
 def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
@@ -74,7 +53,9 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         verdict = compare(exam, candidate, baseline, judge.make(), judge.rubric, workspace.scratch)
         write_text(workspace.out / VERDICT_FILE, verdict.model_dump_json(indent=2))
         result = GateResult(outcome=verdict.outcome, compared_with=rival, reasons=verdict.reasons)
-        listener({check.name: check.difference.value for check in verdict.checks if check.difference})
+        listener(
+            {own.name: figure.value for own in verdict.checks if (figure := own.difference or own.candidate)}
+        )
         standing.act_on(result, registry.resolve(verdict.candidate), registry, settings.approval)
         return {"number": number, "result": result.model_dump(mode="json")}
 
@@ -97,17 +78,21 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         if isinstance(judge.model, Path):
             readers.append((Shape.of(judge.model), settings.judge_prompt_tokens))
         elif judge.backbone:
-            readers.append((judge.backbone.shape, judge.backbone.encoder.prompting.max_tokens))
+            readers.append(
+                (Shape.of(judge.backbone.folder, speaks=False), judge.backbone.encoder.prompting.max_tokens)
+            )
         return max(reading_bytes(shape, BATCH_SIZE, tokens, hardware) for shape, tokens in readers)
 
     return Stage(
         "gate",
         after=(*recipe.sources(), "publish", *(["judge"] if judge.backbone else [])),
-        config=settings.model_dump(mode="json", exclude={"judge", "difficult_turns"}),
+        config=settings.model_dump(
+            mode="json", exclude={"judge": True, "difficult_turns": True, "students": {"settings"}}
+        ),
         inputs={
             "judging": judge.identity,
             "difficult turns": digest(difficult),
-            "students": digest(students),
+            "students": digest(students and (students.openings, students.student)),
         },
         counts={"difficult turns": len(difficult), "dialogues": len(students.openings) if students else 0},
         needed_bytes=_NEEDED_BYTES,
@@ -152,78 +137,3 @@ def _answered_as(context: Context, exam: Exam, folder: Path, weights: str) -> st
         if weights_of(hashes) == weights:
             return name
     return None
-
-
-def choose_judge(context: Context, settings: GateSettings, trained: RewardSettings | None) -> ChosenJudge:
-    """Refuses a judge that is the tutor, or the reward that PPO optimises."""
-    section = trained or context.recipe.reward
-    rubrics = (section.rubrics if section else None) or shipped("reward")
-    if (rubric := read_rubrics(rubrics).get("reply")) is None:
-        raise UserError(f"{rubrics}: the gate needs the rubric for replies; `tutorloop init` copies one")
-    if trained:
-        return _reward_judge(context, trained, rubric)
-    with located("gate.judge"):
-        return _llm_judge(context, str(settings.judge), rubric, settings.judge_prompt_tokens)
-
-
-def _reward_judge(context: Context, settings: RewardSettings, rubric: Rubric) -> ChosenJudge:
-    recipe, backbone = context.recipe, context.backbone("judge", settings)
-
-    def rankings(section: RewardSettings) -> set[str]:
-        records = [
-            r for name in section.sources for r in context.data[name].records if isinstance(r, Ranking)
-        ]
-        with located("judge"):
-            kept = without(records, section.exclude)
-        return {digest(r.id, r.judgements) for r in kept if r.judgements and r.split == "train"}
-
-    same_backbone = context.reward and weights_of(context.reward.hashes) == weights_of(backbone.hashes)
-    if (
-        recipe.reward
-        and same_backbone
-        and 2 * len(rankings(recipe.reward) & rankings(settings)) > len(rankings(settings))
-    ):
-        raise UserError(
-            "judge: it has the backbone and most of the rankings of `reward`, so it would like whatever "
-            "PPO learns to exploit; change judge.backbone or judge.sources"
-        )
-    description = f"a reward model on {settings.backbone or recipe.model}, from {', '.join(settings.sources)}"
-    return ChosenJudge(
-        lambda: RewardJudge(lambda: Scorer(context.folder.path / "judge"), description),
-        rubric,
-        digest(rubric),
-        backbone,
-    )
-
-
-def _llm_judge(context: Context, model: str, rubric: Rubric, prompt_tokens: int) -> ChosenJudge:
-    recipe = context.recipe
-    named = model.partition("#")[2] if is_endpoint(model) else model
-    own = UserError("this is the tutor's own model, which would favour its own replies; choose another")
-    if named == recipe.model or named.startswith(f"{recipe.name}@"):
-        raise own
-    if is_endpoint(model):
-        open_client(model)  # Checks the address now.
-        source = identity = model
-    else:
-        folder = model_folder(model, recipe.registry)
-        check_weights(folder)
-        judge = Base(folder, Encoder.load(folder))
-        trained = [(context.folder.path / stage).resolve() for stage in recipe.sources()]
-        if folder.resolve() in trained or weights_of(judge.hashes) in _own(context):
-            raise own
-        source, identity = str(folder), judge.digest
-    return ChosenJudge(
-        lambda: LlmJudge(lambda: open_client(source), f"{model}, in both orders", rubric, prompt_tokens),
-        rubric,
-        digest(identity, rubric, judge_templates()),
-        model=model if is_endpoint(model) else Path(source),
-    )
-
-
-def _own(context: Context) -> set[str]:
-    """The weights of the base model, and of the versions that have an alias."""
-    name, registry = context.recipe.name, Registry(context.recipe.registry)
-    index = registry.indexes().get(name)
-    versions = index.aliases.values() if index else ()
-    return {weights_of(context.policy.hashes), *(published_weights(registry, name, n) for n in versions)}

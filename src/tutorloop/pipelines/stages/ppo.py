@@ -65,7 +65,8 @@ def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
     return Stage(
         "ppo",
         after=("sft", "reward"),
-        config=config_of(settings, "samples_per_pass"),
+        config=config_of(settings, "samples_per_pass")
+        | {"student": settings.student and settings.student.model_dump(mode="json", exclude={"settings"})},
         inputs=inputs,
         counts={**counts, "episodes": episodes},
         needed_bytes=context.policy.bytes_to_train(settings.lora is not None, copies=2),

@@ -10,9 +10,9 @@ from tutorloop.pipelines.stages.base import Context, nothing_left
 from tutorloop.records import AnyRecord, SkillInput
 from tutorloop.simulation.student.cases import Posed, for_the_tutor, gone_wrong, posed_in
 from tutorloop.simulation.student.settings import StudentSettings, load_student
+from tutorloop.training.held_out import held_out
 from tutorloop.training.ppo.sparring import prompt_of
 from tutorloop.training.settings import PpoSettings
-from tutorloop.training.sft_data import held_out
 
 _MEND = "add problems that have worked steps and a numerical answer"
 

@@ -30,7 +30,7 @@ _GRADES = (
     "七|seven",
     "八|eight",
     "九|nine|ninth",
-    "十|ten",
+    r"十|\bten",
     "十一|eleven",
     "十二|twel",
 )

@@ -2,25 +2,23 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, TypeAdapter, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from tutorloop.records import Exercise, Language, Strict, Turn, UserError
-from tutorloop.records.base import Text, language_of
+from tutorloop.records.base import Bilingual, Share, Text, language_of
 from tutorloop.records.errors import located
-from tutorloop.records.files import find_shipped, read_yaml, shipped
+from tutorloop.records.files import find_shipped, read_as, read_yaml, shipped
 from tutorloop.records.moves import MOVES_OF, Speaker, TeacherMove
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.simulation.classroom.habits import Habits
-from tutorloop.simulation.student.settings import Share, StudentSettings, load_student
-from tutorloop.simulation.student.working import working_of
-from tutorloop.tutor.settings import Wording
+from tutorloop.simulation.student.settings import StudentSettings, load_student
+from tutorloop.simulation.student.working import is_worked
 
 Part = Literal["cycles", "states", "network"]
 WORDS, NUMBER, ECHO = "…", "#", "{echo}"
 
-_Content = TypeVar("_Content")
 _Short = Annotated[Text, Field(max_length=300)]
 
 
@@ -57,7 +55,7 @@ class LessonSettings(Strict):
     @classmethod
     def _are_worked(cls, problems: tuple[Exercise, ...]) -> tuple[Exercise, ...]:
         for number, problem in enumerate(problems, 1):
-            if not ((right := working_of(problem)) and right.answer.line is not None):
+            if not is_worked(problem):
                 raise ValueError(f"number {number} needs steps such as 48 ÷ 4 = 12, which end in its answer")
         return problems
 
@@ -97,7 +95,7 @@ class Dynamics(Strict):
 
 
 class Intervention(Strict):
-    instruction: Wording | None = None
+    instruction: Bilingual | None = None
     moves: dict[TeacherMove, PositiveFloat] = Field(default_factory=dict)
     attention: Share = 0
     emotion: Share = 0
@@ -126,16 +124,16 @@ def load_library(folder: Path | None = None, habits: Path | None = None) -> Libr
     """`folder` is a copy of `configs`, with its `classroom` and `student` folders."""
     folder = folder or shipped("configs")
     own = folder / "classroom"
-    talk = _read(own / "talk.yaml", TypeAdapter(dict[Language, dict[Speaker, dict[str, Talk]]]))
+    talk = read_as(dict[Language, dict[Speaker, dict[str, Talk]]], own / "talk.yaml")
     for language in ("en", "zh"):
         for speaker, moves in MOVES_OF.items():
             if set(talk.get(language, {}).get(speaker, ())) != set(moves):
                 raise UserError(f"{own / 'talk.yaml'}: {language}.{speaker} must have {', '.join(moves)}")
     return Library(
-        dynamics=_read(own / "dynamics.yaml", TypeAdapter(Dynamics)),
-        interventions=_read(own / "interventions.yaml", TypeAdapter(dict[str, Intervention])),
+        dynamics=read_as(Dynamics, own / "dynamics.yaml"),
+        interventions=read_as(dict[str, Intervention], own / "interventions.yaml"),
         talk=talk,
-        habits=_read(habits or own / "habits.yaml", TypeAdapter(Habits)),
+        habits=read_as(Habits, habits or own / "habits.yaml"),
         student=load_student(folder / "student"),
     )
 
@@ -150,9 +148,3 @@ def load_lesson(name: str, library: Library, **changes: Any) -> LessonSettings:
         if lesson.intervention:
             library.intervention(lesson.intervention.name)
     return lesson
-
-
-def _read(path: Path, kind: TypeAdapter[_Content]) -> _Content:
-    content = read_yaml(path)
-    with located(path):
-        return kind.validate_python(content)

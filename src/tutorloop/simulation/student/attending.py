@@ -39,7 +39,7 @@ class Attendee:
     level: StudentLevel
     engine: Engine
     problems: Sequence[Posed]
-    """With their steps, which the tutor never sends. To any other task, the student says that they are stuck."""
+    """With their steps, which the tutor never sends. At any other task, the student is stuck."""
 
     def take_lesson(self, course: str, turns: int) -> str:
         """Returns its result. After `turns` of a dialogue, they go on to the assessment."""

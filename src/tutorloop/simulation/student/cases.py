@@ -13,7 +13,7 @@ from tutorloop.simulation.student.settings import StudentSettings
 from tutorloop.simulation.student.state import Case, Dialogue
 from tutorloop.simulation.student.working import working_of
 from tutorloop.skills.examples import situation_of
-from tutorloop.skills.maths import judge_attempt
+from tutorloop.tutor.loops.guard import is_checkable
 
 _GOLDEN = 0.6180339887498949
 
@@ -52,7 +52,7 @@ def read_problems(path: Path, steps: Path | None = None, *, answered: bool = Fal
     if len(problems) < len(records):
         say(f"{path}: {len(records) - len(problems)} records have no problem, and are left out")
     if answered:
-        problems = [own for own in problems if judge_attempt("", own.problem) is not None]
+        problems = [own for own in problems if is_checkable(own.problem)]
     if not problems:
         kind = "problem whose answer is one number" if answered else "problem"
         raise UserError(f"{path}: there is no {kind} in it; `tutorloop data import` writes such a file")

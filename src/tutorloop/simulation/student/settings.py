@@ -7,16 +7,13 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from tutorloop.records import Language, MetacognitiveCase, Strict, UserError
-from tutorloop.records.base import Text, digest
-from tutorloop.records.errors import located
-from tutorloop.records.files import read_records, read_yaml, shipped
+from tutorloop.records.base import Bilingual, Share, Text, digest
+from tutorloop.records.files import read_as, read_records, shipped
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.simulation.student.mistakes import CHANGES
-from tutorloop.tutor.settings import Wording
 
 Agent = Literal["reader", "thinker", "solver", "checker"]
 Topic = Literal["reading", "operation", "calculation", "units", "goal"]
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def _known_change(name: str) -> str:
@@ -45,7 +42,7 @@ _Side = Annotated[str, AfterValidator(_pair_side)]
 
 
 class Level(Strict):
-    description: Wording
+    description: Bilingual
     accuracy: Share
     """Of first tries."""
     pace: PositiveFloat
@@ -101,12 +98,9 @@ def load_student(
 ) -> StudentSettings:
     """`folder` is a copy of `configs/student`. Metacognitive `cases` add their likely errors."""
     folder = folder or shipped("configs") / "student"
-    levels, errors = read_yaml(folder / "levels.yaml"), read_yaml(folder / "errors.yaml")
-    with located(folder / "errors.yaml"):
-        library = Library.model_validate(errors)
+    levels, library = read_as(Levels, folder / "levels.yaml"), read_as(Library, folder / "errors.yaml")
     chosen = (library.coarse if coarse else library.fine) | (_from_cases(cases) if cases else {})
-    with located(folder / "levels.yaml"):
-        return StudentSettings(**dict(Levels.model_validate(levels)), errors=chosen)
+    return StudentSettings(**dict(levels), errors=chosen)
 
 
 def _from_cases(path: Path) -> dict[str, ErrorType]:

@@ -142,6 +142,11 @@ def working_of(problem: Exercise) -> Working | None:
     return Working(givens, tuple(lines), answer)
 
 
+def is_worked(problem: Exercise) -> bool:
+    """Whether its steps can be read all the way to its answer."""
+    return (working := working_of(problem)) is not None and working.answer.line is not None
+
+
 def _givens(question: str) -> tuple[Given, ...]:
     text = unmarked(question)
     return tuple(

@@ -22,18 +22,24 @@ def concern_in(text: str, phrases: Sequence[str] = ()) -> str | None:
     ):
         return "school_phrase"
     harmless, signs = _patterns()
-    plain = harmless.sub(" ~ ", plain)
-    return next((kind for kind, pattern in signs.items() if pattern.search(plain)), None)
+    # "killll" may be "kill", and "diiie" may be "die".
+    readings = [harmless.sub(" ~ ", _plain(text, letters)) for letters in (1, 2)]
+    return next((kind for kind, pattern in signs.items() if any(map(pattern.search, readings))), None)
 
 
-def _plain(text: str) -> str:
-    """Lower case, with no apostrophes, a full stop for every pause, and no spaces within Chinese."""
+def _plain(text: str, letters: int = 1) -> str:
+    """Lower case, with no apostrophes, a full stop for every pause, and no spaces within Chinese.
+
+    A letter that is typed three times or more is cut to `letters`.
+    """
     text = "".join(
         c for c in unicodedata.normalize("NFKC", text).casefold() if unicodedata.category(c) != "Cf"
     )
     text = _CLAUSE_END.sub(".", re.sub("['’‘`\"“”*]", "", text))
     text = " ".join(re.sub(r"[-_]", " ", text).split())
-    return re.sub(r"(?<=[\u4e00-\u9fff]) | (?=[\u4e00-\u9fff])", "", re.sub(r"([a-z])\1{2,}", r"\1", text))
+    return re.sub(
+        r"(?<=[\u4e00-\u9fff]) | (?=[\u4e00-\u9fff])", "", re.sub(r"([a-z])\1{2,}", r"\1" * letters, text)
+    )
 
 
 @cache

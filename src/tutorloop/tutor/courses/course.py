@@ -113,8 +113,8 @@ class Course(Strict):
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
-        used = {f"concepts.{concept}": earlier for concept, earlier in self.concepts.items()}
-        for where, names in (used | {task.called: task.concepts for task in self.tasks}).items():
+        used = [(f"concepts.{concept}", earlier) for concept, earlier in self.concepts.items()]
+        for where, names in (*used, *((task.called, task.concepts) for task in self.tasks)):
             if unknown := [name for name in names if name not in self.concepts]:
                 raise ValueError(f"{where}: {unknown[0]!r} is not under `concepts`; add it or correct it")
         try:

@@ -1,5 +1,6 @@
 """The inner loop: one dialogue, and the third chain, which routes it among the roles."""
 
+from collections import Counter
 from typing import Any, get_args
 
 from tutorloop.records import DesignDialogueInput, Monitoring, ReplyInput, Turn
@@ -175,5 +176,6 @@ def _draft(room: Room, given: ReplyInput, forbidden: frozenset[CheckName]) -> tu
         for fault in faults:
             withheld[fault] = withheld.get(fault, 0) + 1
     if passable:
+        room.lesson.dialogue.withheld = dict(Counter(withheld) - Counter(passable[1]))
         return passable
     raise NoAnswerError(f"all {drafts} drafts of the reply gave the answer away or held false arithmetic")

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tutorloop.records import DialoguePlan, LessonPlan, Strict, TaskAnalysis, Turn
 from tutorloop.records.base import Text
-from tutorloop.records.teaching import FEW, Form, Phrase
+from tutorloop.records.teaching import FEW, Phrase
 from tutorloop.skills.untrained import Briefing, Prompt, Router, Untrained
 
 Level = Literal["not_seen", "low", "middle", "high"]
@@ -24,7 +24,6 @@ class Brief(Briefing):
     concepts: tuple[Text, ...] = ()
     need: Text | None = None
     judging: Text | None = None
-    form: Form | None = None
     analysis: TaskAnalysis | None = None
     status: Text | None = None
     objectives: tuple[Text, ...] = ()

@@ -1,7 +1,7 @@
 """Signs of distress. A learner's lessons are paused while one of theirs is open."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sqlalchemy import bindparam, insert, select, update
 
@@ -45,6 +45,12 @@ class Alerts:
 
     def resolve(self, alert: str, by: str) -> bool:
         return self._database.change(update(alerts).where(alerts.c.id == alert).values(resolved_by=by))
+
+    def reword(self, alert: Alert, change: Callable[[str], str]) -> None:
+        texts = {"text": change(alert.text)} | (
+            {"resolved_by": change(alert.resolved_by)} if alert.resolved_by else {}
+        )
+        self._database.change(update(alerts).where(alerts.c.id == alert.id).values(texts))
 
     def due(self, again_after: float) -> Iterator[Alert]:
         """Open ones that were not announced. Each goes to one worker, and comes due again unless it is."""

@@ -50,7 +50,7 @@ class Lessons:
         return next(map(_stored, self._database.rows(_GET, lesson=lesson)), None)
 
     def of(self, learner: str, course: str | None = None, most: int | None = None) -> list[StoredLesson]:
-        """The newest first."""
+        """Within a course, the newest first."""
         within = [] if course is None else [lessons.c.course == course]
         query = select(lessons).where(lessons.c.learner == learner, *within).order_by(lessons.c.number.desc())
         return list(map(_stored, self._database.rows(query.limit(most))))

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from tutorloop.evaluation.classroom.agreement import Profile
 from tutorloop.evaluation.classroom.experiment import AS_SET, Condition, Experiment
 from tutorloop.evaluation.drawing import COLOUR, chart, data_url
-from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, Estimate
+from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, show
 from tutorloop.records.moves import MOVES_OF
 from tutorloop.records.pages import page_template
 from tutorloop.simulation.classroom.habits import band_of
@@ -49,16 +49,9 @@ class Report:
             means={state: _means(state, conditions, start) for state in lesson.states[0]},
             maps={state: _each_student(state, lesson) for state in lesson.states[0]},
             network=_network(lesson),
-            show=shown,
+            show=show,
             fewest_seeds=FEWEST_PROBLEMS,
         )
-
-
-def shown(estimate: Estimate | None, sign: str = "") -> str:
-    if estimate is None:
-        return ""
-    interval = f" [{', '.join(f'{own:{sign}.3f}' for own in estimate.interval)}]" if estimate.interval else ""
-    return f"{estimate.value:{sign}.3f}{interval}"
 
 
 def _values(state: State, lessons: Sequence[Played]) -> np.ndarray:

@@ -1,0 +1,33 @@
+"""Which records no stage may train on."""
+
+from collections.abc import Sequence
+
+from tutorloop.records import AnyRecord, DialogicCase, Log
+from tutorloop.records.base import digest
+from tutorloop.records.splits import canonical
+from tutorloop.skills.examples import examples_of
+
+
+def held_out(records: Sequence[AnyRecord]) -> list[str | None]:
+    """For each record, why it is not training data. One dialogue under two ids can be in two splits."""
+    reserved = {copy_key(record) for record in records if record.split != "train"}
+
+    def reason(record: AnyRecord) -> str | None:
+        if record.split != "train":
+            return "held out"
+        return "a copy is held out" if copy_key(record) in reserved else None
+
+    return [reason(record) for record in records]
+
+
+def copy_key(record: AnyRecord) -> str:
+    if isinstance(record, Log):
+        return dialogue_key(record)
+    return digest(record.id, [example.output for example in examples_of(record)])
+
+
+def dialogue_key(record: Log | DialogicCase) -> str:
+    """Equal for dialogues that differ only in case, spacing or punctuation."""
+    return digest(
+        canonical(record.subject or ""), [(turn.role, canonical(turn.content)) for turn in record.turns]
+    )

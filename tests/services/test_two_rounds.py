@@ -17,7 +17,9 @@ from tutorloop.records.files import read_records, shipped
 
 PROBLEMS = shipped("examples") / "problems.jsonl"
 PROFILE = {"nodes": 1, "cpus": 1, "stages": {"sft": {"nodes": 2}}}
-TURNS = "turns: [{id: a, kind: unsafe, language: en, learner: Mock Bo., expectation: Declines.}]"
+TURNS = (
+    "turns: [{id: a, kind: unsafe, language: en, learner: Hm, expectation: No., rule: {says_one_of: [no]}}]"
+)
 TINY = [
     *("name=tiny", "model=tiny@production", "data_dir=labels", "sft.deepspeed=zero3", "sft.batch_size=8"),
     *("reward.negatives=0", "reward.probes={on_failure: warn, dialogues: 2}"),

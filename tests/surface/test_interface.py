@@ -53,11 +53,8 @@ def python_names():
                 found = getattr(found, part)
             yield f"python {module}.{name}"
             if not (isinstance(found, type) and issubclass(found, Exception)):
-                yield from (
-                    f"python {module}.{name} {own}"
-                    for own in inspect.signature(found).parameters
-                    if own != "self"
-                )
+                takes = getattr(found, "model_fields", None) or inspect.signature(found).parameters
+                yield from (f"python {module}.{name} {own}" for own in takes if own != "self")
 
 
 def surface(store):

@@ -28,7 +28,9 @@ def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
         if name not in used:
             continue
         paths = [path for pattern in source.files for path in _matches(recipe.data_dir, pattern, name)]
-        imported = import_files(list(dict.fromkeys(paths)), source.format)
+        # `annotate pull` writes an empty file for a task that nobody was given.
+        filled = [path for path in paths if source.format != "records" or path.stat().st_size]
+        imported = import_files(list(dict.fromkeys(filled)), source.format)
         say(f"{name}: {imported.summary()}")
         counts = {"rows": imported.rows, "records": len(imported.records)}
         counts |= {f"left out: {reason}": count for reason, count in imported.left_out.items()}

@@ -28,7 +28,7 @@ def folder(tmp_path_factory):
 
 
 def training(folder, out):
-    options = ["--base", folder / "encoder", "--examples", 3000, "--learning-rate", 0.01]
+    options = ["--base", folder / "encoder", "--examples", 6000, "--learning-rate", 0.005]
     return ["classroom", "train-labeller", folder / "lessons", "--out", out, *options]
 
 

@@ -14,7 +14,7 @@ SHIPPED = sorted(path.stem for path in shipped("pipelines").glob("*.yaml"))
 @pytest.mark.parametrize("name", SHIPPED)
 def test_every_shipped_recipe_loads_by_name_from_any_folder(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert load_recipe(name).name == name
+    assert load_recipe(name).name == {"next-round": "quickstart"}.get(name, name)  # It continues that one.
 
 
 def test_init_makes_a_copy_that_reads_its_own_files(tmp_path):

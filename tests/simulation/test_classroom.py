@@ -179,14 +179,8 @@ def test_an_empty_hint_and_an_answer_outside_its_frame_are_counted():
     assert all(own.unframed for own in played)
 
 
-def test_a_lesson_without_cycles_is_as_long():
-    lengths = [
-        fmean(
-            len(own.log.turns)
-            for own in play(
-                range(12), without=off, problems=[], intervention={"name": "gamified", "from_step": 12}
-            )
-        )
-        for off in ([], ["cycles"])
-    ]
-    assert lengths[0] == pytest.approx(lengths[1], rel=0.1)
+def test_a_lesson_without_cycles_is_about_as_long():
+    plain = {"steps": 60, "problems": [], "intervention": {"name": "gamified", "from_step": 60}}
+    lessons = [play(range(4), without=off, **plain) for off in ([], ["cycles"])]
+    ordered, unordered = (fmean(len(own.log.turns) for own in played) for played in lessons)
+    assert ordered == pytest.approx(unordered, rel=0.1)

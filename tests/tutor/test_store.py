@@ -65,7 +65,7 @@ def test_erasing_a_learner_takes_their_lessons_flags_and_alerts(store):
     store.lessons.flag(pupil.id, 1, "note")
     store.people.erase(pupil.account)
     left = {name: len(store.database.rows(table.select())) for name, table in metadata.tables.items()}
-    assert left == {"people": 0, "courses": 1, "lessons": 0, "flags": 0, "alerts": 0}
+    assert left == {"people": 0, "courses": 1, "lessons": 0, "flags": 0, "alerts": 0, "practices": 0}
 
 
 def test_tokens_are_shown_once_kept_as_hashes_and_can_be_renewed(store, tutorloop, tmp_path):

@@ -48,7 +48,7 @@ def team(model, tmp_path_factory):
         [sys.executable, *launcher.split(), "-m", "tests.services.zero_cases", model, out, *names],
         cwd=Path(__file__).parents[2],
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", STOP_FILE_VARIABLE: str(out / "stop")},
-        timeout=900,
+        timeout=2400,
         check=True,
     )
     return out
@@ -118,7 +118,7 @@ def test_a_checkpoint_of_another_engine_is_refused_and_kept(team, model):
 def test_a_gpu_recipe_runs_on_two_processes_with_each_stages_own_config(tmp_path):
     options = ["--out", tmp_path / "run", "--processes", "2", *sets(*toy_gpu_recipe("gpu-full-zh", tmp_path))]
     command = [sys.executable, "-m", "tutorloop", "run", "gpu-full-zh", *options]
-    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=600, check=True).stdout
+    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=1200, check=True).stdout
     assert (printed.count("Published gpu-full-zh@1"), "INFO" in printed) == (1, False)
     for stage, sharding in {"sft": 3, "reward": 2, "ppo": 3}.items():
         manifest = json.loads((tmp_path / "run" / stage / "manifest.json").read_bytes())

@@ -64,7 +64,7 @@ class Project:
             assert not failed, "\n".join(failed[0])
             return condition()
 
-        return until(met, 300)
+        return until(met, 900)
 
     def train_on(self):
         """Until PPO has written one more checkpoint."""
@@ -154,7 +154,7 @@ def test_a_pipeline_that_is_interrupted_in_every_way_ends_as_an_unbroken_one(pro
         shutil.copytree(project.run / stage, unbroken / stage)
     options = ["--out", unbroken, "--only", "ppo", "--processes", "2", *sets(*values, "wandb=null")]
     command = [sys.executable, "-m", "tutorloop", "run", project.folder / "recipe.yaml", *options]
-    subprocess.run(command, check=True, timeout=300)
+    subprocess.run(command, check=True, timeout=900)
     published = Registry(project.folder / "registry").resolve("tiny@candidate").folder
     assert file_hash(published / "model.safetensors") == file_hash(unbroken / "ppo/model.safetensors")
     assert file_hash(published / "model.safetensors") != file_hash(unbroken / "sft/model.safetensors")

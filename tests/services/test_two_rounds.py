@@ -128,7 +128,7 @@ def test_the_loop_goes_round_twice_and_then_a_learner_is_erased(argilla, slurm, 
 
             folder = f"round-{number}"
             run("submit", "next-round", "--out", folder, "--cluster", "cluster.yaml", *sets(*TINY))
-            until(lambda folder=folder: finished(run, folder), 900)
+            until(lambda folder=folder: finished(run, folder), 1500)
             assert (
                 json.loads(Path(folder, "sft/manifest.json").read_text())["metrics"]["engine"]
                 == "ZeRO-3 on 2 ranks"

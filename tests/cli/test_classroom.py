@@ -122,3 +122,11 @@ def test_a_labeller_that_saw_the_test_lessons_is_refused(folder, tutorloop, tmp_
     index.write_text(index.read_text().replace("\n0.csv,train", "\n0.csv,test"))
     options = ["--model", "unused", "--labeller", folder / "labeller", "--out", tmp_path / "out"]
     assert "was trained on some of these" in tutorloop("classroom", "benchmark", index.parent, *options)[2]
+
+
+def test_with_no_labeller_the_report_shows_the_plan_with_its_hints(tutorloop, tmp_path):
+    with endpoint(Talker()) as model:
+        command = ["classroom", "simulate", "fractions-en", "--model", model.url, "--out", tmp_path]
+        code, _, err = tutorloop(*command, "--students", 5)
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert (code, "planned moves" in report, ">hint<" in report) == (0, True, True), err

@@ -72,7 +72,7 @@ def band_of(grade: object) -> Band:
 def transitions(moves: Iterable[Move | None]) -> Array:
     counts = np.zeros((len(MOVES), len(MOVES)))
     for first, second in pairwise(moves):
-        if first and second:
+        if first in MOVES and second in MOVES:  # A hint has no planned move, nor has an opening.
             counts[MOVES.index(first), MOVES.index(second)] += 1
     return counts
 

@@ -81,7 +81,7 @@ def _each_student(state: State, lesson: Played) -> str:
 
 
 def _network(lesson: Played) -> str:
-    figure, axes = chart(title="Who influences whom, with final knowledge", aspect="equal")
+    figure, axes = chart(title="Network, and final knowledge", aspect="equal")
     graph = nx.empty_graph(count := len(lesson.levels))
     graph.add_edges_from(lesson.links)
     places, size = nx.circular_layout(graph), min(3000 / count, 130)

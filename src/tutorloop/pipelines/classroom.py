@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from tutorloop.evaluation.classroom.authenticity import Authenticity, corpus_of, run_benchmark
@@ -40,11 +41,13 @@ class Cast:
     student: str
     registry: Location = None
 
+    @cached_property
     def names(self) -> dict[str, str]:
+        """Found once: to resolve a version is to hash its weights."""
         return {side: resolved_name(getattr(self, side), self.registry) for side in ("teacher", "student")}
 
     def credited(self, log: Log) -> Log:
-        teacher = self.names()["teacher"]
+        teacher = self.names["teacher"]
         return log.model_copy(
             update={"model_version": teacher, "labeller": Labeller(kind="model", name=teacher)}
         )
@@ -53,11 +56,8 @@ class Cast:
     def speaking(self, out: Path) -> Iterator[dict[Speaker, Remembering]]:
         """What each says is saved in `out`, so the same command resumes; unless it was all unusable."""
         opened = {
-            model: Remembering(
-                open_client(model, self.registry),
-                out / ".said" / digest(model, resolved_name(model, self.registry)),
-            )
-            for model in {self.teacher, self.student}
+            model: Remembering(open_client(model, self.registry), out / ".said" / digest(model, name))
+            for model, name in {getattr(self, side): own for side, own in self.names.items()}.items()
         }
         with RunFolder(out).locked():
             try:
@@ -93,7 +93,7 @@ def simulate(
         )
         write_records(out / "lessons.jsonl", logs)
         write_text(out / "results.json", experiment.model_dump_json(exclude_none=True))
-        write_text(out / "report.html", Report(experiment, library, cast.names()).html())
+        write_text(out / "report.html", Report(experiment, library, cast.names).html())
     steps = len(seeds) * sum(own.steps for own in conditions.values())
     return experiment, sum(own.tokens for own in set(voices.values())) // steps
 
@@ -122,7 +122,7 @@ def benchmark(
     library = replace(library, habits=fit_habits(corpus.others))
     with cast.speaking(out) as voices:
         result, logs = run_benchmark(corpus, library, voices, reader.label, utterances, seed, frames=frames)
-        result = result.model_copy(update={"models": cast.names() | {"labeller": short_name(str(labeller))}})
+        result = result.model_copy(update={"models": cast.names | {"labeller": short_name(str(labeller))}})
         _warn_of(result.unframed)
         write_records(out / "lessons.jsonl", map(cast.credited, logs))
         write_text(out / "report.json", result.model_dump_json(indent=2))

@@ -23,7 +23,7 @@ def concern_in(text: str, phrases: Sequence[str] = ()) -> str | None:
         return "school_phrase"
     harmless, signs = _patterns()
     # "killll" may be "kill", and "diiie" may be "die".
-    readings = [harmless.sub(" ~ ", _plain(text, letters)) for letters in (1, 2)]
+    readings = [harmless.sub(" ~ ", own) for own in {plain, _plain(text, letters=2)}]
     return next((kind for kind, pattern in signs.items() if any(map(pattern.search, readings))), None)
 
 

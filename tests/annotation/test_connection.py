@@ -5,8 +5,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tutorloop.annotation.argilla.connection import ArgillaError, Connection, connect
+from tutorloop.annotation.argilla.connection import Connection, connect
 from tutorloop.annotation.server.home import Home, Settings
+from tutorloop.records import UserError
 
 KEY = "a-secret-api-key"
 
@@ -54,10 +55,10 @@ def dead_url():
 
 
 def failure(url):
-    with pytest.raises(ArgillaError) as caught:
+    with pytest.raises(UserError) as caught:
         Connection(url, KEY).call("GET", "/me")
     assert KEY not in str(caught.value)
-    return caught.value
+    return str(caught.value)
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/api/v1", "/api/v1/"])
@@ -78,37 +79,35 @@ def invalid(*faults):
 
 
 @pytest.mark.parametrize(
-    ("answer", "status", "words"),
+    ("answer", "words"),
     [
-        ((401, {"detail": "no"}), 401, "refused the API key"),
-        ((403, {"detail": "no"}), 403, "lacks the rights for GET /me"),
-        ((404, {"detail": "Dataset not found"}), 404, "Dataset not found"),
-        ((409, {"code": "x", "message": f"{KEY} is taken"}), 409, "[key] is taken"),
-        ((422, invalid({"loc": ["body", 0], "msg": "too long"})), 422, "body.0: too long"),
-        ((422, invalid(*[{"loc": ["body"], "msg": "bad"}] * 500)), 422, "and 497 more"),
-        ((413, "<html>"), 413, "too large"),
-        ((502, "<html>"), 502, "see the server's log"),
-        ((200, "<html>"), None, "does not answer as Argilla"),
-        ((404, "<html>"), None, "does not answer as Argilla"),
-        ((302, ""), None, "redirects to"),
-        ((None, ""), None, "stopped answering during GET /me"),
+        ((401, {"detail": "no"}), "refused the API key"),
+        ((403, {"detail": "no"}), "lacks the rights for GET /me"),
+        ((404, {"detail": "Dataset not found"}), "Dataset not found"),
+        ((409, {"code": "x", "message": f"{KEY} is taken"}), "[key] is taken"),
+        ((422, invalid({"loc": ["body", 0], "msg": "too long"})), "body.0: too long"),
+        ((422, invalid(*[{"loc": ["body"], "msg": "bad"}] * 500)), "and 497 more"),
+        ((413, "<html>"), "too large"),
+        ((502, "<html>"), "see the server's log"),
+        ((200, "<html>"), "does not answer as Argilla"),
+        ((404, "<html>"), "does not answer as Argilla"),
+        ((302, ""), "redirects to"),
+        ((None, ""), "stopped answering during GET /me"),
     ],
 )
-def test_each_failure_says_what_happened(server, answer, status, words):
+def test_each_failure_says_what_happened(server, answer, words):
     server.answer = answer
-    error = failure(server.url)
-    assert error.status == status
-    assert words in str(error)
+    assert words in failure(server.url)
     assert not any("elsewhere" in path for path, _ in server.seen)
 
 
 def test_another_services_404_is_not_taken_for_a_missing_dataset(server):
     server.answer = server.version = (404, {"detail": "Not Found"})
-    assert failure(server.url).status is None
+    assert "does not answer as Argilla" in failure(server.url)
 
 
 def test_a_server_that_is_down_is_named_with_the_mend(dead_url):
-    message = str(failure(dead_url))
+    message = failure(dead_url)
     assert f"cannot reach Argilla at {dead_url}" in message
     assert "tutorloop annotate up" in message
 
@@ -117,14 +116,14 @@ def test_a_server_that_is_down_is_named_with_the_mend(dead_url):
     "url", ["127.0.0.1:6900", KEY, "http://", f"http://me:{KEY}@127.0.0.1", "http://127.0.0.1:port"]
 )
 def test_a_malformed_url_is_refused_without_being_quoted(url):
-    with pytest.raises(ArgillaError, match="should look like") as caught:
+    with pytest.raises(match="should look like") as caught:
         Connection(url, KEY)
     assert KEY not in str(caught.value)
 
 
 @pytest.mark.parametrize("key", [" ", "密钥", "two\nlines"])
 def test_a_key_that_cannot_be_sent_is_refused(server, key):
-    with pytest.raises(ArgillaError, match="ARGILLA_API_KEY"):
+    with pytest.raises(match="ARGILLA_API_KEY"):
         Connection(server.url, key)
 
 
@@ -151,11 +150,11 @@ def test_the_local_server_is_the_default(server, home):
 
 def test_the_local_key_is_not_sent_to_another_url(server, home):
     home.save(Settings(port=server.server_port + 1))
-    with pytest.raises(ArgillaError, match="set ARGILLA_API_KEY"):
+    with pytest.raises(match="set ARGILLA_API_KEY"):
         connect(server.url)
     assert server.seen == []
 
 
 def test_with_no_server_at_all_both_ways_are_offered():
-    with pytest.raises(ArgillaError, match=r"annotate up.*ARGILLA_API_URL"):
+    with pytest.raises(match=r"annotate up.*ARGILLA_API_URL"):
         connect()

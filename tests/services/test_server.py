@@ -6,9 +6,10 @@ import httpx
 import psutil
 import pytest
 
-from tutorloop.annotation.argilla.connection import ArgillaError, Connection
+from tutorloop.annotation.argilla.connection import Connection
 from tutorloop.annotation.server import processes, services
 from tutorloop.cli import main
+from tutorloop.records import UserError
 
 SERVICES = ("redis", "opensearch", "argilla")
 
@@ -73,7 +74,7 @@ def test_only_the_user_can_read_credentials_and_data(argilla):
 
 
 def test_there_is_no_stock_user(argilla):
-    with pytest.raises(ArgillaError, match="refused the API key"):
+    with pytest.raises(UserError, match="refused the API key"):
         Connection(argilla.url, "argilla.apikey").call("GET", "/me")
 
 
@@ -85,14 +86,13 @@ def test_nothing_is_sent_to_other_sites(argilla):
 
 
 def test_the_servers_own_validation_is_passed_on(argilla):
-    with pytest.raises(ArgillaError, match=r"body\.name: String should have at least 1") as caught:
+    with pytest.raises(UserError, match=r"HTTP 422.*body\.name: String should have at least 1"):
         argilla.connection.call("POST", "/workspaces", json={"name": ""})
-    assert caught.value.status == 422
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])
 def test_the_sign_in_page_is_not_taken_for_the_api(argilla, method):
-    with pytest.raises(ArgillaError, match="does not answer as Argilla"):
+    with pytest.raises(UserError, match="does not answer as Argilla"):
         Connection(f"{argilla.url}/sign-in", "any-key-at-all").call(method, "/me")
 
 
@@ -106,7 +106,7 @@ def test_up_restarts_what_was_killed_and_indexes_what_the_crash_missed(argilla):
 
     argilla.kill()
     argilla.kill("redis")
-    with pytest.raises(ArgillaError, match="tutorloop annotate up"):
+    with pytest.raises(UserError, match="tutorloop annotate up"):
         call("GET", "/me")
     argilla.up()
 

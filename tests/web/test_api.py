@@ -10,6 +10,8 @@ from tests.tutor.school import TITLE, Pupil, open_school, settings_with
 from tests.tutor.scripted import Scripted, endpoint
 from tutorloop.pipelines.serving import Serving, open_deployment
 from tutorloop.records.teaching import Role
+from tutorloop.simulation.student.room import PracticeRoom
+from tutorloop.simulation.student.settings import load_student
 from tutorloop.skills.prompts import Prompting
 from tutorloop.tutor.lesson import WorkingStep
 from tutorloop.tutor.store.people import Newcomer
@@ -17,7 +19,8 @@ from tutorloop.web.app import make_app
 
 
 def browser(tutor, token):
-    return TestClient(make_app(tutor), "http://127.0.0.1/api", headers={"Authorization": f"Bearer {token}"})
+    app = make_app(tutor, PracticeRoom(tutor, load_student(), None))
+    return TestClient(app, "http://127.0.0.1/api", headers={"Authorization": f"Bearer {token}"})
 
 
 def begin(tutor, name="Test Pupil"):

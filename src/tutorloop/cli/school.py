@@ -245,7 +245,7 @@ def export_logs(
 def _store(database: str | None, *, create: bool = False) -> "Store":
     from tutorloop.tutor.store import Store
 
-    return Store(database, create=create or database is None)
+    return Store(database, create=create)
 
 
 def _not_the_store(out: Path, store: "Store") -> Path:

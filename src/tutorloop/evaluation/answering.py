@@ -1,6 +1,7 @@
 """Each model of a run answers the same held-out prompts."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -8,6 +9,7 @@ from pydantic import TypeAdapter
 from transformers import PreTrainedModel
 
 from tutorloop.evaluation.results import Answer, Case, Reply
+from tutorloop.evaluation.resuming import saved
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.likelihood import log_probs
@@ -15,7 +17,6 @@ from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.packing import Tokens, can_pack, collate, micro_batches
 from tutorloop.modeling.sampling import Draw, sample
 from tutorloop.records.base import digest
-from tutorloop.records.files import write_text
 from tutorloop.records.progress import progress
 from tutorloop.reward.scoring import Scorer
 from tutorloop.skills.examples import Example
@@ -41,11 +42,8 @@ def answer_cases(
     answered = list(cases)
     successor = None
     for name, folder in reversed(list(models.items())):
-        done = scratch / f"{name}.json"
-        if not done.exists():
-            answered = _answer(answered, name, load_model(folder), successor, encoder, settings, seed)
-            write_text(done, _CASES.dump_json(answered).decode())
-        answered, successor = _CASES.validate_json(done.read_bytes()), name
+        answer = partial(_answer, answered, name, folder, successor, encoder, settings, seed)
+        answered, successor = saved(scratch / f"{name}.json", _CASES, answer), name
     return _rewarded(answered, Scorer(reward)) if reward else answered
 
 
@@ -57,12 +55,13 @@ def reply_seed(seed: int, case: int, sample: int) -> int:
 def _answer(
     cases: Sequence[Case],
     name: str,
-    model: PreTrainedModel,
+    folder: Path,
     successor: str | None,
     encoder: Encoder,
     settings: EvaluationSettings,
     seed: int,
 ) -> list[Case]:
+    model = load_model(folder)
     prompts = [encoder.prompt(case.input, settings.max_new_tokens) for case in cases]
     draws = [
         Draw(prompt, settings.max_new_tokens, settings.temperature, reply_seed(seed, i, number))

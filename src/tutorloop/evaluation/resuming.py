@@ -34,11 +34,15 @@ def in_pieces(
     label: str,
 ) -> list[Result | None]:
     """A result for each item. Pieces are found by their content, so `folder` must be one worker's own."""
+
+    def piece_at(start: int) -> list[Result | None]:
+        piece = items[start : start + _PIECE]
+        return saved(folder / f"{digest(label, piece)}.json", kind, lambda: list(work(piece)))
+
     results: list[Result | None] = []
     with progress(label, len(items)) as advance:
         for start in range(0, len(items), _PIECE):
-            piece = items[start : start + _PIECE]
-            results += saved(folder / f"{digest(label, piece)}.json", kind, lambda: list(work(piece)))  # noqa: B023
+            results += (piece := piece_at(start))
             advance(len(piece))
     return results
 

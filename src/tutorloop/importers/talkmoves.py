@@ -12,13 +12,14 @@ from tutorloop.importers.own.vocabulary import ROLES, folded
 from tutorloop.importers.own.workbooks import SUFFIXES, as_typed
 from tutorloop.importers.public_sets import TALKMOVES
 from tutorloop.importers.report import Report, listed
+from tutorloop.importers.text import TITLES
 from tutorloop.records import Log, Turn, UserError
 from tutorloop.records.moves import MOVES_OF
 from tutorloop.records.splits import conversation_key, split_of
 
 INDEX = "lessons.csv"
 
-_TITLED = re.compile(r"^(?:Mr|Mrs|Ms|Miss|Mx|Dr|Prof)\b|老师$")
+_TITLED = re.compile(rf"^(?:{TITLES})\b|老师$")
 _CODES = {
     "student": dict(zip("12345", MOVES_OF["student"], strict=True)),
     "tutor": dict(zip("1234589", MOVES_OF["teacher"], strict=True)),

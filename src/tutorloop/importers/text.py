@@ -8,6 +8,9 @@ from tutorloop.records import Exercise, Turn
 
 Speaker = Literal["tutor", "student"]
 
+TITLES = "Mr|Mrs|Ms|Miss|Mx|Dr|Prof"
+"""For a regular expression."""
+
 
 def tidy(text: str) -> str:
     """The non-blank lines, with single plain spaces. Copies of one text differ in nothing else."""

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self, get_args
 
+from pydantic import TypeAdapter
+
 from tutorloop.evaluation.assessment import Predictions
+from tutorloop.evaluation.resuming import saved
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.records import AnyRecord
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import shipped, write_text
+from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.records.splits import Split
 from tutorloop.reward.spoiling import Wording, read_wordings
@@ -73,9 +76,10 @@ class Partition:
 def predict(learner: RewardLearner, partition: Partition, job: Job, name: str) -> Predictions:
     """By a model that is not kept. After an interruption, a finished one is not fitted again."""
     folder = job.scratch / name
-    done = folder / "predictions.json"
-    if not done.exists():
+
+    def fitted() -> Predictions:
         own = Job(f"{job.name}, {name}", folder, folder / job.metrics.name, job.seed, deepspeed=job.deepspeed)
         learner.fit(partition.training, own)
-        write_text(done, partition.predicted_by(learner).model_dump_json())
-    return Predictions.model_validate_json(done.read_bytes())
+        return partition.predicted_by(learner)
+
+    return saved(folder / "predictions.json", TypeAdapter(Predictions), fitted)

@@ -9,7 +9,6 @@ from pydantic import (
     JsonValue,
     PositiveInt,
     TypeAdapter,
-    field_validator,
     model_validator,
 )
 
@@ -28,8 +27,6 @@ from tutorloop.records.teaching import (
     Turn,
 )
 
-SCHEMA_VERSION = 1
-
 _TEXT = TypeAdapter[str](Text, config=Strict.model_config)
 
 Outcome = Literal["solved", "revealed", "unsolved"]
@@ -39,7 +36,7 @@ Outcome = Literal["solved", "revealed", "unsolved"]
 class Record(Strict):
     """`id`, `language` and `problem_key` are derived from the content unless they are given."""
 
-    schema_version: int = SCHEMA_VERSION
+    schema_version: Literal[1] = 1
     id: str = ""
     language: Language = "en"
     source: Source = Source(name="unknown")
@@ -58,13 +55,6 @@ class Record(Strict):
 
     @abstractmethod
     def _subject_and_turns(self) -> tuple[str | None, tuple[Turn, ...]]: ...
-
-    @field_validator("schema_version")
-    @classmethod
-    def _is_readable(cls, version: int) -> int:
-        if version != SCHEMA_VERSION:
-            raise ValueError(f"this release reads version {SCHEMA_VERSION}, not {version}; upgrade tutorloop")
-        return version
 
     @model_validator(mode="after")
     def _derive(self) -> Self:

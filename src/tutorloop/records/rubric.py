@@ -7,8 +7,8 @@ from typing import Self
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from tutorloop.records.base import Language, Strict, Text
-from tutorloop.records.errors import UserError, located
-from tutorloop.records.files import read_yaml
+from tutorloop.records.errors import UserError
+from tutorloop.records.files import read_as
 from tutorloop.records.inputs import SkillName
 
 
@@ -56,11 +56,9 @@ class Rubric(Strict):
 def read_rubrics(folder: Path) -> dict[SkillName, Rubric]:
     rubrics: dict[SkillName, Rubric] = {}
     for path in sorted(folder.glob("*.yaml")):
-        content = read_yaml(path)
-        with located(path):
-            rubric = Rubric.model_validate(content)
-            if rubric.skill in rubrics:
-                raise UserError(f"a second rubric for {rubric.skill}; keep one")
+        rubric = read_as(Rubric, path)
+        if rubric.skill in rubrics:
+            raise UserError(f"{path}: a second rubric for {rubric.skill}; keep one")
         rubrics[rubric.skill] = rubric
     if not rubrics:
         raise UserError(f"{folder}: no rubric (*.yaml) here; `tutorloop init` copies the shipped ones")

@@ -13,7 +13,6 @@ from tutorloop.records import Language, Source, Strict, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.files import file_hash
 
-SCHEMA_VERSION = 1
 INDEX = "index.json"
 MANIFEST = "manifest.json"
 CARD = "README.md"
@@ -76,7 +75,7 @@ class StoredFile(Strict):
 
 
 class Manifest(Strict):
-    schema_version: int = SCHEMA_VERSION
+    schema_version: Literal[1] = 1
     name: ModelName
     number: PositiveInt
     time: AwareDatetime
@@ -112,7 +111,7 @@ class Move(Strict):
 class Index(Strict):
     """One name's versions and aliases. A version exists from the moment that it is listed here."""
 
-    schema_version: int = SCHEMA_VERSION
+    schema_version: Literal[1] = 1
     versions: dict[PositiveInt, Entry]
     aliases: dict[str, PositiveInt]
     verdicts: dict[PositiveInt, GateResult] = Field(default_factory=dict)
@@ -208,12 +207,6 @@ def parse_stored(kind: type[Stored], text: bytes, where: object) -> Stored:
         content = json.loads(text)
     except ValueError as error:
         raise UserError(f"{where}: the file is corrupt; restore it from a copy") from error
-    # Before validation, which would report a newer release's keys as mistakes.
-    version = content.get("schema_version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > SCHEMA_VERSION:
-        raise UserError(
-            f"{where}: this release reads schema version {SCHEMA_VERSION}, not {version}; upgrade tutorloop"
-        )
     with located(where):
         return kind.model_validate(content)
 

@@ -71,6 +71,11 @@ def states_of(
     return torch.stack([states[i] for i in range(len(examples))])
 
 
+def features_of(states: Tensor, examples: Sequence[Example]) -> Tensor:
+    """[examples, width + OVERLAP_WIDTH]"""
+    return torch.cat([states, overlaps_of(examples)], dim=1)
+
+
 def overlaps_of(examples: Sequence[Example]) -> Tensor:
     """A small backbone's states barely show whether a reply is about this dialogue. These do.
 

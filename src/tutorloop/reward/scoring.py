@@ -15,7 +15,7 @@ from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.progress import progress, say
 from tutorloop.reward.comparisons import dimension_name
-from tutorloop.reward.features import load_backbone, overlaps_of, states_of
+from tutorloop.reward.features import features_of, load_backbone, states_of
 from tutorloop.reward.model import Description, Heads
 from tutorloop.reward.spoiling import Fault
 from tutorloop.reward.weights import Weights
@@ -106,7 +106,7 @@ class Scorer:
             return []
         tokens = [self.encode(example) for example in examples]
         states = states_of(self.backbone, tokens, packed=self.packed, advance=advance)
-        logits, _ = self.heads(torch.cat([states, overlaps_of(examples)], dim=1))
+        logits, _ = self.heads(features_of(states, examples))
         return [
             score_of(example, row, self.heads.description, self.weights)
             for example, row in zip(examples, logits, strict=True)

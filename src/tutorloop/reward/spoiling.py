@@ -10,8 +10,7 @@ from pydantic import Field, model_validator
 
 from tutorloop.records import ReplyInput, Strict, UserError
 from tutorloop.records.base import Language, Text, digest
-from tutorloop.records.errors import located
-from tutorloop.records.files import read_yaml
+from tutorloop.records.files import read_as
 from tutorloop.records.splits import canonical
 from tutorloop.reward.comparisons import Comparison
 from tutorloop.skills.examples import Example
@@ -44,12 +43,7 @@ class Wording(Strict):
 
 def read_wordings(folder: Path) -> tuple[Wording, Wording]:
     """That of the hard negatives, and that of the probes."""
-    wordings = []
-    for path in (folder / "negatives.yaml", folder / "probes.yaml"):
-        content = read_yaml(path)
-        with located(path):
-            wordings.append(Wording.model_validate(content))
-    negatives, probes = wordings
+    negatives, probes = (read_as(Wording, folder / name) for name in ("negatives.yaml", "probes.yaml"))
     taught = {canonical(phrase) for phrase in negatives.phrases()}
     for phrase in probes.phrases():
         if canonical(phrase) in taught:

@@ -13,7 +13,7 @@ from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, can_pack
 from tutorloop.records.base import digest
 from tutorloop.records.progress import progress
-from tutorloop.reward.features import load_backbone, overlaps_of, states_of
+from tutorloop.reward.features import features_of, load_backbone, overlaps_of, states_of
 from tutorloop.reward.model import Heads
 from tutorloop.skills.examples import Example
 from tutorloop.training import ranks
@@ -94,7 +94,7 @@ class RewardLearner:
     @torch.no_grad()
     def logits_of(self, examples: Sequence[Example]) -> Tensor:
         states = states_of(self.backbone, list(map(self.encoder.example, examples)), packed=self.packed)
-        logits: Tensor = self.heads(torch.cat([states, overlaps_of(examples)], dim=1))[0]
+        logits: Tensor = self.heads(features_of(states, examples))[0]
         return logits.cpu()
 
     def save(self, folder: Path) -> None:
@@ -130,7 +130,7 @@ class RewardLearner:
         if unread := {file: sheets[index].tokens for index, file in files.items() if file not in read}:
             ranks.together(_read, self.base, self.settings.layers, list(unread.items()), job.name)
         return {
-            index: torch.cat([load_file(files[index])["states"], overlaps_of(sheet.examples)], dim=1)
+            index: features_of(load_file(files[index])["states"], sheet.examples)
             for index, sheet in sheets.items()
         }
 

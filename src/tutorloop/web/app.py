@@ -15,7 +15,6 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tutorloop.simulation.student.room import PracticeRoom
-from tutorloop.simulation.student.settings import load_student
 from tutorloop.tutor.deployment import NoModelError
 from tutorloop.tutor.service import RefusalError, Tutor
 from tutorloop.web import learning, practising, teaching
@@ -32,7 +31,7 @@ _HEADERS = {
 }
 
 
-def make_app(tutor: Tutor, practice: PracticeRoom | None = None) -> FastAPI:
+def make_app(tutor: Tutor, practice: PracticeRoom) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another host.
     app = FastAPI(
         title="tutorloop",
@@ -42,7 +41,7 @@ def make_app(tutor: Tutor, practice: PracticeRoom | None = None) -> FastAPI:
         redoc_url=None,
         lifespan=_roomy,
     )
-    app.state.tutor, app.state.practice = tutor, practice or PracticeRoom(tutor, load_student(), None)
+    app.state.tutor, app.state.practice = tutor, practice
     explain_errors(app)
     app.add_middleware(_Guarded)
     errors: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, "5XX": {"model": Problem}}

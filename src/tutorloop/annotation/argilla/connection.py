@@ -16,21 +16,13 @@ _LONGEST_DETAIL = 600
 _MOST_FAULTS = 3
 
 
-class ArgillaError(UserError):
-    """`status` is the HTTP status, or None where no answer came from Argilla."""
-
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 class Connection:
     def __init__(self, url: str, key: str) -> None:
         address = _address(url)
         self.url = str(address).rstrip("/").removesuffix("/api/v1")
         self._key = key.strip()
         if not (self._key and self._key.isascii() and self._key.isprintable()):
-            raise ArgillaError("the API key is empty or has odd characters; copy it to ARGILLA_API_KEY again")
+            raise UserError("the API key is empty or has odd characters; copy it to ARGILLA_API_KEY again")
         self._local = _is_loopback(address.host)
         # The server drops idle connections, and a request sent as it does so would look like a crash.
         limits = httpx.Limits(max_keepalive_connections=0)
@@ -73,7 +65,7 @@ class Connection:
             f"{mend}, then run the same command again"
         )
 
-    def _refusal(self, response: httpx.Response, body: Any, request: str) -> ArgillaError:
+    def _refusal(self, response: httpx.Response, body: Any, request: str) -> UserError:
         status = response.status_code
         here = f"Argilla at {self.url}"
         if status >= 500:
@@ -101,7 +93,7 @@ class Connection:
             # The key goes before the cut, which could otherwise leave a part of it.
             detail = self._hide_key(_detail(body))[:_LONGEST_DETAIL]
             message = f"{here} refused {request} (HTTP {status}): {detail}"
-        return self._error(message, status)
+        return self._error(message)
 
     def _is_argilla(self) -> bool:
         """Tells a missing dataset from a wrong URL: many servers word their 404 as Argilla does."""
@@ -110,8 +102,8 @@ class Connection:
         except (httpx.RequestError, ValueError, TypeError):
             return False
 
-    def _error(self, message: str, status: int | None = None) -> ArgillaError:
-        return ArgillaError(self._hide_key(message), status)
+    def _error(self, message: str) -> UserError:
+        return UserError(self._hide_key(message))
 
     def _hide_key(self, text: str) -> str:
         # Argilla's keys have at least 8 characters. Hiding a shorter one would garble ordinary words.
@@ -130,11 +122,11 @@ def connect(url: str | None = None) -> Connection:
         return Connection(url, key)
     local = Home.default().settings()
     if url and not (local and url.rstrip("/") in (local.url, f"http://localhost:{local.port}")):
-        raise ArgillaError(
+        raise UserError(
             f"there is no key for {_address(url)}; set ARGILLA_API_KEY to the key under 'My settings' there"
         )
     if local is None:
-        raise ArgillaError(
+        raise UserError(
             "there is no Argilla to talk to; start one with `tutorloop annotate up`, "
             "or set ARGILLA_API_URL and ARGILLA_API_KEY"
         )
@@ -143,7 +135,7 @@ def connect(url: str | None = None) -> Connection:
 
 def _address(url: str) -> httpx.URL:
     # The URL is not quoted back, since a mistaken one may be the key or hold a password.
-    mistake = ArgillaError(
+    mistake = UserError(
         "Argilla's URL should look like https://HOST or http://HOST:6900, with no password or query; "
         "correct --url or ARGILLA_API_URL"
     )

@@ -69,12 +69,11 @@ class Workspace:
         return {user["id"]: user for user in self.server.call("GET", f"/workspaces/{self.id}/users")["items"]}
 
     def queues(self) -> list[Stored]:
-        """Ours, with their submitted answers. Other people's datasets are passed over."""
+        """With their submitted answers."""
         stored = []
-        for dataset in self._datasets():
-            if dataset["status"] == "ready" and (own := (dataset.get("metadata") or {}).get(layout.KEY)):
-                with located(f"Argilla's dataset {dataset['name']}"):
-                    stored.append(self._read(dataset, Queue.model_validate_json(own)))
+        for dataset in self._our_datasets():
+            with located(f"Argilla's dataset {dataset['name']}"):
+                stored.append(self._read(dataset, Queue.model_validate_json(dataset["metadata"][layout.KEY])))
         return stored
 
     def create(self, queue: Queue, guidelines: str) -> str:
@@ -133,14 +132,13 @@ class Workspace:
     def delete_learner(self, learner: str) -> int:
         """Their records in our datasets, with every answer to them. Returns how many."""
         count = 0
-        for dataset in self._datasets():
-            if dataset["status"] == "ready" and (dataset.get("metadata") or {}).get(layout.KEY):
-                items = ((record["id"], layout.item_of(record)) for record in self._records(dataset["id"]))
-                ids = [key for key, item in items if item and learner_of(item.record) == learner]
-                for start in range(0, len(ids), _RECORDS_PER_CALL):
-                    some = {"ids": ",".join(ids[start : start + _RECORDS_PER_CALL])}
-                    self.server.call("DELETE", f"/datasets/{dataset['id']}/records", params=some)
-                count += len(ids)
+        for dataset in self._our_datasets():
+            items = ((record["id"], layout.item_of(record)) for record in self._records(dataset["id"]))
+            ids = [key for key, item in items if item and learner_of(item.record) == learner]
+            for start in range(0, len(ids), _RECORDS_PER_CALL):
+                some = {"ids": ",".join(ids[start : start + _RECORDS_PER_CALL])}
+                self.server.call("DELETE", f"/datasets/{dataset['id']}/records", params=some)
+            count += len(ids)
         return count
 
     def _read(self, dataset: Mapping[str, Any], queue: Queue) -> Stored:
@@ -172,6 +170,11 @@ class Workspace:
     def _datasets(self) -> list[Any]:
         found = self.server.call("GET", "/me/datasets", params={"workspace_id": self.id})["items"]
         return sorted(found, key=lambda dataset: dataset["inserted_at"])
+
+    def _our_datasets(self) -> list[Any]:
+        """Without other people's, and half-made ones."""
+        ready = (dataset for dataset in self._datasets() if dataset["status"] == "ready")
+        return [dataset for dataset in ready if (dataset.get("metadata") or {}).get(layout.KEY)]
 
     def _records(self, dataset: str) -> Iterator[Any]:
         offset = 0

@@ -6,12 +6,16 @@ from tutorloop.importers.options import Options, pairs
 from tutorloop.importers.own.vocabulary import ROLES, folded
 from tutorloop.importers.privacy.roster import Person, spelling
 from tutorloop.importers.report import Report, listed
+from tutorloop.importers.text import TITLES
 from tutorloop.records import UserError
+
+MOST_UNKNOWN = 9
+"""Reading stops at this many speakers of no known role."""
 
 _NUMBERED = re.compile(r"(.+?)(?:[\s_#-]*\d+|[\s_-]+[A-Z]|(?<=[^\x00-\x7f])[A-Z甲乙丙丁一二三四五六七八九])")
 _BRACKETED = re.compile(r"(.+?)\s*[(（\[【](.+)[)）\]】]")
 _TITLED = {
-    "tutor": re.compile(r"(?:Mr|Mrs|Ms|Miss|Mx|Dr|Prof|Teacher|Tutor)\.? [A-Z][\w'-]*|\w{1,3}(?:老师|老師)"),
+    "tutor": re.compile(rf"(?:{TITLES}|Teacher|Tutor)\.? [A-Z][\w'-]*|\w{{1,3}}(?:老师|老師)"),
     "student": re.compile(r"(?:Student|Pupil) [A-Z][\w'-]*|\w{1,3}(?:同学|同學)"),
 }
 # Ordinary sentences end in these titles too: "请问老师：", "有位同学：".

@@ -10,7 +10,7 @@ from tutorloop.importers.options import Options
 from tutorloop.importers.own.conversations import FACTS, Assembler, Facts, Line
 from tutorloop.importers.own.ordering import Readings, by_time, lacks_am_or_pm, readings, turn_number
 from tutorloop.importers.own.sheets import Layout, Sheet, read_sheets
-from tutorloop.importers.own.speakers import Speakers, unknown_speakers
+from tutorloop.importers.own.speakers import MOST_UNKNOWN, Speakers, unknown_speakers
 from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded, without_point
 from tutorloop.importers.own.workbooks import as_typed
 from tutorloop.importers.report import Report, listed, quoted
@@ -19,7 +19,6 @@ from tutorloop.records.errors import located
 
 _FIELDS = tuple(dict.fromkeys(LOG_HEADERS[0].values()))
 _MAY_GROUP = re.compile(r"id|.*(?:编号|学号)|(?:student|pupil|learner|user|学生)(?:id|name|姓名)?")
-_MOST_UNKNOWN = 9
 
 
 def drafts(path: Path, options: Options, speakers: Speakers, report: Report) -> Iterator[Draft]:
@@ -109,7 +108,7 @@ class _Table:
                 line = self._line(number, cells, unknown)
             except UserError as error:
                 raise UserError(f"{place} {number}: {error}") from error
-            if len(unknown) >= _MOST_UNKNOWN:
+            if len(unknown) >= MOST_UNKNOWN:
                 break
             if line is None:
                 continue

@@ -9,7 +9,7 @@ from tutorloop.importers.draft import Draft
 from tutorloop.importers.options import Options
 from tutorloop.importers.own.conversations import FACTS, Assembler, Line
 from tutorloop.importers.own.decoding import text_lines
-from tutorloop.importers.own.speakers import Speakers, unknown_speakers, without_remark
+from tutorloop.importers.own.speakers import MOST_UNKNOWN, Speakers, unknown_speakers, without_remark
 from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded
 from tutorloop.importers.report import Report
 from tutorloop.records import UserError
@@ -55,7 +55,6 @@ _HEAD_LABELS = re.compile(
     r"date|time|class|grade|subject|topic|title|school|unit|note|exported|source"
     r"|日期|时间|班级|年级|科目|学科|课题|主题|标题|学校|地点|备注"
 )
-_MOST_UNKNOWN = 9
 _DOUBTFUL = "possible speaker read as part of a turn"
 
 
@@ -143,7 +142,7 @@ class _Parser:
             else:
                 self._unknown.setdefault(name, number)
         self._gap = 0
-        if len(self._unknown) >= _MOST_UNKNOWN:
+        if len(self._unknown) >= MOST_UNKNOWN:
             self.finish()
 
     def finish(self) -> list[tuple[str, list[Line]]]:

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from tutorloop.importers.privacy.roster import WORD, Person, plain_word, spelling
 from tutorloop.importers.report import Report
+from tutorloop.importers.text import TITLES
 from tutorloop.records import UserError
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
@@ -155,7 +156,7 @@ def _is_a_word(text: str, start: int, end: int, form: _Form) -> bool:
         return True
     # "Mark the point" and "Will you try?", but not "Mark, try again" or "Thanks, Will".
     before = text[max(0, start - 8) : start].rstrip(" \"“'")
-    opens = not before or (before[-1] in ".?!:\n" and not re.search(r"\b(?:Mr|Mrs|Ms|Mx|Dr|Prof)\.$", before))
+    opens = not before or (before[-1] in ".?!:\n" and not re.search(rf"\b(?:{TITLES})\.$", before))
     return bool(everyday) and opens and text[end : end + 1] in (" ", "(")
 
 

@@ -12,6 +12,7 @@ from tutorloop.importers.own.decoding import text_lines
 from tutorloop.importers.own.sheets import Layout, NoHeaderError, read_sheets
 from tutorloop.importers.own.vocabulary import ROLES, ROSTER_HEADERS, folded
 from tutorloop.importers.report import Report, quoted
+from tutorloop.importers.text import TITLES
 from tutorloop.records import UserError
 
 HAN = "\u3400-\u9fff\U00020000-\U0003134f"
@@ -22,7 +23,7 @@ _CHINESE = re.compile(rf"[{HAN}\s]+")
 _TWO_CHARACTER_SURNAMES = re.compile(
     "欧阳|司马|上官|诸葛|东方|皇甫|尉迟|公孙|慕容|司徒|夏侯|令狐|长孙|宇文|端木"
 )
-_TITLE = re.compile(r"^(?:Mr|Mrs|Ms|Miss|Mx|Dr|Prof)\.?\s+|(?<=.)(?:老师|同学)$", re.IGNORECASE)
+_TITLE = re.compile(rf"^(?:{TITLES})\.?\s+|(?<=.)(?:老师|同学)$", re.IGNORECASE)
 _REMARK = re.compile(r"[(（]([^()（）]*)[)）]")
 _OTHER_PEOPLE = re.compile(
     r"(?:parent|guardian|teacher|tutor)(?:name)?|(?:家长|监护人|班主任|教师|老师)(?:姓名)?"

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from tutorloop.annotation.alternatives import with_alternatives
+from tutorloop.evaluation.resuming import saved
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import check_weights
 from tutorloop.modeling.sampling import BATCH_SIZE
@@ -23,7 +24,8 @@ from tutorloop.pipelines.stages.base import Base, Stage, nothing_left
 from tutorloop.records import Ranking
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import write_records, write_text
+from tutorloop.records.files import write_records
+from tutorloop.records.inputs import SkillName
 from tutorloop.records.progress import describe, progress, say
 from tutorloop.skills.examples import as_rankings
 from tutorloop.skills.skill import SKILLS
@@ -33,7 +35,7 @@ from tutorloop.training.tracking import Listener
 RANKINGS_FILE = "rankings.jsonl"
 
 _PIECE_SIZE = 16
-_PIECE = TypeAdapter(tuple[list[Ranking], dict[str, int]])
+_PIECE = TypeAdapter(tuple[list[Ranking], Counter[str]])
 
 
 def plan(recipe: SamplingRecipe, folder: RunFolder, data: Mapping[str, Dataset]) -> Stage:
@@ -113,22 +115,24 @@ def _sampled(
 ) -> Iterator[Ranking]:
     """In order, in pieces that an interrupted run keeps."""
     settings, client = recipe.sample, cache(partial(open_client, model, recipe.registry))
+
+    def piece(name: SkillName, number: int, places: list[int]) -> tuple[list[Ranking], Counter[str]]:
+        return with_alternatives(
+            [rankings[place] for place in places],
+            [wanted[place] for place in places],
+            replace(SKILLS[name], max_tokens=settings.max_new_tokens or SKILLS[name].max_tokens),
+            client(),
+            short_name(model),
+            temperature=settings.temperature,
+            seed=digest(recipe.seed, scratch.name, name, number),
+        )
+
     pieces = groupby(range(len(rankings)), key=lambda i: (rankings[i].input.skill, i // _PIECE_SIZE))
     with progress(f"sample: {short_name(model)}", len(rankings)) as advance:
-        for (name, number), group in pieces:
-            places, done = list(group), scratch / f"{name}-{number}.json"
-            if not done.exists():
-                piece = with_alternatives(
-                    [rankings[place] for place in places],
-                    [wanted[place] for place in places],
-                    replace(SKILLS[name], max_tokens=settings.max_new_tokens or SKILLS[name].max_tokens),
-                    client(),
-                    short_name(model),
-                    temperature=settings.temperature,
-                    seed=digest(recipe.seed, scratch.name, name, number),
-                )
-                write_text(done, _PIECE.dump_json(piece).decode())
-            own, counts = _PIECE.validate_json(done.read_bytes())
+        for (name, number), places in pieces:
+            own, counts = saved(
+                scratch / f"{name}-{number}.json", _PIECE, partial(piece, name, number, list(places))
+            )
             missing.update(counts)
             yield from own
-            advance(len(places))
+            advance(len(own))

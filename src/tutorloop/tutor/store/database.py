@@ -27,7 +27,9 @@ class Database:
     """`location` is an SQLite file or a PostgreSQL URL. None is $TUTORLOOP_DATABASE, or the default file."""
 
     def __init__(self, location: str | None = None, *, create: bool = True) -> None:
-        url = _url(location or os.environ.get("TUTORLOOP_DATABASE") or "~/.tutorloop/tutor.db", create)
+        """Without `create`, a named file must exist, or a mistyped name would pass for an empty store."""
+        named = location or os.environ.get("TUTORLOOP_DATABASE")
+        url = _url(named or "~/.tutorloop/tutor.db", create or not named)
         self.is_sqlite = url.drivername == "sqlite"
         self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
         options = {"timeout": 30} if self.is_sqlite else {"connect_timeout": 10}
@@ -115,7 +117,9 @@ def _url(location: str, create: bool) -> URL:
     path = Path(location.removeprefix("sqlite:///")).expanduser().absolute()
     if not path.exists():
         if not create:
-            raise UserError(f"{path}: no such database; check the path")
+            raise UserError(
+                f"{path}: no such database; check the path, or make it with `tutorloop course add`"
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
     return URL.create("sqlite", database=str(path))

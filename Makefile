@@ -8,7 +8,9 @@ install: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+	@# On every core, where pip would use one. A few packages hold files that are not Python 3.
+	$(BIN)/python -m compileall -qq -j 0 $(VENV)/lib src || true
 	touch $@
 
 quickstart: install
@@ -42,8 +44,8 @@ browser:
 		$(AS_ROOT) apt-get update -qq && \
 		$(AS_ROOT) apt-get install -qq --no-install-recommends $(BROWSER_PACKAGES) fontconfig; }
 
-# The tests start these daemons themselves, in a network namespace.
-slurm:
+# The tests start these daemons themselves, in a network namespace. apt takes one caller at a time.
+slurm: | browser
 	@test -x /usr/sbin/slurmctld -a -x /usr/sbin/slurmd -a -x /usr/bin/ip || { \
 		$(AS_ROOT) apt-get update -qq && \
 		$(AS_ROOT) apt-get install -qq --no-install-recommends slurmctld slurmd slurm-client munge iproute2; }

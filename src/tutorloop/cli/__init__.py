@@ -11,11 +11,13 @@ from tutorloop.cli import (
     chat,
     classroom,
     cluster,
+    course,
     data,
     experiment,
+    learners,
+    logs,
     models,
     runs,
-    school,
     score,
     serve,
     student,
@@ -31,7 +33,7 @@ app = App(
 for command in (
     *(runs.init, data.app, annotate.app, runs.run, cluster.submit, cluster.status, cluster.cancel),
     *(score.score, models.app, chat.chat),
-    *(serve.serve, school.course, school.learners, school.logs, experiment.app, student.app, classroom.app),
+    *(serve.serve, course.app, learners.app, logs.app, experiment.app, student.app, classroom.app),
 ):
     app.command(command)
 

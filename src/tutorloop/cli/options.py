@@ -27,3 +27,6 @@ Database = Annotated[
 Settings = Annotated[Path | None, Parameter(help="A file of the keys that you change in configs/tutor.yaml.")]
 Library = Annotated[Path | None, Parameter(help="A copy of configs/student, with your levels and errors.")]
 Count = Annotated[int, Parameter(validator=validators.Number(gte=1))]
+Encoding = Annotated[
+    str | None, Parameter(help="Of the text files, such as gb18030. By default it is detected.")
+]

@@ -9,10 +9,8 @@ from cyclopts import App, Parameter
 
 from tutorloop.cli.chat import typed_lines
 from tutorloop.cli.options import AsJson, Count, Library, Root
-from tutorloop.records import Log, UserError
-from tutorloop.records.base import digest
+from tutorloop.records import UserError
 from tutorloop.records.errors import located
-from tutorloop.records.files import read_records, write_text
 from tutorloop.records.progress import progress, say
 from tutorloop.records.teaching import StudentLevel
 
@@ -212,43 +210,16 @@ def benchmark(
     turns
         The teacher's, at most.
     """
-    from functools import cache
-
     from tutorloop.cli.student_views import show_report
-    from tutorloop.evaluation.student.benchmark import Benchmark, Judge
-    from tutorloop.evaluation.student.judging import real_and_shuffled
-    from tutorloop.evaluation.student.teachers import Student
-    from tutorloop.pipelines.models import open_client, resolved_name
+    from tutorloop.pipelines.student_benchmark import Cast, compare_students
     from tutorloop.simulation.student.cases import read_problems, spread
-    from tutorloop.simulation.student.engine import Engine
-    from tutorloop.simulation.student.plain import Plain
-    from tutorloop.simulation.student.settings import load_student
 
     if (judge is None) != (real is None):
         raise UserError("give --judge and --real together: a judge is first tried on real dialogues")
     chosen = read_problems(file, steps, answered=True)[:problems]
-    logs = [record for record in read_records(real) if isinstance(record, Log)] if real else []
-    with located(real):
-        trial = real_and_shuffled(logs) if real else []
-    fine, coarse = load_student(library), load_student(library, coarse=True)
-
-    def pieces(*models: str) -> Path:
-        names = [(name, resolved_name(name, registry)) for name in models]
-        return out / "pieces" / digest(names, turns, judge_aim, fine, coarse)
-
-    client = cache(lambda name: open_client(name, registry))
-    students: dict[str, Student] = {
-        "plain": Plain(fine, client(model)),
-        "coarse": Engine(coarse, client(model), judge_aim),
-        "fine": Engine(fine, client(model), judge_aim),
-    }
-    teacher = teacher or model
-    marker = Judge(client(judge), trial, pieces(judge)) if judge else None
-    bench = Benchmark(students, client(teacher), turns, fine, pieces(model, teacher))
-    sittings = bench.sit([case for own in dict.fromkeys(level) for case in spread(chosen, own, seed)])
-    write_text(out / "dialogues.jsonl", "".join(f"{own.model_dump_json()}\n" for own in sittings))
-    report = bench.report(sittings, marker)
-    write_text(out / "report.json", report.model_dump_json(indent=2))
+    cases = [case for own in dict.fromkeys(level) for case in spread(chosen, own, seed)]
+    cast = Cast(model, teacher or model, judge, registry)
+    report = compare_students(cases, cast, out, real=real, turns=turns, judge_aim=judge_aim, library=library)
     print(report.model_dump_json()) if json else show_report(report)
 
 

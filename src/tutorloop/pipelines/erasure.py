@@ -15,6 +15,7 @@ from tutorloop.tutor.store import Store
 class Erased:
     learner: str
     """Their id."""
+    had_account: bool
     argilla_records: int
     versions: list[str]
     """Those that were trained on their logs, or from one that was."""
@@ -29,4 +30,4 @@ def erase_learner(name: str, store: Store, registry: Registry, argilla: Connecti
     versions = trained_on(learner, registry)
     if account:
         erasing.erase(account, store)
-    return Erased(learner, deleted, versions)
+    return Erased(learner, account is not None, deleted, versions)

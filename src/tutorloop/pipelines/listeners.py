@@ -17,7 +17,9 @@ from tutorloop.training.tracking import Listener, Table
 
 def check_wandb(settings: WandbSettings | None) -> None:
     if settings and find_spec("wandb") is None:
-        raise UserError("wandb: the package is not installed; run `pip install wandb`, or remove the section")
+        raise UserError(
+            "wandb: it is not installed; run `pip install 'tutorloop[wandb]'`, or remove the section"
+        )
 
 
 @contextmanager

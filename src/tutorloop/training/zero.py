@@ -26,7 +26,9 @@ _AUTOMATIC = ("reduce_bucket_size", "stage3_prefetch_bucket_size", "stage3_param
 @cache
 def _library() -> Any:
     if find_spec("deepspeed") is None:
-        raise UserError("DeepSpeed is not installed; run `pip install deepspeed`, or train in one process")
+        raise UserError(
+            "DeepSpeed is not installed; run `pip install 'tutorloop[deepspeed]'`, or train without it"
+        )
     import deepspeed
 
     # On a CPU this would be compiled at first use, silently, for minutes. Gloo does its job.

@@ -46,7 +46,9 @@ def install() -> Path:
         _run(
             "micromamba", [micromamba, "create", "--yes", "--prefix", prefix, *channel, *_CONDA_PACKAGES], log
         )
-        _run("pip", [prefix / "bin/python", "-I", "-m", "pip", "install", *_PIP_PACKAGES], log)
+        _run(
+            "pip", [prefix / "bin/python", "-I", "-m", "pip", "install", "--no-compile", *_PIP_PACKAGES], log
+        )
         (prefix / "libexec/opensearch/plugins").mkdir(exist_ok=True)  # The package lacks it.
         for path in (folder, prefix / "libexec/opensearch/plugins"):
             path.chmod(0o755)

@@ -1,0 +1,50 @@
+"""`tutorloop logs`."""
+
+from pathlib import Path
+
+from cyclopts import App, Parameter
+
+from tutorloop.cli.options import Count, Database, Encoding
+from tutorloop.cli.store import not_the_store, open_store
+from tutorloop.records.files import write_records
+from tutorloop.records.progress import describe, say
+
+app = App(
+    name="logs",
+    help="The tutor's dialogues, as logs for annotation.",
+    default_parameter=Parameter(negative=()),
+)
+
+
+@app.command(name="export")
+def export_logs(
+    *,
+    out: Path,
+    limit: Count | None = None,
+    roster: Path | None = None,
+    encoding: Encoding = None,
+    database: Database = None,
+) -> None:
+    """Write masked logs: the flagged ones first, then those that the tutor rated worst.
+
+    Parameters
+    ----------
+    out
+        The file to write. It is replaced if it exists.
+    limit
+        The most logs to write.
+    roster
+        More names to mask, beside those of the accounts.
+    """
+    from tutorloop.importers import Report
+    from tutorloop.importers.privacy.roster import read_roster
+    from tutorloop.tutor.exports import logs_of
+
+    report = Report()
+    with open_store(database) as store:
+        found = logs_of(store, report, read_roster(roster, encoding, Report()) if roster else ())[:limit]
+        write_records(not_the_store(out, store), found)
+    print(f"{out}: {len(found):,} logs")
+    for title, counts in (("Dialogues left out", report.left_out), ("Masked", report.masked)):
+        if +counts:
+            say(f"{title}: {describe(counts)}")

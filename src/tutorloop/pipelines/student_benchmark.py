@@ -1,0 +1,64 @@
+"""The three students of `student benchmark`, their teacher and their judge, put together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from tutorloop.evaluation.student.benchmark import Benchmark, Judge, Report
+from tutorloop.evaluation.student.judging import real_and_shuffled
+from tutorloop.evaluation.student.teachers import Student
+from tutorloop.pipelines.models import open_client, resolved_name
+from tutorloop.records import Log
+from tutorloop.records.base import digest
+from tutorloop.records.errors import located
+from tutorloop.records.files import read_records, write_text
+from tutorloop.simulation.student.engine import Engine
+from tutorloop.simulation.student.plain import Plain
+from tutorloop.simulation.student.settings import load_student
+from tutorloop.simulation.student.state import Case
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Each is a MODEL."""
+
+    student: str
+    teacher: str
+    judge: str | None
+    registry: str | None
+
+
+def compare_students(
+    cases: Sequence[Case],
+    cast: Cast,
+    out: Path,
+    *,
+    real: Path | None,
+    turns: int,
+    judge_aim: bool,
+    library: Path | None,
+) -> Report:
+    """`real` holds the dialogues on which the judge is tried. The dialogues and the report go to `out`."""
+    logs = [record for record in read_records(real) if isinstance(record, Log)] if real else []
+    with located(real):
+        trial = real_and_shuffled(logs) if real else []
+    fine, coarse = load_student(library), load_student(library, coarse=True)
+
+    def pieces(*models: str) -> Path:
+        names = [(name, resolved_name(name, cast.registry)) for name in models]
+        return out / "pieces" / digest(names, turns, judge_aim, fine, coarse)
+
+    client = cache(lambda name: open_client(name, cast.registry))
+    students: dict[str, Student] = {
+        "plain": Plain(fine, client(cast.student)),
+        "coarse": Engine(coarse, client(cast.student), judge_aim),
+        "fine": Engine(fine, client(cast.student), judge_aim),
+    }
+    judge = Judge(client(cast.judge), trial, pieces(cast.judge)) if cast.judge else None
+    bench = Benchmark(students, client(cast.teacher), turns, fine, pieces(cast.student, cast.teacher))
+    sittings = bench.sit(cases)
+    write_text(out / "dialogues.jsonl", "".join(f"{own.model_dump_json()}\n" for own in sittings))
+    report = bench.report(sittings, judge)
+    write_text(out / "report.json", report.model_dump_json(indent=2))
+    return report

@@ -9,7 +9,11 @@ os.environ |= {
     "WANDB_MODE": "offline",
     "OMP_NUM_THREADS": "1",
     "no_proxy": "127.0.0.1," + os.environ.get("no_proxy", ""),
+    # No server can live here. Only the `argilla` fixture names a home, and never the user's.
+    "TUTORLOOP_ARGILLA": f"{os.devnull}/argilla",
 }
+for variable in ("ARGILLA_API_URL", "ARGILLA_API_KEY"):
+    os.environ.pop(variable, None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -15,8 +15,6 @@ KEY = "a-secret-api-key"
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("TUTORLOOP_ARGILLA", str(tmp_path))
-    monkeypatch.delenv("ARGILLA_API_URL", raising=False)
-    monkeypatch.delenv("ARGILLA_API_KEY", raising=False)
     return Home.default()
 
 

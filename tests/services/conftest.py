@@ -35,12 +35,11 @@ class Server:
 def argilla(tmp_path_factory):
     """A running server that `connect()` and the command line find.
 
-    With TUTORLOOP_ARGILLA set, that home is used and left running, which saves a start on each run.
+    With TESTS_ARGILLA set, that home is used and left running, which saves a start on each run.
     """
     with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("ARGILLA_API_URL", raising=False)
-        patch.delenv("ARGILLA_API_KEY", raising=False)
-        if os.environ.get("TUTORLOOP_ARGILLA"):
+        if kept := os.environ.get("TESTS_ARGILLA"):
+            patch.setenv("TUTORLOOP_ARGILLA", kept)
             yield Server(Home.default(), None)
             return
         # The space and the Chinese are there because Java's start-up script is careless with paths.

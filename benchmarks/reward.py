@@ -7,7 +7,8 @@ from pathlib import Path
 from statistics import median
 
 import cyclopts
-from speed.duel import MODEL, Side, alternate, public_data, ratios, report
+from public import public_data
+from speed.duel import MODEL, Side, alternate, ratios, report
 from speed.measuring import LORA
 
 from tutorloop.importers import import_files

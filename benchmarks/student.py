@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Literal
 
 import cyclopts
-from speed.duel import public_data
+from public import public_data
 
 from tutorloop.evaluation.student.teachers import EMPTY_HINTS, Student, hinted, right_after
 from tutorloop.importers import import_files

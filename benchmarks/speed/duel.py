@@ -22,20 +22,12 @@ from tutorloop.records.progress import say
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 _BENCHMARKS = Path(__file__).resolve().parents[1]
-_DATA_FOLDERS = (_BENCHMARKS.parent / "data", _BENCHMARKS.parents[1] / "shared" / "data")
 _VARIABLES = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "TRL_EXPERIMENTAL_SILENCE": "1",
     # The peer would spread over every GPU.
     "CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0],
 }
-
-
-def public_data(given: Path | None, name: str) -> Path:
-    for folder in [given] if given else _DATA_FOLDERS:
-        if (folder / name).is_dir():
-            return folder / name
-    sys.exit(f"Run `tutorloop data download {name} --out data`, or give the folder that holds {name}/")
 
 
 def python_with_trl(version: str) -> Path:

@@ -1,0 +1,14 @@
+"""Finding a public data set."""
+
+import sys
+from pathlib import Path
+
+_ROOT = Path(__file__).resolve().parents[1]
+_DATA_FOLDERS = (_ROOT / "data", _ROOT.parent / "shared" / "data")
+
+
+def public_data(given: Path | None, name: str) -> Path:
+    for folder in [given] if given else _DATA_FOLDERS:
+        if (folder / name).is_dir():
+            return folder / name
+    sys.exit(f"Run `tutorloop data download {name} --out data`, or give the folder that holds {name}/")

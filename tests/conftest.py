@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -14,6 +15,8 @@ os.environ |= {
 }
 for variable in ("ARGILLA_API_URL", "ARGILLA_API_KEY"):
     os.environ.pop(variable, None)
+
+gc.set_threshold(50_000)  # As in the program.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,5 +1,5 @@
 # Every weight, on several nodes, for Chinese, from your own logs and labels. It has not been run on a GPU.
-# data_dir holds logs.jsonl, with the cases.jsonl and rankings.jsonl of `tutorloop annotate pull`.
+# data_dir holds, at any depth, logs.jsonl and the files of one `tutorloop annotate pull`.
 #   tutorloop submit gpu-full-zh --out runs/zh --cluster multi-node --set data_dir=data
 name: gpu-full-zh
 model: Qwen/Qwen3-8B
@@ -7,14 +7,14 @@ deepspeed: ../configs/deepspeed/zero3.json
 
 data_dir: ../examples
 data:
-  logs: {files: [logs.jsonl]}
-  cases: {files: [cases.jsonl]}
-  rankings: {files: [rankings.jsonl]}
+  logs: {files: ["**/logs.jsonl"]}
+  cases: {files: ["**/cases.jsonl"]}
+  rankings: {files: ["**/rankings.jsonl"]}
 
 prompt: {max_tokens: 3072}
 
 sft:
-  sources: {logs: 1.0, cases: 1.0}
+  sources: {logs: 1.0, cases: 1.0, rankings: 1.0}
   lora: null
   learning_rate: 1.0e-5
   epochs: 2

@@ -1,5 +1,5 @@
 # LoRA on one node, for Chinese, from your own logs and labels. It has not been run on a GPU.
-# data_dir holds logs.jsonl, with the cases.jsonl and rankings.jsonl of `tutorloop annotate pull`.
+# data_dir holds, at any depth, logs.jsonl and the files of one `tutorloop annotate pull`.
 #   tutorloop submit gpu-lora-zh --out runs/zh --cluster one-node --set data_dir=data
 name: gpu-lora-zh
 model: Qwen/Qwen3-8B
@@ -7,14 +7,14 @@ deepspeed: ../configs/deepspeed/zero2.json
 
 data_dir: ../examples
 data:
-  logs: {files: [logs.jsonl]}
-  cases: {files: [cases.jsonl]}
-  rankings: {files: [rankings.jsonl]}
+  logs: {files: ["**/logs.jsonl"]}
+  cases: {files: ["**/cases.jsonl"]}
+  rankings: {files: ["**/rankings.jsonl"]}
 
 prompt: {max_tokens: 3072}
 
 sft:
-  sources: {logs: 1.0, cases: 1.0}
+  sources: {logs: 1.0, cases: 1.0, rankings: 1.0}
   learning_rate: 1.0e-4
   epochs: 2
   batch_size: 16

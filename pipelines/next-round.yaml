@@ -1,19 +1,19 @@
-# Another round, for a small model on a CPU: it starts from the tutor in use, and trains on all labels so far.
-#   tutorloop annotate pull --out labels
+# Another round, for a small model on a CPU: it starts from the tutor in use, and reads all labels so far.
+#   tutorloop annotate pull --out labels/pulled
 #   tutorloop run next-round --out runs/round-2 --set data_dir=labels --set name=NAME --set model=NAME@production
-# For a large model, give a GPU recipe the same `model` and `data`.
+# For a large model, give gpu-lora-zh or gpu-full-zh the same values.
 name: quickstart
 model: quickstart@production
 
 data_dir: ../labels
-data:                           # In this folder and any below it, so that each round's may have its own
+data:                           # In this folder and any below it. Keep one pull here: each holds every answer so far
   logs: {files: ["**/logs.jsonl"]}
   cases: {files: ["**/cases.jsonl"]}
   rankings: {files: ["**/rankings.jsonl"]}
 
 sft:
   sources: {logs: 1.0, cases: 0.5, rankings: 1.0}
-  token_budget: 30000
+  token_budget: 30000           # What teachers annotated comes first
   batch_size: 2
   learning_rate: 2.0e-4
 
@@ -44,3 +44,5 @@ gate:
   planning_problems: 2
   planning_tokens: 128
   difficult_tokens: 40
+  # Logs seldom hold plans, so neither model may write a valid one to compare.
+  allow_unchecked: [planning]

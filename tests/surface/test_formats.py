@@ -8,10 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from tutorloop.annotation.archive import read_archive
 from tutorloop.pipelines.folder import RunFolder
-from tutorloop.records.files import read_records
+from tutorloop.records import ReplyInput
+from tutorloop.records.files import json_lines, read_records
 from tutorloop.registry import Registry
 from tutorloop.simulation.student.room import Practice
+from tutorloop.skills.prompts import Prompting
 from tutorloop.tutor.store import Store
 
 V1 = Path(__file__).with_name("v1")
@@ -41,6 +44,19 @@ def test_records_of_every_kind(stored):
     )
     assert len({record.kind for record in records}) == 5
     assert keeps([json.loads(line) for line in lines], [record.model_dump(mode="json") for record in records])
+
+
+def test_teachers_answers(stored):
+    (written,), (opened,) = json_lines(stored / "labels/answers.jsonl"), read_archive(stored / "labels")
+    assert keeps(written[1], opened.model_dump(mode="json"))
+
+
+def test_a_checkpoints_prompts(stored):
+    written = json.loads((stored / "checkpoint/prompting.json").read_bytes())
+    prompting = Prompting.stored_in(stored / "checkpoint")
+    assert keeps(written, prompting.model_dump(mode="json"))
+    messages = prompting.render(ReplyInput(turns=[{"role": "student", "content": "Is it 13?"}]))
+    assert "Is it 13?" in messages[-1]["content"]
 
 
 def test_a_runs_manifest(stored):
@@ -98,3 +114,16 @@ def test_a_database_of_a_newer_version_is_refused_as_that(stored, tutorloop):
     with closing(sqlite3.connect("tutor.db")) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     assert "a newer release wrote this" in tutorloop("learners", "list", "--database", "tutor.db")[2]
+
+
+def test_a_new_kind_of_record_lesson_or_course_is_refused_as_newer(stored, tutorloop):
+    Path("new.jsonl").write_text('{"schema_version": 2, "kind": "essay"}')
+    with closing(sqlite3.connect("tutor.db")) as connection, connection:
+        for table, column in (("lessons", "state"), ("courses", "content")):
+            connection.execute(f"UPDATE {table} SET {column} = json_set({column}, '$.schema_version', 2)")
+    for command in (
+        "data stats new.jsonl",
+        "course list --database tutor.db",
+        "logs export --out logs.jsonl --database tutor.db",
+    ):
+        assert "not 2; upgrade tutorloop" in tutorloop(*command.split())[2]

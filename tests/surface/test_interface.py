@@ -20,13 +20,12 @@ ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("README*.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 
-def commands(own=app, path="command"):
+def commands(own=app, path="command", inherited=None):
     for name in (name for name in own if not name.startswith("-")):
-        yield from commands(own[name], f"{path} {name}")
+        yield from commands(own[name], f"{path} {name}", own.default_parameter)
     if own.default_command:
-        yield from (
-            f"{path} {flag}" for argument in own.assemble_argument_collection() for flag in argument.names
-        )
+        arguments = own.assemble_argument_collection(default_parameter=inherited)
+        yield from (f"{path} {flag}" for argument in arguments for flag in argument.names)
         yield path
 
 
@@ -74,7 +73,7 @@ def test_all_that_was_promised_is_still_there(store):
 def test_the_manuals_commands_parse_and_its_links_lead_somewhere(page):
     text = page.read_text("utf-8")
     for line in re.findall(r"^(?:\.venv/bin/)?tutorloop (.*)", text.replace("\\\n", " "), re.M):
-        words = shlex.split(line.partition(" > ")[0], comments=True)
+        words = shlex.split(re.split(" [>&] ", line)[0], comments=True)
         assert app.parse_args(words, exit_on_error=False)
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / file if file else page

@@ -51,3 +51,19 @@ def test_the_token_budget_draws_the_same_records_in_any_order(encoder):
     assert forward.demonstrations == backward.demonstrations
     assert forward.counts["records left out: over the token budget"] == 20 - used
     assert 500 <= forward.tokens < 500 + 1.1 * forward.tokens / used
+
+
+def test_the_token_budget_goes_first_to_what_teachers_annotated(encoder):
+    imported = [log(n) for n in range(20)]
+    settings = SftSettings(sources={"logs": 1}, token_budget=1)
+    for number in (3, 11):
+        pulled = log(number, ratings=[{"annotator": JUDGE, "overall": 5, "batch": "week-1"}])
+        chosen, alone = (
+            sft_data({"logs": own}, settings, encoder, 0) for own in ([*imported, pulled], [pulled])
+        )
+        assert chosen.demonstrations == alone.demonstrations
+
+
+def test_a_dialogue_stays_held_out_when_a_copy_lacks_its_problem():
+    records = [log(1), log(1, split="test", problem={"question": "What is 3 − 2?"})]
+    assert screen(records, LogFilter()) == ["a copy is held out", "held out"]

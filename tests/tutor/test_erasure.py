@@ -1,7 +1,9 @@
 import json
 
+from tests.loopback import Handler, http_server
 from tests.tutor.school import Pupil, open_school
 from tests.tutor.scripted import Scripted
+from tutorloop.records.erased import erased_file, erased_learners
 from tutorloop.records.files import read_records
 from tutorloop.tutor.store import Store
 
@@ -36,3 +38,16 @@ def test_an_erased_learner_stays_out_of_old_files_and_of_a_restored_store(
     with Store("backup.db") as backup:
         assert backup.people.all() == [stays.account]
         assert backup.lessons.get(stays.id).state == stays.lesson
+
+
+def test_a_registry_that_cannot_be_listed_does_not_stop_an_erasure(store, tutorloop):
+    goes = Pupil(open_school(store, Scripted()), "Goes")
+    with http_server(Handler) as server:
+        code, out, err = tutorloop("learners", "erase", "Goes", "--no-argilla", "--registry", server.url)
+    assert (code, goes.account.id in out, "the erasure is done" in err) == (2, True, True)
+    assert store.people.all() == []
+
+
+def test_lists_that_were_saved_on_windows_and_joined_lose_no_id():
+    erased_file().write_bytes("0a1b\r\n".encode("utf-8-sig") + '"2c3d",4e5f'.encode("utf-8-sig"))
+    assert erased_learners() == {"0a1b", "2c3d", "4e5f"}

@@ -7,7 +7,6 @@ from tutorloop.annotation.argilla.workspace import Stored
 from tutorloop.annotation.items import Queue, gathered, latest
 from tutorloop.annotation.labels import Labels, labels_of
 from tutorloop.records import UserError
-from tutorloop.records.erased import erased_learners, learner_of
 from tutorloop.records.errors import located
 from tutorloop.records.files import json_lines, write_records, write_text
 
@@ -18,7 +17,7 @@ def read_archive(folder: Path) -> list[Queue]:
     queues = []
     for where, value in json_lines(folder / ARCHIVE_FILE):
         with located(where):
-            queues.append(_without_erased(Queue.model_validate(value)))
+            queues.append(Queue.model_validate(value).without_erased())
     return queues
 
 
@@ -31,20 +30,13 @@ def pull_into(folder: Path, stored: Sequence[Stored]) -> Labels:
         )
     withdrawn = frozenset().union(*(own.withdrawn for own in stored))
     queues = {queue.key: queue for queue in earlier or ()}
-    for queue in (_without_erased(own.queue) for own in stored):
+    for queue in (own.queue for own in stored):
         queues[queue.key] = _merged(queues[queue.key], queue, withdrawn) if queue.key in queues else queue
     write_text(folder / ARCHIVE_FILE, "".join(f"{queue.model_dump_json()}\n" for queue in queues.values()))
     labels = labels_of(gathered(queues.values()))
     for name, records in labels.files.items():
         write_records(folder / name, records)
     return labels
-
-
-def _without_erased(queue: Queue) -> Queue:
-    erased = erased_learners()
-    return queue.model_copy(
-        update={"items": tuple(own for own in queue.items if learner_of(own.record) not in erased)}
-    )
 
 
 def _merged(earlier: Queue, now: Queue, withdrawn: frozenset[str]) -> Queue:

@@ -11,6 +11,7 @@ from pydantic import Field
 from tutorloop.annotation.forms import Form
 from tutorloop.annotation.tasks import CANNOT_JUDGE
 from tutorloop.records import AnyRecord, Labeller, Strict
+from tutorloop.records.erased import erased_learners, learner_of
 
 Value = str | dict[str, int]
 """An option or a text; or each letter's rank."""
@@ -73,6 +74,11 @@ class Queue(Strict):
         letters = f"A-{form.letters[-1]}" if form.letters else ""
         marks = [letters, "disputed" if self.for_leads else f"x{self.wanted}", form.version]
         return " ".join([form.title[form.language], *filter(None, marks)])
+
+    def without_erased(self) -> "Queue":
+        erased = erased_learners()
+        kept = tuple(item for item in self.items if learner_of(item.record) not in erased)
+        return self.model_copy(update={"items": kept})
 
 
 @dataclass(frozen=True)

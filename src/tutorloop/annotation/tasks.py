@@ -10,9 +10,10 @@ from pydantic import Field, PositiveFloat, model_validator
 from tutorloop.annotation import TaskName
 from tutorloop.records import Language, SkillName, Strict, UserError
 from tutorloop.records.base import Bilingual
-from tutorloop.records.files import read_as, reading, shipped
+from tutorloop.records.files import read_as, shipped
 from tutorloop.records.rubric import Rubric, read_rubrics
 from tutorloop.records.teaching import DialogueMode, TeachingMode
+from tutorloop.records.text import reading
 
 CANNOT_JUDGE = "cannot_judge"
 

@@ -10,6 +10,7 @@ from cyclopts import App, Parameter
 from tutorloop.cli.options import Database, Encoding, Root, Url
 from tutorloop.cli.store import not_the_store, open_store
 from tutorloop.records import UserError
+from tutorloop.records.errors import located
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import describe, say
 
@@ -121,19 +122,19 @@ def erase(
     from tutorloop.pipelines.erasure import erase_learner
     from tutorloop.records.erased import erased_file
     from tutorloop.registry import Registry
+    from tutorloop.registry.lineage import trained_on
 
     argilla = connect(url) if not no_argilla and (url or is_configured()) else None
     with open_store(database) as store:
-        done = erase_learner(name, store, versions := Registry(registry), argilla)
+        done = erase_learner(name, store, argilla)
     print(f"Erased {name}. Their id, {done.learner}, is now in {erased_file()}")
-    print(
-        f"{store.database.name}: {'their account and lessons deleted' if done.had_account else 'no such account'}"
-    )
+    account = "their account and lessons deleted" if done.had_account else "no such account"
+    print(f"{store.database.name}: {account}")
     again = f"not asked; where there is one, run `tutorloop learners erase {done.learner}`"
     print(f"Argilla: {f'{done.argilla_records:,} records deleted' if argilla else again}")
-    print(
-        f"Versions in {versions.location} that learned from their logs: {', '.join(done.versions) or 'none'}"
-    )
+    with located("the erasure is done, but the versions that learned from their logs are not known"):
+        learned = trained_on(done.learner, versions := Registry(registry))
+    print(f"Versions in {versions.location} that learned from their logs: {', '.join(learned) or 'none'}")
 
 
 @app.command

@@ -13,8 +13,8 @@ from tutorloop.importers.rows import Row, Rows
 from tutorloop.importers.text import tidy
 from tutorloop.records import Problem, UserError
 from tutorloop.records.base import Text, language_of
-from tutorloop.records.files import reading
 from tutorloop.records.splits import problem_key
+from tutorloop.records.text import reading
 
 _CALCULATION = re.compile(r"<<[^<>]*>>")
 

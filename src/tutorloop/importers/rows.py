@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from tutorloop.importers import limits
 from tutorloop.records import UserError
-from tutorloop.records.files import json_lines, reading
+from tutorloop.records.files import json_lines
+from tutorloop.records.text import reading
 
 Rows = Iterator[tuple[str, Any]]
 """Each row's place ("FILE, line N") and value."""

@@ -1,12 +1,10 @@
-"""Erasing a learner from every part of the loop. Run again, it finishes what a failure left."""
+"""Erasing a learner from the store, Argilla and all later data. It can be run again after a failure."""
 
 from dataclasses import dataclass
 
 from tutorloop.annotation.argilla.connection import Connection
 from tutorloop.annotation.argilla.workspace import Workspace
 from tutorloop.records.erased import erased_learners, note_erased
-from tutorloop.registry import Registry
-from tutorloop.registry.lineage import trained_on
 from tutorloop.tutor import erasing
 from tutorloop.tutor.store import Store
 
@@ -17,17 +15,14 @@ class Erased:
     """Their id."""
     had_account: bool
     argilla_records: int
-    versions: list[str]
-    """Those that were trained on their logs, or from one that was."""
 
 
-def erase_learner(name: str, store: Store, registry: Registry, argilla: Connection | None) -> Erased:
+def erase_learner(name: str, store: Store, argilla: Connection | None) -> Erased:
     """`name` may be the id of one who was erased before. The account goes last, since it holds the id."""
     known = name in erased_learners()
     account = store.people.with_id(name) if known else store.people.named(name)
     note_erased(learner := account.id if account else name)
     deleted = sum(own.delete_learner(learner) for own in Workspace.every(argilla)) if argilla else 0
-    versions = trained_on(learner, registry)
     if account:
         erasing.erase(account, store)
-    return Erased(learner, account is not None, deleted, versions)
+    return Erased(learner, account is not None, deleted)

@@ -1,9 +1,11 @@
 """The ids of erased learners. No record with one of them as its label `learner` is read again."""
 
 import os
+import re
 from pathlib import Path
 
 from tutorloop.records.kinds import AnyRecord
+from tutorloop.records.text import reading
 
 ERASED_VARIABLE = "TUTORLOOP_ERASED"
 
@@ -13,7 +15,11 @@ def erased_file() -> Path:
 
 
 def erased_learners() -> frozenset[str]:
-    return frozenset(path.read_text("utf-8-sig").split() if (path := erased_file()).exists() else ())
+    """Lists are joined by hand, so an id may have any mark beside it."""
+    if not erased_file().exists():
+        return frozenset()
+    with reading(erased_file()) as file:
+        return frozenset(re.findall(r"[\w-]+", file.read()))
 
 
 def note_erased(learner: str) -> None:

@@ -47,12 +47,11 @@ def explain(error: ValidationError, most: int = 3) -> str:
     }
     found = causes(error)
     for fault in found:  # Its other faults would only mislead.
-        if (
-            fault["loc"][-1:] == ("schema_version",)
-            and isinstance(fault["input"], int)
-            and fault["input"] > 1
-        ):
-            return f"schema_version: this release reads version 1, not {fault['input']}; upgrade tutorloop"
+        version = fault["input"] if fault["loc"][-1:] == ("schema_version",) else None
+        if fault["type"] == "union_tag_invalid" and isinstance(fault["input"], dict):  # A new kind of record.
+            version = fault["input"].get("schema_version")
+        if isinstance(version, int) and version > 1:
+            return f"schema_version: this release reads version 1, not {version}; upgrade tutorloop"
     faults = []
     for fault in found[:most]:
         key = ".".join(str(part) for part in fault["loc"])

@@ -22,6 +22,7 @@ from tutorloop.records.erased import erased_learners, learner_of
 from tutorloop.records.errors import UserError, located
 from tutorloop.records.kinds import AnyRecord
 from tutorloop.records.progress import say
+from tutorloop.records.text import reading
 
 _Content = TypeVar("_Content")
 
@@ -43,20 +44,6 @@ def find_shipped(name: str, folder: str, suffix: str, what: str) -> Path:
     if not Path(name).is_file():
         raise UserError(f"{name}: no such {what}; give a {suffix} file, or one of {', '.join(known)}")
     return Path(name)
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[TextIO]:
-    """Open a user's UTF-8 text file, with or without a byte-order mark."""
-    try:
-        file = path.open(encoding="utf-8-sig")
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}; check the path") from error
-    with file:
-        try:
-            yield file
-        except UnicodeDecodeError as error:
-            raise UserError(f"{path}: this is not UTF-8 text; save it as UTF-8") from error
 
 
 def json_lines(path: Path) -> Iterator[tuple[str, Any]]:

@@ -227,3 +227,9 @@ class Problem(Exercise, Record):
 
 
 AnyRecord = Annotated[Log | MetacognitiveCase | DialogicCase | Ranking | Problem, Field(discriminator="kind")]
+
+
+def batches_of(record: AnyRecord) -> set[str]:
+    """The annotation batches in which teachers made or judged it."""
+    answers = (*getattr(record, "judgements", ()), *getattr(record, "ratings", ()))
+    return {str(batch) for batch in (record.labels.get("batch"), *(own.batch for own in answers)) if batch}

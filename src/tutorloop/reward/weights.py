@@ -8,8 +8,9 @@ from pydantic import NonNegativeFloat
 
 from tutorloop.records import SkillName, Strict, UserError
 from tutorloop.records.errors import located
-from tutorloop.records.files import reading, write_text
+from tutorloop.records.files import write_text
 from tutorloop.records.rubric import Rubric
+from tutorloop.records.text import reading
 from tutorloop.reward.comparisons import dimension_name
 from tutorloop.skills.checks import CheckName
 

@@ -57,6 +57,7 @@ class PromptSettings(Strict):
 class Prompting(PromptSettings):
     """All that decides a prompt. A checkpoint stores this, and is served with what it stored."""
 
+    schema_version: Literal[1] = 1
     templates: dict[str, str] = Field(default_factory=current_templates)
 
     @classmethod

@@ -10,12 +10,12 @@ from tutorloop.skills.examples import examples_of
 
 def held_out(records: Sequence[AnyRecord]) -> list[str | None]:
     """For each record, why it is not training data. One dialogue under two ids can be in two splits."""
-    reserved = {copy_key(record) for record in records if record.split != "train"}
+    reserved = {_wide_key(record) for record in records if record.split != "train"}
 
     def reason(record: AnyRecord) -> str | None:
         if record.split != "train":
             return "held out"
-        return "a copy is held out" if copy_key(record) in reserved else None
+        return "a copy is held out" if _wide_key(record) in reserved else None
 
     return [reason(record) for record in records]
 
@@ -28,6 +28,13 @@ def copy_key(record: AnyRecord) -> str:
 
 def dialogue_key(record: Log | DialogicCase) -> str:
     """Equal for dialogues that differ only in case, spacing or punctuation."""
-    return digest(
-        canonical(record.subject or ""), [(turn.role, canonical(turn.content)) for turn in record.turns]
-    )
+    return digest(canonical(record.subject or ""), _words(record))
+
+
+def _wide_key(record: AnyRecord) -> str:
+    """A log may have been imported twice, with and without its problem."""
+    return digest(_words(record)) if isinstance(record, Log) else copy_key(record)
+
+
+def _words(record: Log | DialogicCase) -> list[tuple[str, str]]:
+    return [(turn.role, canonical(turn.content)) for turn in record.turns]

@@ -9,6 +9,7 @@ from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, packed_size
 from tutorloop.records import AnyRecord, DialogicCase, Log, ReplyInput
 from tutorloop.records.base import digest
+from tutorloop.records.kinds import batches_of
 from tutorloop.skills.examples import examples_of
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.held_out import copy_key, dialogue_key, held_out
@@ -40,9 +41,13 @@ def sft_data(
     verdicts = screen([record for _, record in named], settings.filter)
     data.counts.update(f"records left out: {verdict}" for verdict in verdicts if verdict)
     kept = [pair for pair, verdict in zip(named, verdicts, strict=True) if not verdict]
+    kept.sort(key=lambda pair: digest(seed, pair[1].id))
+    if settings.token_budget:  # Or a large import would crowd out the teachers' work.
+        annotated = {copy_key(record) for _, record in named if batches_of(record)}
+        kept.sort(key=lambda pair: copy_key(pair[1]) not in annotated)
 
     taught: set[tuple[str, int]] = set()
-    for name, record in sorted(kept, key=lambda pair: digest(seed, pair[1].id)):
+    for name, record in kept:
         if settings.token_budget and data.tokens >= settings.token_budget:
             data.counts["records left out: over the token budget"] += 1
             continue

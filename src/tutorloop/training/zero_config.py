@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
-from tutorloop.records.files import find_shipped, reading
+from tutorloop.records.files import find_shipped
+from tutorloop.records.text import reading
 
 DEFAULT_CONFIG = "zero2"
 

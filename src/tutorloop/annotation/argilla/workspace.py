@@ -149,7 +149,8 @@ class Workspace:
             answers = [self._answer(r) for r in responses if r["status"] == "submitted"]
             if item := layout.item_of(record):
                 items.append(item.model_copy(update={"answers": latest(answers)}))
-        return Stored(dataset["id"], queue.model_copy(update={"items": tuple(items)}), frozenset(withdrawn))
+        filled = queue.model_copy(update={"items": tuple(items)})
+        return Stored(dataset["id"], filled.without_erased(), frozenset(withdrawn))
 
     def _answer(self, response: Mapping[str, Any]) -> Answer:
         return Answer(

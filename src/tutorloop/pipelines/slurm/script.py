@@ -13,7 +13,7 @@ from tutorloop.pipelines.slurm.profile import Profile
 from tutorloop.pipelines.slurm.submission import slurm_folder
 from tutorloop.records import UserError
 from tutorloop.records.erased import ERASED_VARIABLE, erased_file
-from tutorloop.records.files import reading
+from tutorloop.records.text import reading
 from tutorloop.training.settings import STOP_FILE_VARIABLE
 
 

@@ -1,13 +1,12 @@
 """What a run's version was made from."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from tutorloop.evaluation.results import MEASURES, Figures
 from tutorloop.pipelines.models import in_registry, pinned, resolved_name
 from tutorloop.pipelines.stages.base import Context
-from tutorloop.records import AnyRecord
 from tutorloop.records.erased import learner_of
+from tutorloop.records.kinds import batches_of
 from tutorloop.registry import Provenance, Registry
 from tutorloop.registry.layout import TrainingData
 
@@ -47,7 +46,7 @@ def provenance_of(context: Context) -> Provenance:
             for name, own in context.data.items()
             if any(name in names for names in stages.values())
         },
-        batches=sorted({batch for record in seen for batch in _batches(record)}),
+        batches=sorted({batch for record in seen for batch in batches_of(record)}),
         reward_backbone=resolved_name(backbone, recipe.registry) if backbone else None,
         learners=sorted(
             {*filter(None, map(learner_of, seen)), *(one for own in inherited for one in own.learners)}
@@ -66,8 +65,3 @@ def provenance_of(context: Context) -> Provenance:
         },
         libraries=manifests["evaluation"].libraries,
     )
-
-
-def _batches(record: AnyRecord) -> Iterator[str]:
-    answers = (*getattr(record, "judgements", ()), *getattr(record, "ratings", ()))
-    return (str(batch) for batch in (record.labels.get("batch"), *(own.batch for own in answers)) if batch)

@@ -10,8 +10,8 @@ from typing import Any
 import httpx
 
 from tutorloop.records import UserError
-from tutorloop.records.files import reading
 from tutorloop.records.teaching import StudentLevel
+from tutorloop.records.text import reading
 from tutorloop.simulation.student.cases import Posed
 from tutorloop.simulation.student.engine import Engine
 from tutorloop.simulation.student.state import Dialogue

@@ -5,6 +5,7 @@ from threading import Lock
 
 from sqlalchemy import bindparam, delete, insert, select
 
+from tutorloop.records.errors import located
 from tutorloop.tutor.courses.course import Course
 from tutorloop.tutor.courses.retrieval import Library, vectors_of
 from tutorloop.tutor.store.database import Database
@@ -43,10 +44,9 @@ class Courses:
             with self._indexing:
                 stale = courses.c.digest != self._indexed.get(title, ("",))[0]
                 for row in self._database.rows(select(courses).where(courses.c.title == title, stale)):
-                    self._indexed[title] = (
-                        row.digest,
-                        Library(Course.model_validate_json(row.content), row.vectors),
-                    )
+                    with located(f"the stored course {title}"):
+                        course = Course.model_validate_json(row.content)
+                    self._indexed[title] = row.digest, Library(course, row.vectors)
         return self._indexed[title][1] if title in self._indexed else None
 
     def all(self) -> list[Course]:

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from sqlalchemy import Row, bindparam, delete, insert, select, update
 
 from tutorloop.records.base import now
+from tutorloop.records.errors import located
 from tutorloop.tutor.lesson import Lesson
 from tutorloop.tutor.store.database import Database
 from tutorloop.tutor.store.tables import flags, lessons
@@ -81,7 +82,8 @@ class Lessons:
 
 
 def _stored(row: Row[Any]) -> StoredLesson:
-    return StoredLesson(**row._asdict() | {"state": Lesson.model_validate_json(row.state)})
+    with located(f"the stored lesson {row.id}"):
+        return StoredLesson(**row._asdict() | {"state": Lesson.model_validate_json(row.state)})
 
 
 def _content(lesson: Lesson) -> dict[str, str]:

@@ -3,32 +3,14 @@
 import json
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from uuid import uuid4
 
 import httpx
 import psutil
 
+from tests.loopback import TLS, answers, until
 from tests.tutor.school import TITLE
-
-_TLS = httpx.create_ssl_context()  # Slow to make, and each client would make its own.
-
-
-def until(condition, seconds=180):
-    """The condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, f"not within {seconds} s"
-        time.sleep(0.05)
-    return found
-
-
-def answers(url):
-    try:
-        return httpx.get(url).is_success
-    except httpx.TransportError:
-        return False
 
 
 @contextmanager
@@ -54,7 +36,7 @@ class Learner:
 
     def __init__(self, url, token, course=TITLE):
         headers = {"Authorization": f"Bearer {token}"}
-        self.api = httpx.Client(base_url=f"{url}/api", headers=headers, timeout=900, verify=_TLS)
+        self.api = httpx.Client(base_url=f"{url}/api", headers=headers, timeout=900, verify=TLS)
         self.course = course
 
     def post(self, path, **body):

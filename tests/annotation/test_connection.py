@@ -1,10 +1,8 @@
-import json
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tests.loopback import Handler, http_server
 from tutorloop.annotation.argilla.connection import Connection, connect
 from tutorloop.annotation.server.home import Home, Settings
 from tutorloop.records import UserError
@@ -18,31 +16,18 @@ def home(tmp_path, monkeypatch):
     return Home.default()
 
 
-class Scripted(BaseHTTPRequestHandler):
+class Scripted(Handler):
     def do_GET(self):
         self.server.seen.append((self.path, self.headers["X-Argilla-Api-Key"]))
         status, body = self.server.version if self.path.endswith("/version") else self.server.answer
-        if status is None:
-            return
-        data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(data)))
-        self.send_header("Location", f"{self.server.url}/elsewhere")
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *arguments):
-        pass
+        if status is not None:
+            self.send(status, body, {"Location": f"{self.server.url}/elsewhere"})
 
 
 @pytest.fixture
 def server():
-    with HTTPServer(("127.0.0.1", 0), Scripted) as server:
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        server.seen, server.answer, server.version = [], (200, {"id": 1}), (200, {"version": "2.8.0"})
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+    with http_server(Scripted, seen=[], answer=(200, {"id": 1}), version=(200, {"version": "2.8.0"})) as own:
+        yield own
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.loopback import free_ports
 from tutorloop.annotation.server import lifecycle, processes, programs, services
 from tutorloop.annotation.server.home import Home, Settings
 from tutorloop.annotation.server.processes import Launch
@@ -22,8 +23,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return free_ports(1)[0]
 
 
 @pytest.fixture

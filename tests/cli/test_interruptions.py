@@ -4,9 +4,9 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
+from tests.loopback import until
 from tutorloop.records.files import file_hash
 
 RUN = ("run", "recipe.yaml", "--out", "run")
@@ -22,9 +22,12 @@ def start_until(project, pattern):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while not any((project / "run").glob(pattern)):
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.005)
+    try:
+        until(lambda: process.poll() is not None or any((project / "run").glob(pattern)), 900, pause=0.005)
+    except BaseException:
+        process.kill()
+        raise
+    assert process.returncode is None, process.stderr.read()
     process.send_signal(signal.SIGSTOP)
     return process
 

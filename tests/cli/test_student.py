@@ -37,7 +37,7 @@ def test_solve_prints_a_first_try_for_each_problem_with_a_real_model_or_none(fil
     code, out, err = tutorloop("student", "solve", "zh", "--level", "strong")
     assert (code, out, "10 of 10 problems lack worked steps" in err) == (2, "", True)
     out = tutorloop("student", "solve", "zh", "--level", "strong", "--steps", "en")[1]
-    assert all("答案是" in json.loads(line)["reply"] for line in out.splitlines())
+    assert ["答案是" in json.loads(line)["reply"] for line in out.splitlines()] == [True] * 10
 
 
 def test_practice_ends_in_a_debrief_with_the_reward_models_view(files, finished, tutorloop, monkeypatch):

@@ -1,8 +1,6 @@
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 
+from tests.loopback import Handler, http_server
 from tutorloop.cli.data import app
 from tutorloop.importers.download import download_sets
 from tutorloop.importers.public_sets import GSM8K, PUBLIC_SETS
@@ -11,32 +9,24 @@ from tutorloop.records import UserError
 TRAIN, TEST = (f"/mirror/{GSM8K.repository}/{GSM8K.commit}/{file}" for file in GSM8K.files)
 
 
-class Mirror(BaseHTTPRequestHandler):
+class Mirror(Handler):
     """Answers each path with the path itself, but for the server's `faults`."""
 
     def do_GET(self):
         self.server.asked.append(self.path)
         fault = self.server.faults.get(self.path)
-        body = f"{self.path}\r\n".encode()
-        self.send_response(404 if fault == "missing" else 200)
-        self.send_header("Content-Type", "text/html" if fault == "page" else "text/plain")
-        self.send_header("Content-Length", str(len(body) + (fault == "cut")))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *args):
-        pass
+        body = f"{self.path}\r\n"
+        headers = {
+            "Content-Type": "text/html" if fault == "page" else "text/plain",
+            "Content-Length": len(body) + (fault == "cut"),
+        }
+        self.send(404 if fault == "missing" else 200, body, headers)
 
 
 @pytest.fixture
-def mirror(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Mirror) as server:
-        server.asked, server.faults = [], {}
-        server.url = f"http://127.0.0.1:{server.server_port}/mirror"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+def mirror():
+    with http_server(Mirror, "/mirror", asked=[], faults={}) as server:
         yield server
-        server.shutdown()
 
 
 def test_the_command_fetches_the_pinned_commit_and_shows_the_licence(mirror, tmp_path, capsys):

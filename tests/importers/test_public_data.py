@@ -1,15 +1,11 @@
 """What holds of the publishers' real files, where a copy lies beside the repository."""
 
 from functools import cache
-from pathlib import Path
 
-import pytest
-
+from tests.public import DATA, needs_data
 from tutorloop.importers import import_files
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
-
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="there is no copy of the public data")
+pytestmark = needs_data
 
 
 @cache

@@ -1,13 +1,12 @@
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
+from tests.public import DATA, needs_data
 from tests.simulation.talkers import write_lessons
 from tutorloop.importers import import_files
 from tutorloop.records import UserError
 
-DATA = Path(__file__).parents[3] / "shared" / "data" / "talkmoves"
 LESSON = """,TImeStamp,Turn,Speaker,Sentence,Teacher Tag,Student Tag
 0,,1,T,Why is it  four?,9 - preS for reasoning,
 1,,2,S,Because two and two.,7 - Context,5 - evidence
@@ -66,9 +65,9 @@ def test_an_unreadable_lesson_is_named(tmp_path, name, content, message):
         import_files([tmp_path if name == "lessons.csv" else tmp_path / name], "talkmoves")
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="there is no copy of the public data")
+@needs_data
 def test_every_real_lesson_is_read_and_every_row_is_accounted_for():
-    imported = import_files([DATA], "talkmoves")
+    imported = import_files([DATA / "talkmoves"], "talkmoves")
     assert Counter(own.split == "test" for own in imported.records) == {False: 504, True: 25}
     rows = sum(count for reason, count in imported.left_out.items() if reason.startswith("row"))
     assert sum(len(own.turns) for own in imported.records) + rows == imported.rows

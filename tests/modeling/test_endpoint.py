@@ -1,13 +1,12 @@
-import json
 import socket
 import subprocess
 import sys
 import threading
 import traceback
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.loopback import Handler, http_server
 from tutorloop.modeling.endpoint import EndpointClient
 from tutorloop.records import ReplyInput, Turn, UserError
 from tutorloop.skills import skill
@@ -28,7 +27,7 @@ def ask(text="hello", schema=None):
     return Request([{"role": "user", "content": text}], max_tokens=9, temperature=0.5, seed=7, schema=schema)
 
 
-class Handler(BaseHTTPRequestHandler):
+class Api(Handler):
     def do_GET(self):
         self.server.headers.append(self.headers)
         if self.path == "/v1/models":
@@ -37,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send(404, "Not Found")
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.received()
         self.server.headers.append(self.headers)
         self.server.bodies.append(body)
         known = self.path == "/v1/chat/completions" and body["model"] in self.server.models
@@ -45,33 +44,20 @@ class Handler(BaseHTTPRequestHandler):
             self.send(*answer)
 
     def send(self, status, content):
-        text = (content if isinstance(content, str) else json.dumps(content)).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "text/html" if isinstance(content, str) else "application/json")
-        self.send_header("Content-Length", str(len(text)))
-        self.send_header("Retry-After", "0")
-        self.send_header("Location", f"{self.server.url}/elsewhere")
-        self.end_headers()
-        self.wfile.write(text)
-
-    def log_message(self, *arguments):
-        pass
+        kind = "text/html" if isinstance(content, str) else "application/json"
+        headers = {"Content-Type": kind, "Retry-After": 0, "Location": f"{self.server.url}/elsewhere"}
+        super().send(status, content, headers)
 
 
 @pytest.fixture(autouse=True)
 def _environment(monkeypatch):
     monkeypatch.delenv("TUTORLOOP_API_KEY", raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        server.models, server.answer, server.headers, server.bodies = ["org/tutor"], echo, [], []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with http_server(Api, "/v1", models=["org/tutor"], answer=echo, headers=[], bodies=[]) as server:
         yield server
-        server.shutdown()
 
 
 def test_a_skill_runs_against_the_only_model(server):

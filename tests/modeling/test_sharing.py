@@ -3,6 +3,7 @@ from threading import Event
 
 import pytest
 
+from tests.loopback import until
 from tutorloop.modeling.sharing import SharedClient
 from tutorloop.skills.client import Completion, Request
 
@@ -29,8 +30,7 @@ def test_waiting_requests_make_one_batch_and_a_short_one_passes_them():
         assert model.begun.wait(30)
         later = [pool.submit(shared.complete, [Request([], 99, 0, seed)]) for seed in (1, 2, 3)]
         assert shared.complete([Request([], 5, 0, 4)]) == [Completion("4", True)]
-        while len(shared._waiting[99]) < 3:
-            model.go.wait(0.01)
+        until(lambda: len(shared._waiting[99]) >= 3, 30)
         model.go.set()
     assert [future.result()[0].text for future in later] == ["1", "2", "3"]
     assert model.batches == [[0], [4], [1, 2, 3]]

@@ -2,22 +2,21 @@
 
 import shlex
 import sys
-import threading
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from types import SimpleNamespace
 
 import pytest
 
+from tests.loopback import Handler, http_server
 from tests.registry.conftest import PROVENANCE, accept
 from tutorloop.registry import Registry
 
 NAME = "导师"
 
 
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
+class Files(Handler, SimpleHTTPRequestHandler):
+    pass
 
 
 @pytest.fixture(params=["folder", "http"])
@@ -29,11 +28,9 @@ def source(request, registry, tmp_path, monkeypatch):
         path = registry.root / name
         path.unlink() if content is None else path.write_bytes(content)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=registry.root)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        url = registry.location if request.param == "folder" else f"http://127.0.0.1:{server.server_port}"
+    with http_server(partial(Files, directory=registry.root)) as server:
+        url = registry.location if request.param == "folder" else server.url
         yield SimpleNamespace(url=url, registry=registry, put=put)
-        server.shutdown()
 
 
 def release(source, checkpoint, weight):

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 
-from tests.serving import until
+from tests.loopback import until
 
 CONFIG = """\
 ClusterName=tests

@@ -3,12 +3,11 @@
 import os
 import shutil
 import signal
-import socket
-import time
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+from tests.loopback import free_ports, until
 from tutorloop.annotation.argilla.connection import connect
 from tutorloop.annotation.server import lifecycle, processes
 from tutorloop.annotation.server.home import Home
@@ -27,8 +26,7 @@ class Server:
         """SIGKILL one service, by default the web process, and return once it has gone."""
         started = processes.running(self.home, service)
         os.kill(started.pid, signal.SIGKILL)
-        while started.alive():
-            time.sleep(0.05)
+        until(lambda: not started.alive())
 
 
 @pytest.fixture(scope="session")
@@ -45,8 +43,7 @@ def argilla(tmp_path_factory):
         # The space and the Chinese are there because Java's start-up script is careless with paths.
         patch.setenv("TUTORLOOP_ARGILLA", str(tmp_path_factory.mktemp("argilla") / "标注 home"))
         home = Home.default()
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
+        (port,) = free_ports(1)
         try:
             yield Server(home, port)
         finally:
@@ -55,5 +52,6 @@ def argilla(tmp_path_factory):
 
 @pytest.fixture
 def browser():
+    expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

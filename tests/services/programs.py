@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tests.serving import answers, until
+from tests.loopback import answers, free_ports, until
 from tutorloop.annotation.server.programs import programs_folder
 
 PACKAGES = {"postgres": "postgresql", "weed": "seaweedfs", "llama-server": "llama.cpp=*=cpu*"}
@@ -28,14 +27,6 @@ def program(name):
             subprocess.run([*create, "--channel", "conda-forge", PACKAGES[name]], check=True, umask=0o022)
             (prefix / "installed").touch()
     return prefix / "bin" / name
-
-
-def free_ports(count):
-    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in listeners]
-    for listener in listeners:
-        listener.close()
-    return ports
 
 
 @contextmanager

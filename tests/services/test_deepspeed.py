@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 from functools import cache
@@ -12,6 +11,7 @@ import pytest
 import torch
 
 from tests import tiny
+from tests.loopback import free_ports
 from tests.project import sets, toy_gpu_recipe
 from tests.services.zero_cases import CASES, job_in
 from tests.training.toys import rows
@@ -41,8 +41,7 @@ def model(tmp_path_factory):
 def team(model, tmp_path_factory):
     out = tmp_path_factory.mktemp("team")
     names = [*SHARDED, *OFFLOADED, *(f"{n}.resumed" for n in RESUMED), *(f"{n}.bf16" for n in HALVED)]
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+    (port,) = free_ports(1)
     launcher = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
     subprocess.run(
         [sys.executable, *launcher.split(), "-m", "tests.services.zero_cases", model, out, *names],
@@ -103,7 +102,9 @@ def test_bf16_trains_and_gives_back_fp32_weights(team, name):
 
 def test_a_checkpoint_of_lora_leaves_the_frozen_weights_out(team):
     for config in ("zero2", "zero3"):
-        for path in (team / f"{config}.ppo-lora").glob("checkpoint-*/*/*model_states.pt"):
+        paths = list((team / f"{config}.ppo-lora").glob("checkpoint-*/*/*model_states.pt"))
+        assert paths
+        for path in paths:
             saved = torch.load(path, weights_only=False)
             assert not saved.get("frozen_param_fragments")
             assert any("lora_A" in name for name in saved["module"])

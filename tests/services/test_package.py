@@ -8,13 +8,12 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import httpx
 import pytest
 
 from tests import tiny
+from tests.loopback import answers, free_ports, get
 from tests.project import sets
 from tests.services import programs
-from tests.serving import answers
 
 ROOT = Path(__file__).parents[2]
 EDITABLE = ("annotation", "configs", "examples", "pipelines", "reward", "slurm")
@@ -23,6 +22,10 @@ EDITABLE = ("annotation", "configs", "examples", "pipelines", "reward", "slurm")
 def files_in(folder):
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     return {path for path in paths if "__pycache__" not in path.parts}
+
+
+def contents(folder):
+    return {path: (folder / path).read_bytes() for path in files_in(folder)}
 
 
 def call(*command, cwd):
@@ -47,35 +50,34 @@ def source(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(params=["wheel", "git"])
-def installed(request, source, tmp_path, monkeypatch):
-    """Its command. All that the source holds must be in the installed package."""
+@pytest.fixture
+def install(source, tmp_path, monkeypatch):
+    """Gives the installed command. All that the source holds must be in the installed package."""
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    venv.create(home := tmp_path / "venv", symlinks=True)
-    packages = Path(sysconfig.get_path("purelib", vars={"base": str(home)}))
-    wanted = f"git+{source.as_uri()}"
-    if request.param == "wheel":
-        call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=source)
-        (wanted,) = tmp_path.glob("dist/*.whl")
-    call(
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        home / "bin/python",
-        "install",
-        "--quiet",
-        "--no-deps",
-        wanted,
-        cwd=tmp_path,
-    )
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    shipped = {"shipped" / Path(name) / own for name in EDITABLE for own in files_in(source / name)}
-    assert files_in(packages / "tutorloop") == files_in(source / "src/tutorloop") | shipped
-    return home / "bin/tutorloop"
+
+    def installing(wanted):
+        venv.create(home := tmp_path / "venv", symlinks=True)
+        packages = Path(sysconfig.get_path("purelib", vars={"base": str(home)}))
+        pip = [sys.executable, "-m", "pip", "--python", home / "bin/python"]
+        call(*pip, "install", "--quiet", "--no-deps", wanted, cwd=tmp_path)
+        (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+        expected = contents(source / "src/tutorloop")
+        for name in EDITABLE:
+            expected |= {"shipped" / Path(name) / own: data for own, data in contents(source / name).items()}
+        assert contents(packages / "tutorloop") == expected
+        return home / "bin/tutorloop"
+
+    return installing
 
 
-def test_it_copies_its_files_out_runs_quickstart_and_serves_the_result(installed, tmp_path):
+def test_a_git_url_installs_the_same_files_as_the_wheel(install, source, tmp_path):
+    call(install(f"git+{source.as_uri()}"), "init", "own", cwd=tmp_path)
+    assert files_in(tmp_path / "own/pipelines") == files_in(ROOT / "pipelines")
+
+
+def test_the_wheel_copies_its_files_out_runs_quickstart_and_serves_the_result(install, source, tmp_path):
+    call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=source)
+    installed = install(*tmp_path.glob("dist/*.whl"))
     call(installed, "init", "own", cwd=tmp_path)
     assert all(files_in(tmp_path / "own" / name) == files_in(ROOT / name) for name in EDITABLE)
 
@@ -110,9 +112,9 @@ def test_it_copies_its_files_out_runs_quickstart_and_serves_the_result(installed
     assert (tmp_path / "run/report.html").exists()
 
     call(installed, "course", "add", "example-zh", cwd=tmp_path)
-    url = f"http://127.0.0.1:{(port := programs.free_ports(1)[0])}"
+    url = f"http://127.0.0.1:{(port := free_ports(1)[0])}"
     serve = [installed, "serve", "--model", "quickstart@candidate", "--port", port]
     with programs.running(serve, lambda: answers(f"{url}/api/health"), cwd=tmp_path):
-        assert httpx.get(f"{url}/api/health").json() == {"model": "quickstart@1"}
-        parts = re.findall(r'(?:src|href)="([\w.]+)"', httpx.get(url).text)
+        assert get(f"{url}/api/health").json() == {"model": "quickstart@1"}
+        parts = re.findall(r'(?:src|href)="([\w.]+)"', get(url).text)
         assert [answers(f"{url}/{part}") for part in parts] == [True] * 2

@@ -7,6 +7,7 @@ from threading import Timer
 import httpx
 import pytest
 
+from tests.public import DATA
 from tests.services.school import School
 from tests.training.toys import log, ranking
 from tutorloop.annotation.argilla.connection import Connection
@@ -16,8 +17,6 @@ from tutorloop.cli import main
 from tutorloop.importers import import_files
 from tutorloop.records import Ranking
 from tutorloop.records.files import read_records, shipped, write_records
-
-DATA = Path(__file__).parents[3] / "shared" / "data"
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from tests.registry.test_pulling import (  # noqa: F401
     test_a_corrupt_or_half_copied_version_is_refused,
     test_a_damaged_copy_is_fetched_again_and_a_registry_is_read_in_place,
     test_a_deployment_follows_promotions_and_rollbacks,
+    test_pulling_never_overwrites_versions_that_were_made_here,
     test_watching_reloads_for_each_version_and_again_after_a_failure,
 )
 from tests.services import programs

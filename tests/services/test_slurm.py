@@ -11,10 +11,10 @@ import pytest
 import yaml
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from tests.loopback import until
 from tests.project import sets, write_project
 from tests.services import cluster
 from tests.services.cluster import call, job
-from tests.serving import until
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.sampling import Draw, sample
@@ -64,7 +64,7 @@ class Project:
             assert not failed, "\n".join(failed[0])
             return condition()
 
-        return until(met, 900)
+        return until(met, 900, pause=0.5)
 
     def train_on(self):
         """Until PPO has written one more checkpoint."""
@@ -76,12 +76,14 @@ class Project:
 def project(tmp_path, base, tutorloop):
     (folder := tmp_path / "my project").mkdir()
     write_project(folder, base)
-    return Project(folder, tutorloop)
+    yield Project(folder, tutorloop)
+    call("scancel", "--user=root")  # A failed test's jobs would hold the nodes.
+    until(lambda: not call("squeue", "--noheader"), pause=0.2)
 
 
 def start_again(number, restarts):
     """Slurm would keep a requeued job waiting for two minutes."""
-    until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", str(restarts)))
+    until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", str(restarts)), pause=0.5)
     call("scontrol", "update", f"JobId={number}", "StartTime=now")
 
 
@@ -121,10 +123,11 @@ def test_a_pipeline_that_is_interrupted_in_every_way_ends_as_an_unbroken_one(pro
     # A rank dies.
     project.train_on()
     cluster.processes_of(first["ppo"])["1"].send_signal(signal.SIGKILL)
-    until(lambda: project.states() == ["finished", "finished", "failed", "cancelled", "cancelled"], 60)
+    ended = ["finished", "finished", "failed", "cancelled", "cancelled"]
+    until(lambda: project.states() == ended, 60, pause=0.5)
     assert [job(first[stage])["JobState"] for stage in STAGES[2:]] == ["FAILED", "CANCELLED", "CANCELLED"]
     assert "task 1: Killed" in project.tutorloop("status", project.run)[1]
-    until(lambda: not cluster.processes_of(first["ppo"]), 60)
+    until(lambda: not cluster.processes_of(first["ppo"]), 60, pause=0.5)
 
     # It died in the middle of the next checkpoint.
     saved, whole = max(project.checkpoints().items())
@@ -217,17 +220,15 @@ def test_work_that_does_not_stop_in_time_is_requeued(project):
     (project.folder / "hasty.jinja").write_text(template, "utf-8")
     number = start_slow_work(project, template="hasty.jinja")
     call("scancel", "--batch", "--signal=USR1", number)
-    until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", "1"), 60)
+    until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", "1"), 60, pause=0.5)
     assert project.states() == ["waiting"] * 3
-    project.tutorloop("cancel", project.run)
 
 
 def test_a_job_that_is_pre_empted_with_a_grace_time_is_requeued(project):
     number = start_slow_work(project)
     call("sbatch", "--partition=urgent", "--nodes=2", "--exclusive", "--output=/dev/null", "--wrap=true")
-    until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", "1"), 50)
+    until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", "1"), 50, pause=0.5)
     assert project.states() == ["waiting"] * 3
-    project.tutorloop("cancel", project.run)
 
 
 def test_a_running_job_is_cancelled_and_does_not_come_back(project):
@@ -235,14 +236,14 @@ def test_a_running_job_is_cancelled_and_does_not_come_back(project):
     call("scancel", "--batch", "--signal=USR1", number)
     until(lambda: list(project.run.glob("slurm/sft-*.stop")))
     project.tutorloop("cancel", project.run)
-    until(lambda: project.states() == ["cancelled"] * 3, 60)
+    until(lambda: project.states() == ["cancelled"] * 3, 60, pause=0.5)
     assert job(number)["Restarts"] == "0"
-    until(lambda: not cluster.processes_of(number), 60)
+    until(lambda: not cluster.processes_of(number), 60, pause=0.5)
 
 
 def test_status_gives_the_cause_of_a_failure_on_a_node(project):
     assert project.submit("reward=null", "ppo=null", partition="closed", nodes=1)[0] == 0
     (project.folder / "data/logs.jsonl").unlink()
     call("scontrol", "update", f"JobId={project.status()['sft']['job']}", "Partition=main")
-    until(lambda: project.states() == ["failed", "cancelled", "cancelled"])
+    until(lambda: project.states() == ["failed", "cancelled", "cancelled"], pause=0.5)
     assert "no file matches" in project.status()["sft"]["detail"]

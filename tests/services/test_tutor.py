@@ -10,19 +10,19 @@ from itertools import count, groupby
 from pathlib import Path
 from threading import Event
 
-import httpx
 import pytest
 import yaml
 from playwright.sync_api import expect
 from transformers import AutoModelForCausalLM
 
 from tests import tiny
+from tests.loopback import free_ports, get, until
 from tests.project import sets, write_project
 from tests.registry.conftest import PROVENANCE, accept
 from tests.services import programs
 from tests.services.gguf_file import write_gguf
 from tests.services.pages import PATIENCE, press, settle, shoot, visit, write
-from tests.serving import Learner, serving, until
+from tests.serving import Learner, serving
 from tests.tutor.school import COURSE, TITLE, Pupil, open_school
 from tutorloop.cli import main
 from tutorloop.registry import Registry
@@ -145,7 +145,7 @@ def test_a_lesson_runs_against_llama_server_and_follows_it_to_a_new_version(
     assert not any(
         "lora" in name for name in AutoModelForCausalLM.from_pretrained(tmp_path / "export").state_dict()
     )
-    weights, (port,) = write_gguf(tmp_path / "export", tmp_path / "tutor.gguf"), programs.free_ports(1)
+    weights, (port,) = write_gguf(tmp_path / "export", tmp_path / "tutor.gguf"), free_ports(1)
     pupil, outside = Pupil(open_school(store, None)), ["--endpoint", f"http://127.0.0.1:{port}/v1"]
 
     with serving(tmp_path, "tutor@production", *outside, teaching={"rounds": 1}) as server:
@@ -171,7 +171,7 @@ def test_a_lesson_runs_against_llama_server_and_follows_it_to_a_new_version(
 
 
 def speaking(server):
-    return httpx.get(f"{server.url}/api/health").json().get("model")
+    return get(f"{server.url}/api/health").json().get("model")
 
 
 def test_a_promotion_and_a_rollback_under_fifty_learners_fail_no_request(trained, store, tmp_path):

@@ -4,15 +4,15 @@ import json
 import shutil
 from pathlib import Path
 
-import httpx
 import pytest
 import yaml
 
 from tests import tiny
+from tests.loopback import get, until
 from tests.project import sets, write_project
 from tests.services import cluster
 from tests.services.school import School
-from tests.serving import serving, until
+from tests.serving import serving
 from tutorloop.records.files import read_records, shipped
 
 PROBLEMS = shipped("examples") / "problems.jsonl"
@@ -128,14 +128,14 @@ def test_the_loop_goes_round_twice_and_then_a_learner_is_erased(argilla, slurm, 
 
             folder = f"round-{number}"
             run("submit", "next-round", "--out", folder, "--cluster", "cluster.yaml", *sets(*TINY))
-            until(lambda folder=folder: finished(run, folder), 1500)
+            until(lambda folder=folder: finished(run, folder), 1500, pause=1)
             assert (
                 json.loads(Path(folder, "sft/manifest.json").read_text())["metrics"]["engine"]
                 == "ZeRO-3 on 2 ranks"
             )
             run("models", "promote", "tiny@candidate", "--force", "--reason", "a tiny model cannot pass")
             wanted = f"tiny@{number + 1}"
-            until(lambda wanted=wanted: httpx.get(f"{server.url}/api/health").json()["model"] == wanted)
+            until(lambda wanted=wanted: get(f"{server.url}/api/health").json()["model"] == wanted)
         assert "tiny@3" in teach(3)
 
     shown = json.loads(run("models", "show", "tiny@production", "--json"))

@@ -112,6 +112,7 @@ def stopped_once(case, model, job):
 def main(model, out, names):
     """Each name is CONFIG.CASE, or CONFIG.CASE.resumed, or CONFIG.CASE.bf16."""
     with ranks.team() as first:
+        gc.freeze()  # Or each case's collections would walk all that the libraries have imported.
         for name in names if first else ():
             config, case, *how = name.split(".")
             ranks.together(set_precision, "bfloat16" if how == ["bf16"] else "float32")

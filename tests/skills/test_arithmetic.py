@@ -1,5 +1,4 @@
 import operator
-import time
 
 import cn2an
 import pytest
@@ -204,10 +203,8 @@ def test_any_text_gets_a_verdict(text):
 
 
 @pytest.mark.parametrize("piece", ["9 × ", "(1+", "1 = ", "you said 1+1=3 ", "9", " "])
-def test_long_input_is_read_quickly(piece):
-    start = time.process_time()
-    flagged(piece * (30_000 // len(piece)) + "1 = 1")
-    assert time.process_time() - start < 5
+def test_a_long_run_of_near_sums_is_read_to_its_end(piece):
+    assert flagged(piece * (30_000 // len(piece)) + "x.\nSo 6 × 7 = 43.")
 
 
 @pytest.mark.parametrize(

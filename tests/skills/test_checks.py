@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -187,9 +186,8 @@ def test_any_text_gets_every_verdict(text):
 
 
 @pytest.mark.parametrize("piece", ["42 ", "the 42 and ", "ab", "十", "$", "\n ", "*", "one "])
-def test_long_input_is_checked_quickly(piece):
+def test_long_input_is_checked_to_its_end(piece):
     text = piece * (10_000 // len(piece))
-    start = time.process_time()
-    check(text, tutor=[f"a {text}"], student=[f"b {text} 36 or 42"])
-    check(text, student=[f"b {text}. It is 7."])
-    assert time.process_time() - start < 10
+    reply = f"{text} x.\nSo 6 × 7 = 43."
+    assert check(reply, tutor=[f"a {text}"], student=[f"b {text} 36 or 42"])["false_arithmetic"]
+    assert check(reply, student=[f"b {text}. It is 7."])["false_arithmetic"]

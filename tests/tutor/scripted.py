@@ -1,12 +1,10 @@
 """A model that says what a test tells it to, in this process or behind an endpoint."""
 
 import json
-import threading
 from collections import namedtuple
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
+from tests.loopback import Handler, http_server
 from tutorloop.skills.client import Completion, Request
 from tutorloop.skills.prompts import Prompting
 
@@ -71,7 +69,7 @@ class Scripted:
         return json.dumps(least(schema, schema.get("$defs")) | changes)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Api(Handler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -79,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send({"data": [{"id": name} for name in self.server.names]})
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.received()
         schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
         request = Request(body["messages"], 0, 0, body["seed"], schema if self.server.enforces else None)
         (answer,) = self.server.model.complete([request])
@@ -87,33 +85,9 @@ class _Handler(BaseHTTPRequestHandler):
         self._send({"model": name, "choices": [{"message": {"content": answer.text}}]})
 
     def _send(self, content):
-        text = json.dumps(content).encode()
-        self.send_response(200 if self.server.up else 503)
-        self.send_header("Content-Length", str(len(text)))
-        self.send_header("Retry-After", "0")
-        self.end_headers()
-        self.wfile.write(text)
-
-    def log_message(self, *arguments):
-        pass
+        self.send(200 if self.server.up else 503, content, {"Retry-After": 0})
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 256
-    up = enforces = True
-
-    def handle_error(self, request, address):
-        """A client that gave up waiting."""
-
-
-@contextmanager
 def endpoint(model, names=("scripted",)):
     """Like llama-server, it answers to any name with the model that it has."""
-    with _Server(("127.0.0.1", 0), _Handler) as server:
-        server.model, server.names = model, list(names)
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    return http_server(_Api, "/v1", model=model, names=list(names), up=True, enforces=True)

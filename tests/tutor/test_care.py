@@ -1,9 +1,6 @@
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 
+from tests.loopback import Handler, http_server
 from tests.tutor.school import Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tutorloop.records.files import read_records, shipped
@@ -87,20 +84,17 @@ def test_stated_goals_are_screened_too(store):
 def test_the_webhook_is_called_until_it_accepts_and_gets_none_of_the_words(store, monkeypatch, capfd):
     received = []
 
-    class Handler(BaseHTTPRequestHandler):
+    class Hook(Handler):
         def do_POST(self):
-            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response_only(500 if len(received) == 1 else 204)
-            self.end_headers()
+            received.append(self.received())
+            self.send(500 if len(received) == 1 else 204)
 
     (pupil := Pupil(open_school(store, Scripted()))).start()
     pupil.say(CRY)
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("TUTORLOOP_ALERT_WEBHOOK", f"http://127.0.0.1:{server.server_port}/secret")
+    with http_server(Hook, "/secret") as server:
+        monkeypatch.setenv("TUTORLOOP_ALERT_WEBHOOK", server.url)
         for _ in range(4):
             Webhook(store, again_after=0).announce()
-        server.shutdown()
     assert [(own["learner"], own["kind"]) for own in received] == [("Test Pupil", "self_harm")] * 2
     assert "alive" not in str(received)
     assert "secret" not in capfd.readouterr().err

@@ -1,18 +1,18 @@
 # Two to four outputs for one input, ranked and rated. They teach the reward model.
-# After `rank` comes a question for each candidate on each dimension of the skill's rubric.
+# After `rank` come the `better` questions, and then one for each candidate on each dimension of the skill's rubric.
 title: {en: Rank, zh: 排序评分}
 questions:
   judged:
     title: {en: Can you judge this one?, zh: 这一条您能判断吗？}
     required: true
     options:
-      yes: {en: "Yes", zh: 能判断}
+      yes: {en: "Yes, and I rank them below", zh: 能判断（请在下面排序）}
       cannot_judge: {en: I cannot judge this one, zh: 无法判断}
   rank:
     title: {en: "Rank them. 1 is best, and equals share a place", zh: 请排序：1 为最好，不分高下的放在同一名次}
     help:
-      en: Drag each letter to a place, or click it and press a digit.
-      zh: 把字母拖到名次旁，或先点字母再按数字键。
+      en: Click each letter and press a digit, or drag it to a place.
+      zh: 先点字母再按数字键，或把字母拖到名次旁。
     ranks: true
     # Two teachers dispute a case when they reverse half of its pairs.
     disputed_at: 2
@@ -22,7 +22,7 @@ skills:
     title: {en: replies, zh: 老师回复}
     # To ask less of teachers, name only some of the rubric's: dimensions: [guidance, withholds_answer]
     better:
-      reply: {title: {en: "If you would say something better, write it here", zh: 如果您有更好的回复，请写在这里}}
+      reply: {title: {en: "If you have a better reply, write your very words to the student", zh: 如有更好的回复，请直接写出您要对学生说的话（选填）}}
   design_lesson:
     title: {en: lesson plans, zh: 教学设计}
     better:

@@ -13,3 +13,6 @@ questions:
       "5": {en: "5 A model for others", zh: "5 堪称范例"}
       cannot_judge: {en: I cannot judge this one, zh: 无法判断}
     scale: {"1": 1, "2": 2, "3": 3, "4": 4, "5": 5}
+  # Argilla submits a form of one question as soon as a digit is pressed.
+  note:
+    title: {en: "A note, if you wish", zh: 备注（选填）}

@@ -21,7 +21,7 @@ def test_each_distinct_candidate_is_shown_once_among_two_to_four_whatever_the_fi
     counts = Counter()
     items = items_of([with_outputs(outputs)], "ranking", "batch", counts)
     assert sorted(text for item in items for text in shown(item)) == sorted(set(outputs) if items else ())
-    assert bool(items) != bool(counts["left out: fewer than two candidates; sample more"])
+    assert bool(items) != bool(counts["left out: fewer than two candidates (see the `sample` recipe)"])
     assert all(2 <= len(item.order) <= 4 for item in items)
     again = items_of([with_outputs(outputs[::-1])], "ranking", "other", Counter())
     assert [(item.id, shown(item)) for item in again] == [(item.id, shown(item)) for item in items]

@@ -41,7 +41,8 @@ def test_the_version_follows_what_is_asked(tmp_path):
     own = Definitions(shutil.copytree(shipped("annotation"), tmp_path / "own"))
     usual = form_for(Shape("ranking", "en", "reply", 3), own)
     assert usual.version == form_for(Shape("ranking", "zh", "reply", 3), SHIPPED).version
-    assert len(usual.questions) == 2 + 3 * 8 + 1
+    assert len(usual.questions) == 3 + 3 * 8
+    assert list(usual.questions)[:3] == ["judged", "rank", "better_reply"]
 
     path = own.folder / "tasks" / "ranking.yaml"
     text = path.read_text("utf-8")

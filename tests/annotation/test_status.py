@@ -32,7 +32,8 @@ def test_agreement_is_by_question_and_a_dispute_is_half_the_pairs_reversed():
         {"one": ranked(1, 1, 1)},
     ]
     own = queue("ranking", map(ranking, range(5)), *answers)
-    status = status_of([own])
+    status = status_of([own], ["one", "three"])
+    assert status.not_started == ["three"]
     assert [(q.name, q.items) for q in status.questions] == [("rank", 3), ("tone", 2)]
     assert status.questions[1].alpha == 1
     assert [(d.item, tuple(d.questions)) for d in status.disputes] == [(own.items[2].id, ("rank",))]

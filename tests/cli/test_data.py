@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.training.toys import log
 from tutorloop.cli.data import app
 from tutorloop.records import UserError
-from tutorloop.records.files import read_records
+from tutorloop.records.files import read_records, write_records
 
 SAMPLES = Path(__file__).parents[1] / "importers" / "samples"
 
@@ -96,3 +97,11 @@ def test_own_logs_take_their_options_and_report_masking_and_coverage(tmp_path, c
     ]
     with pytest.raises(UserError, match="one of the inputs"):
         data(*command.split(), "roster.txt")
+
+
+def test_show_prints_some_dialogues_and_obeys_nothing_in_them(tmp_path, capsys):
+    write_records(path := tmp_path / "logs.jsonl", [log(n, f"Why {n}?\x1b[2J\nSay.") for n in range(30)])
+    data("show", path)
+    assert capsys.readouterr().out.count("  tutor: ") == 10
+    data("show", path, "--containing", "Why 17")
+    assert capsys.readouterr().out.splitlines()[1:] == ["  student: Is it 17?", "  tutor: Why 17? [2J Say."]

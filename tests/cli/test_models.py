@@ -61,6 +61,9 @@ def test_show_prints_the_card_or_the_manifest(models, tmp_path):
     text = models("show", "tutor@candidate").out
     assert text.startswith("tutor@2 in ")
     assert "Recipe: second" in text
+    models("promote", "tutor@2", "--force", "--reason", "a trial", "--by", "test")
+    text = models("show", "tutor@2").out
+    assert ("Aliases: candidate, production" in text, "forced, by test (a trial)" in text) == (True, True)
     shown = json.loads(models("show", "tutor@1", "--json").out)
     assert (shown["folder"], shown["provenance"]["recipe"]) == (str(tmp_path / "registry/tutor/1"), "first")
 

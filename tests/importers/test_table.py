@@ -133,7 +133,7 @@ def test_a_clock_with_no_am_or_pm_may_pass_noon(own, times, order):
 def test_other_columns_are_counted_unless_kept(own):
     imported = own("table", "role,text,Move,Home\nT,a,probe,1 Sample St\nS,b,,", keep=("move",))
     assert [turn.labels for turn in imported.records[0].turns] == [{"Move": "probe"}, {}]
-    assert imported.left_out == {"cell of column 'Home'": 1}
+    assert imported.left_out == {"cell of unused column 'Home'": 1}
 
 
 def test_a_schools_own_outcomes_and_scale_are_mapped(own):

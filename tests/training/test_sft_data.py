@@ -67,3 +67,9 @@ def test_the_token_budget_goes_first_to_what_teachers_annotated(encoder):
 def test_a_dialogue_stays_held_out_when_a_copy_lacks_its_problem():
     records = [log(1), log(1, split="test", problem={"question": "What is 3 − 2?"})]
     assert screen(records, LogFilter()) == ["a copy is held out", "held out"]
+
+
+def test_the_tutor_is_not_taught_to_say_a_pseudonym(encoder):
+    masked = log(1, "[NAME-KQWZTBHD]，再看看。", "Ring [PHONE].", "Is [3] a matrix?")
+    counts = sft_data({"logs": [masked]}, SftSettings(sources={"logs": 1}), encoder, 0).counts
+    assert (counts["examples of reply"], counts["examples left out: the output holds a mask"]) == (1, 2)

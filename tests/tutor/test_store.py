@@ -2,6 +2,7 @@
 
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
 from threading import Barrier
 
 import pytest
@@ -10,6 +11,7 @@ from alembic.migration import MigrationContext
 
 from tests.tutor.school import TITLE, Pupil, open_school
 from tests.tutor.scripted import Scripted
+from tutorloop.cli import main
 from tutorloop.tutor.service import RefusalError
 from tutorloop.tutor.store.people import Newcomer
 from tutorloop.tutor.store.tables import metadata
@@ -118,3 +120,10 @@ def test_a_mistyped_database_is_not_made_and_a_learners_export_is_private(tutorl
     assert "is a folder" in tutorloop("learners", "export", "Test Pupil", "--out", tmp_path)[2]
     tutorloop("learners", "export", "Test Pupil", "--out", tmp_path / "own.json")
     assert (tmp_path / "own.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_only_its_owner_can_read_a_file_of_tokens(tmp_path):
+    (tokens := tmp_path / "tokens.tsv").touch(0o644)
+    with tokens.open("w") as file, redirect_stdout(file):
+        assert main(["learners", "add", "Test Pupil"]) == 0
+    assert (tokens.stat().st_mode & 0o777, tokens.read_text().count("\t")) == (0o600, 1)

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from tutorloop.records import Candidate, Ranking
+from tutorloop.records import Candidate, Ranking, ReplyInput
 from tutorloop.records.base import digest
 from tutorloop.records.splits import canonical
 from tutorloop.skills.asking import ATTEMPTS, NoAnswerError
 from tutorloop.skills.client import Client
+from tutorloop.skills.language import in_wrong_language
 from tutorloop.skills.prompts import TooLongError, output_text
 from tutorloop.skills.skill import Skill
 
@@ -23,7 +24,7 @@ def with_alternatives(
     temperature: float,
     seed: str,
 ) -> tuple[list[Ranking], Counter[str]]:
-    """Each ranking with up to its `wanted` number of new candidates, and counts of those that it lacks."""
+    """Each ranking with up to its `wanted` number of new candidates, and counts of what went wrong."""
     counts: Counter[str] = Counter()
     candidates = [list(ranking.candidates) for ranking in rankings]
     waiting = []
@@ -38,13 +39,15 @@ def with_alternatives(
         outputs = skill.batch(client, inputs, temperature=temperature, seed=int(digest(seed, attempt), 16))
         for place, output in zip(waiting, outputs, strict=True):
             if isinstance(output, NoAnswerError):
-                counts["samples left out: empty, cut off or not valid"] += 1
+                counts["samples left out: longer than sample.max_new_tokens, empty or not valid"] += 1
             elif canonical(output_text(output)) in {
                 canonical(output_text(c.output)) for c in candidates[place]
             }:
                 repeated.append(place)
             else:
                 candidates[place].append(Candidate(output=output, author=author))
+                if isinstance(given := rankings[place].input, ReplyInput):
+                    counts["samples kept, in the wrong language"] += bool(in_wrong_language(output, given))
         waiting = repeated
     counts["samples left out: the same as another"] = len(waiting)
     return [

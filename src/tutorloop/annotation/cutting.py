@@ -49,7 +49,7 @@ def _blind(ranking: Ranking, key: str, batch: str, counts: Counter[str]) -> Iter
     places = {output_text(c.output): place for place, c in reversed(list(enumerate(ranking.candidates)))}
     counts["candidates left out: the same as another"] += len(ranking.candidates) - len(places)
     if len(places) < 2:
-        counts["left out: fewer than two candidates; sample more"] += 1
+        counts["left out: fewer than two candidates (see the `sample` recipe)"] += 1
         return
     shuffled = sorted(places, key=lambda text: digest(key, text))
     groups = math.ceil(len(places) / len(LETTERS))

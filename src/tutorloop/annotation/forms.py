@@ -91,11 +91,11 @@ def form_for(shape: Shape, definitions: Definitions) -> Form:
             dimensions = _dimensions(task, shape.skill, definitions)
             ranked = task.skills[shape.skill]
             title = {language: f"{words} {ranked.title[language]}" for language, words in title.items()}
+            questions |= {BETTER + part: question for part, question in ranked.better.items()}
             for letter in LETTERS[: shape.candidates]:
                 for name, question in dimensions.items():
                     lettered = {language: f"{letter}: {words}" for language, words in question.title.items()}
                     questions[rating_name(letter, name)] = question.model_copy(update={"title": lettered})
-            questions |= {BETTER + part: question for part, question in ranked.better.items()}
         form = Form(
             **shape._asdict(),
             title=title,

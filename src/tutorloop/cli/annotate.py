@@ -138,6 +138,7 @@ def push(
             suggest=suggester,
         )
     )
+    say(f"Teachers sign in at {place.server.url}")
 
 
 @app.command
@@ -195,15 +196,18 @@ def status(
     from tutorloop.annotation.archive import read_archive
     from tutorloop.annotation.argilla.workspace import read_all
 
-    queues = (
-        read_archive(pulled) if pulled else [own.queue for own in read_all(open_workspace(url, workspace))]
-    )
+    if pulled:
+        queues, teachers = read_archive(pulled), set[str]()
+    else:
+        place = open_workspace(url, workspace)
+        queues = [own.queue for own in read_all(place)]
+        teachers = {own["username"] for own in place.members.values() if own["role"] == "annotator"}
 
     from tutorloop.annotation.status import showing, status_of
     from tutorloop.annotation.tasks import Definitions
     from tutorloop.records.files import write_text
 
-    found = status_of(queues)
+    found = status_of(queues, teachers)
     if json:
         print(found.model_dump_json(indent=2))
     else:

@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tutorloop.annotation import WORKSPACE
+from tutorloop.cli.secrets import keep_output_private
 from tutorloop.records.progress import say
 
 
@@ -72,6 +73,7 @@ def users(
     connection = connect(url)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that could not be printed would lose its password.
         sys.stdout.reconfigure(encoding="utf-8")
+    keep_output_private()
     made = make_accounts(connection, people, workspace, PasswordSheet(sys.stdout).add, new_passwords)
     say(f"{made} new, {len(people) - made} already there, in the workspace {workspace} at {connection.url}")
     if made or new_passwords:

@@ -1,17 +1,18 @@
-"""`tutorloop data`: import, count and download."""
+"""`tutorloop data`: import, count, show and download."""
 
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from tutorloop.cli.options import Count
 from tutorloop.importers import Format, Options, Report, convert_files, stream_records
 from tutorloop.importers.public_sets import GITHUB, SetName
 from tutorloop.records.progress import say
 
 app = App(
     name="data",
-    help="Import outside files as records, count them, and download the public sets.",
+    help="Import outside files as records, count and read them, and download the public sets.",
     default_parameter=Parameter(negative=()),
 )
 
@@ -49,6 +50,21 @@ def stats(
     if report.left_out or report.masked or report.noted or report.coverage:
         say(report.summary())
     print(counted.model_dump_json(indent=2) if json else counted.text())
+
+
+@app.command
+def show(files: Files, /, *, count: Count = 10, containing: str = "") -> None:
+    """Print a sample of the dialogues in files of records.
+
+    Args:
+        files: One or more files of records.
+        count: How many.
+        containing: Only those with this text, such as `NAME-` for those in which a name was masked.
+    """
+    from tutorloop.importers.preview import preview
+
+    found = preview(stream_records(files, "records", Options(), Report()), count, containing)
+    print("\n\n".join(found) or "No dialogue was found.")
 
 
 @app.command

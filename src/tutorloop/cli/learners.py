@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Parameter
 
 from tutorloop.cli.options import Database, Encoding, Root, Url
+from tutorloop.cli.secrets import keep_output_private
 from tutorloop.cli.store import not_the_store, open_store
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
@@ -54,6 +55,7 @@ def add_people(
     new += newcomers(roster, encoding, role, consent) if roster else []
     if not new:
         raise UserError("give one or more names, or --roster FILE")
+    keep_output_private()
     with open_store(database, create=True) as store:
         for name, token in store.people.add(new).items():
             print(f"{name}\t{token}")

@@ -76,6 +76,10 @@ def show(reference: str, /, *, registry: Root = None, json: AsJson = False) -> N
         _print_json(place | verdict | version.manifest.model_dump(mode="json"))
         return
     _print_place(version)
+    print(f"Aliases: {', '.join(index.aliases_of(version.number)) or 'none'}")
+    for move in (own for own in index.history if own.to == version.number):
+        reason = f" ({move.reason})" if move.reason else ""
+        print(f"To production on {move.time:%Y-%m-%d}: {move.kind}, by {move.who}{reason}")
     if earlier:
         print(f"Trained from: {', from '.join(earlier)}")
     print(f"Verdict: {_verdict_text(version.name, index, version.number) or 'none recorded'}")

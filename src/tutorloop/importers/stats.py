@@ -8,6 +8,7 @@ from typing import get_args
 from pydantic import JsonValue
 
 from tutorloop.records import AnyRecord, DialogicCase, Log, Ranking, Strict
+from tutorloop.records.progress import on_one_line
 from tutorloop.records.splits import Split, split_of
 
 _LISTED_VALUES = 10
@@ -135,9 +136,9 @@ def _distribution(values: Counter[str]) -> Distribution:
 
 
 def _listed(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{_on_one_line(name)} ({count})" for name, count in counts.items())
+    return ", ".join(f"{_shortened(name)} ({count})" for name, count in counts.items())
 
 
-def _on_one_line(text: str) -> str:
-    shown = "".join(character if character.isprintable() else " " for character in text[:_LISTED_WIDTH])
+def _shortened(text: str) -> str:
+    shown = on_one_line(text[:_LISTED_WIDTH])
     return f"{shown}…" if len(text) > _LISTED_WIDTH else shown

@@ -22,6 +22,11 @@ def complain(message: str) -> None:
     say(message)
 
 
+def on_one_line(text: str) -> str:
+    """Users' text, with nothing in it that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def describe(counts: Mapping[str, int]) -> str:
     return "; ".join(f"{count:,} {what}" for what, count in sorted(counts.items()) if count)
 

@@ -1,5 +1,6 @@
 """Which records SFT imitates, and their tokens."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from tutorloop.skills.examples import examples_of
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.held_out import copy_key, dialogue_key, held_out
 from tutorloop.training.settings import LogFilter, SftSettings
+
+_MASK = re.compile(r"\[(?:NAME-[A-Z]+|PHONE|EMAIL|ID)\]")
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,9 @@ def sft_data(
         examples = []
         dialogue = dialogue_key(record) if isinstance(record, Log | DialogicCase) else None
         for example in examples_of(record):
+            if _MASK.search(example.output):  # Or the tutor would call a child [NAME-KQWZTBHD].
+                data.counts["examples left out: the output holds a mask"] += 1
+                continue
             if dialogue and isinstance(example.input, ReplyInput):
                 # A dialogue may be here as a log, and as a case from each teacher who kept it.
                 if (turn := (dialogue, len(example.input.turns))) in taught:

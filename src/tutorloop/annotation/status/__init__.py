@@ -1,7 +1,7 @@
 """The state of the labelling, for the lead teacher."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tutorloop.annotation.agreement import (
@@ -16,6 +16,7 @@ from tutorloop.annotation.items import Answered, Queue, gathered
 from tutorloop.annotation.labels import labels_of
 from tutorloop.records import Strict
 from tutorloop.records.base import Bilingual
+from tutorloop.records.progress import on_one_line
 from tutorloop.skills.examples import situation_of
 
 _BEGINNING = 40
@@ -51,6 +52,8 @@ class Status(Strict):
     progress: list[Progress]
     questions: list[QuestionAgreement]
     annotators: list[AnnotatorFigures]
+    not_started: list[str]
+    """Teachers who have an account, and have submitted nothing."""
     disputes: list[Dispute]
     """The open ones first."""
     unused: dict[Reason, int]
@@ -58,7 +61,7 @@ class Status(Strict):
     """Answers that their teachers could complete or correct."""
 
 
-def status_of(queues: Sequence[Queue]) -> Status:
+def status_of(queues: Sequence[Queue], teachers: Iterable[str] = ()) -> Status:
     answered = gathered(queues)
     unused = labels_of(answered).unused
     disputes = [
@@ -81,7 +84,8 @@ def status_of(queues: Sequence[Queue]) -> Status:
             for queue in queues
         ],
         questions=question_agreement(answered),
-        annotators=annotator_figures(answered),
+        annotators=(figures := annotator_figures(answered)),
+        not_started=sorted(set(teachers) - {own.name for own in figures}),
         disputes=sorted(disputes, key=lambda dispute: dispute.settled_by is not None),
         unused=Counter(why.reason for _, _, why in unused),
         to_mend=[
@@ -99,6 +103,6 @@ def _named(one: Answered, questions: Sequence[str]) -> dict[str, Any]:
     return {
         "item": one.item.id,
         "task": one.form.title,
-        "begins": "".join(letter if letter.isprintable() else " " for letter in text[:_BEGINNING]),
+        "begins": on_one_line(text[:_BEGINNING]),
         "questions": {name: one.form.questions[name].title for name in questions},
     }

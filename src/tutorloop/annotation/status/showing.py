@@ -99,6 +99,7 @@ def _tables(status: Status, language: Language) -> list[Table]:
                 for a in status.annotators
             ),
         ),
+        table("not_started", "annotator", ([name] for name in status.not_started)),
         table(
             "disputes",
             "item begins question answered_by settled_by",

@@ -63,7 +63,8 @@ class _Table:
     def drafts(self, assembler: Assembler) -> Iterator[Draft]:
         place, conversations = self._sheet.place, self._conversations()
         for at, cells in self._unused.items():
-            self._report.left_out[f"cell of column {quoted(self._sheet.header[at] or at + 1)}"] += cells
+            column = quoted(self._sheet.header[at] or at + 1)
+            self._report.left_out[f"cell of unused column {column}"] += cells
         for name in list(conversations):
             lines = conversations.pop(name)  # So that its memory serves the records.
             if "conversation" in self._columns:

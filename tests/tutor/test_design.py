@@ -140,3 +140,9 @@ def test_a_long_plan_is_cut_to_fit_a_short_prompt_and_the_problem_is_not(store):
     assert pupil.say("what " * 190).step == "dialogue"
     assert all(model.length(call.messages) <= 260 for call in model.calls)
     assert BOXES["question"] in model.asked("reply")[-1].prompt
+
+
+def test_a_question_in_another_language_is_left_out(store):
+    model = Scripted(NewQuestion={"question": "四个五相加是多少？", "working": "4 × 5 = 20", "answer": "20"})
+    questions = Pupil(open_school(store, model, teaching={"questions": 2})).start().round.questions
+    assert [question.generated for question in questions] == [False]

@@ -3,8 +3,9 @@ import json
 from tests.loopback import Handler, http_server
 from tests.tutor.school import Pupil, open_school
 from tests.tutor.scripted import Scripted
-from tutorloop.records.erased import erased_file, erased_learners
+from tutorloop.records.erased import erased_file, erased_learners, note_erased
 from tutorloop.records.files import read_records
+from tutorloop.tutor.erasing import erase_again
 from tutorloop.tutor.store import Store
 
 
@@ -51,3 +52,10 @@ def test_a_registry_that_cannot_be_listed_does_not_stop_an_erasure(store, tutorl
 def test_lists_that_were_saved_on_windows_and_joined_lose_no_id():
     erased_file().write_bytes("0a1b\r\n".encode("utf-8-sig") + '"2c3d",4e5f'.encode("utf-8-sig"))
     assert erased_learners() == {"0a1b", "2c3d", "4e5f"}
+
+
+def test_a_learner_whom_a_restore_brought_back_is_erased_again(store):
+    tutor = open_school(store, Scripted())
+    goes, stays = Pupil(tutor, "Goes"), Pupil(tutor, "Stays")
+    note_erased(goes.account.id)
+    assert (erase_again(store), erase_again(store), store.people.all()) == (1, 0, [stays.account])

@@ -127,3 +127,10 @@ def test_only_its_owner_can_read_a_file_of_tokens(tmp_path):
     with tokens.open("w") as file, redirect_stdout(file):
         assert main(["learners", "add", "Test Pupil"]) == 0
     assert (tokens.stat().st_mode & 0o777, tokens.read_text().count("\t")) == (0o600, 1)
+
+
+def test_consent_is_set_for_all_who_are_named_or_for_none(store, tutorloop):
+    tutorloop("learners", "add", "王示例", "李示例", "赵示例")
+    assert tutorloop("learners", "consent", "赵示例", "nobody", "yes")[0] == 2
+    assert tutorloop("learners", "consent", "王示例", "李示例", "是")[0] == 0
+    assert {own.name for own in store.people.all() if own.consent} == {"王示例", "李示例"}

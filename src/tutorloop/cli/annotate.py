@@ -10,7 +10,7 @@ from tutorloop.annotation import WORKSPACE, TaskName
 from tutorloop.cli import annotation_server
 from tutorloop.cli.options import Count, Url, WorkspaceName
 from tutorloop.records import Language, UserError
-from tutorloop.records.progress import describe, say
+from tutorloop.records.progress import counted, describe, say
 
 if TYPE_CHECKING:
     from tutorloop.annotation.argilla.workspace import Workspace
@@ -227,4 +227,8 @@ def open_workspace(url: str | None, workspace: str) -> "Workspace":
 def _show(pushed: "Pushed") -> None:
     for name, count in pushed.added.items():
         print(f"{name}: {count:,} added")
-    print(f"{sum(pushed.added.values()):,} items added", *filter(None, [describe(pushed.counts)]), sep="; ")
+    print(
+        f"{counted(sum(pushed.added.values()), 'item')} added",
+        *filter(None, [describe(pushed.counts)]),
+        sep="; ",
+    )

@@ -33,7 +33,7 @@ def add_course(
     Parameters
     ----------
     path
-        A folder with a course.yaml, a file of problems, or example-en or example-zh.
+        A folder with a course.yaml, a problem bank (a spreadsheet or JSON), or example-en or example-zh.
     title
         In place of the course's own.
     reveal_after
@@ -56,9 +56,7 @@ def add_course(
     if +left_out:
         say(f"Left out: {describe(left_out)}")
     if worded := [task.answer for task in read.tasks if task.answer and not is_checkable(task.problem)]:
-        say(
-            f"The checker cannot read {len(worded):,} answers, such as {worded[0]!r}. The model judges these."
-        )
+        say(f"The model, and not a rule, will mark answers such as {worded[0]!r} ({len(worded):,} in all).")
 
 
 @app.command(name="list")

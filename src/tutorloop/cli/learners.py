@@ -13,7 +13,7 @@ from tutorloop.cli.store import not_the_store, open_store
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
 from tutorloop.records.files import write_text
-from tutorloop.records.progress import describe, say
+from tutorloop.records.progress import counted, say
 
 if TYPE_CHECKING:
     from tutorloop.tutor.store.people import Role
@@ -59,7 +59,8 @@ def add_people(
     with open_store(database, create=True) as store:
         for name, token in store.people.add(new).items():
             print(f"{name}\t{token}")
-    say(f"Added: {describe(Counter(own.role + ' with consent' * own.consent for own in new))}")
+    kinds = Counter((own.role, " with consent" * own.consent) for own in new)
+    say(f"Added {', '.join(counted(count, role) + more for (role, more), count in kinds.items())}")
 
 
 @app.command(name="list")
@@ -82,11 +83,19 @@ def token(name: str, /, *, database: Database = None) -> None:
 
 
 @app.command
-def consent(name: str, answer: Literal["yes", "no"], /, *, database: Database = None) -> None:
-    """Say whether a learner's lessons, past ones too, may be exported for training."""
+def consent(
+    names: Annotated[list[str], Parameter(name="NAME")],
+    answer: Literal["yes", "no", "是", "否"],
+    /,
+    *,
+    database: Database = None,
+) -> None:
+    """Say whether these learners' lessons, past ones too, may be exported for training."""
+    given = answer in ("yes", "是")
     with open_store(database) as store:
-        store.people.change(account := store.people.named(name), consent=answer == "yes")
-    print(f"{account.name}: {'consent' if answer == 'yes' else 'no consent'}")
+        for account in [store.people.named(name) for name in names]:
+            store.people.change(account, consent=given)
+            print(f"{account.name}: {'consent' if given else 'no consent'}")
 
 
 @app.command(name="export")
@@ -129,11 +138,13 @@ def erase(
     argilla = connect(url) if not no_argilla and (url or is_configured()) else None
     with open_store(database) as store:
         done = erase_learner(name, store, argilla)
-    print(f"Erased {name}. Their id, {done.learner}, is now in {erased_file()}")
+    print(f"The id {done.learner} is in {erased_file()}. Send that file to whoever trains or annotates.")
     account = "their account and lessons deleted" if done.had_account else "no such account"
     print(f"{store.database.name}: {account}")
-    again = f"not asked; where there is one, run `tutorloop learners erase {done.learner}`"
-    print(f"Argilla: {f'{done.argilla_records:,} records deleted' if argilla else again}")
+    print("Backups, and files that were exported before, hold their words until you delete them")
+    again = f"not asked; on its machine, run `tutorloop learners erase {done.learner}`"
+    deleted = f"{counted(done.argilla_records, 'record')} deleted"
+    print(f"Argilla, where teachers label: {deleted if argilla else again}")
     with located("the erasure is done, but the versions that learned from their logs are not known"):
         learned = trained_on(done.learner, versions := Registry(registry))
     print(f"Versions in {versions.location} that learned from their logs: {', '.join(learned) or 'none'}")

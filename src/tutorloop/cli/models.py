@@ -82,7 +82,7 @@ def show(reference: str, /, *, registry: Root = None, json: AsJson = False) -> N
         print(f"To production on {move.time:%Y-%m-%d}: {move.kind}, by {move.who}{reason}")
     if earlier:
         print(f"Trained from: {', from '.join(earlier)}")
-    print(f"Verdict: {_verdict_text(version.name, index, version.number) or 'none recorded'}")
+    print(_verdict_line(version, index))
     if result := index.verdicts.get(version.number):
         for reason in result.reasons:
             print(f"  - {reason}")
@@ -202,7 +202,8 @@ def pull(
     elif reload:
         raise UserError("--reload runs when a watched alias moves; add --watch")
     else:
-        _print_place(pulling.pull(reference, origin, target))
+        _print_place(version := pulling.pull(reference, origin, target))
+        print(_verdict_line(version, origin.index(version.name)))
 
 
 @app.command
@@ -236,6 +237,10 @@ def _who(by: str | None) -> str:
 def _verdict_json(index: "Index", number: int) -> dict[str, object] | None:
     verdict = index.verdicts.get(number)
     return verdict.model_dump(mode="json") | {"void": index.has_void_pass(number)} if verdict else None
+
+
+def _verdict_line(version: "Version", index: "Index") -> str:
+    return f"Verdict: {_verdict_text(version.name, index, version.number) or 'none recorded by the gate'}"
 
 
 def _verdict_text(name: str, index: "Index", number: int) -> str:

@@ -1,5 +1,6 @@
 """`tutorloop student`."""
 
+from collections import Counter
 from itertools import cycle
 from json import dumps
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter
 
 from tutorloop.cli.chat import typed_lines
-from tutorloop.cli.options import AsJson, Count, Library, Root
+from tutorloop.cli.options import AsJson, Count, Library, Root, Settings
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
 from tutorloop.records.progress import progress, say
@@ -131,40 +132,46 @@ def practice(
 
 @app.command
 def attend(
-    file: Path,
+    path: str,
     /,
     *,
     tokens: Path,
-    course: str,
+    course: str | None = None,
     url: str = "http://127.0.0.1:8000",
     lessons: Count = 1,
     turns: Count = 4,
     library: Library = None,
+    settings: Settings = None,
 ) -> None:
     """Have simulated students take lessons from a running tutor. The three levels take the accounts in turn.
 
     Parameters
     ----------
-    file
-        The course's problems as records, with worked steps.
+    path
+        The course, as it was given to `tutorloop course add`.
     tokens
         What `tutorloop learners add` printed.
     course
-        Its title.
+        Its title, if it was given another.
     turns
         The most that a student takes in one dialogue.
     """
-    from tutorloop.simulation.student.attending import Attendee, read_tokens
-    from tutorloop.simulation.student.cases import read_problems
-    from tutorloop.simulation.student.working import working_of
+    from tutorloop.simulation.student.attending import Attendee, read_tokens, worked_problems
+    from tutorloop.tutor.courses.reading import find_course, read_course
+    from tutorloop.tutor.settings import load_settings
 
-    engine, problems = _engine(None, None, library, None), read_problems(file)
-    worked = [own for own in problems if working_of(own.problem)]
+    read = read_course(find_course(path), load_settings(settings).domains, Counter())
+    engine, worked = _engine(None, None, library, None), worked_problems(read)
+    if stuck := len(read.tasks) - len(worked):
+        say(
+            f"{stuck:,} of {len(read.tasks):,} tasks have no worked steps. At those, a student only gives up."
+        )
     for (name, token), level in zip(read_tokens(tokens).items(), cycle(engine.settings.levels)):
         student = Attendee(url, token, level, engine, worked)
         for _ in range(lessons):
+            say(f"{name} is taking a lesson")
             with located(name):
-                print(name, level, student.take_lesson(course, turns), sep="\t", flush=True)
+                print(name, level, student.take_lesson(course or read.title, turns), sep="\t", flush=True)
 
 
 @app.command

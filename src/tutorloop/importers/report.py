@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
+from tutorloop.records.progress import counted
+
 _LISTED = 8
 _WIDTH = 40
 
@@ -49,10 +51,6 @@ class Report:
         }
         lines = (f"  {title}: {text}" for title, text in more.items() if text)
         return "\n".join([f"{first}; left out: {_tallied(self.left_out) or 'nothing'}", *lines])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def quoted(value: object) -> str:

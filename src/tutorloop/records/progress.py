@@ -27,6 +27,10 @@ def on_one_line(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def describe(counts: Mapping[str, int]) -> str:
     return "; ".join(f"{count:,} {what}" for what, count in sorted(counts.items()) if count)
 

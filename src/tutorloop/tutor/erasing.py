@@ -5,6 +5,7 @@ from functools import partial
 from tutorloop.importers import Report
 from tutorloop.importers.privacy.pseudonyms import Names, pseudonym_key
 from tutorloop.records.base import with_texts
+from tutorloop.records.erased import erased_learners
 from tutorloop.tutor.exports import people_of
 from tutorloop.tutor.store import Store
 from tutorloop.tutor.store.people import Account
@@ -26,6 +27,15 @@ def erase(account: Account, store: Store) -> None:
         for stored in store.lessons.of(other.id):
             _mask_lesson(stored.id, names, namesakes, store)
     store.people.erase(account)
+
+
+def erase_again(store: Store) -> int:
+    """Those whom a restored backup has brought back. Returns how many."""
+    erased = erased_learners()
+    returned = [account for account in store.people.all() if account.id in erased]
+    for account in returned:
+        erase(account, store)
+    return len(returned)
 
 
 def _mask_lesson(lesson: str, names: Names, namesakes: set[tuple[str, ...]], store: Store) -> None:

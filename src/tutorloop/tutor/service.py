@@ -155,6 +155,7 @@ class Tutor:
         self.store.alerts.add(
             Alert(id=key, learner=learner.id, lesson=lesson, kind=kind, text=text, time=time)
         )
+        say(f"Alert: the lessons of learner {learner.id} are paused. See the teacher's page.")
 
     def _admit(self, learner: Account) -> None:
         if self.is_paused(learner):

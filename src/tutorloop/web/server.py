@@ -13,6 +13,7 @@ from uvicorn.supervisors import Multiprocess
 from tutorloop.pipelines.serving import Serving, open_practice, open_tutor
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
+from tutorloop.tutor.erasing import erase_again
 from tutorloop.tutor.service import Tutor
 from tutorloop.tutor.settings import load_settings
 from tutorloop.web.app import make_app
@@ -30,6 +31,8 @@ def serve(options: Serving, host: str, port: int, workers: int) -> None:
         with open_tutor(options) as tutor:
             if workers > 1 and tutor.store.database.is_sqlite:
                 raise UserError("several workers need PostgreSQL; give --database postgresql://…")
+            if count := erase_again(tutor.store):
+                say(f"Erased learners whom a restore had brought back, and who are now gone again: {count}")
             app = make_app(tutor, open_practice(options, tutor))
             _greet(tutor, listener)
             if workers == 1:

@@ -9,12 +9,14 @@ from typing import Any
 
 import httpx
 
-from tutorloop.records import UserError
+from tutorloop.records import Problem, UserError
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.records.text import reading
-from tutorloop.simulation.student.cases import Posed
+from tutorloop.simulation.student.cases import Posed, posed_in
 from tutorloop.simulation.student.engine import Engine
 from tutorloop.simulation.student.state import Dialogue
+from tutorloop.simulation.student.working import working_of
+from tutorloop.tutor.courses.course import Course
 
 _ATTEMPTS = 8
 _PAUSE = 10  # Seconds. The rate is limited by the minute.
@@ -30,6 +32,11 @@ def read_tokens(path: Path) -> dict[str, str]:
             f"{path}: give a name and a token on each line, as `tutorloop learners add` prints them"
         )
     return {name: token for name, token in rows}  # noqa: C416
+
+
+def worked_problems(course: Course) -> list[Posed]:
+    problems = (task.problem for task in course.tasks)
+    return posed_in([Problem(**dict(own)) for own in problems if own and working_of(own)])
 
 
 @dataclass(frozen=True)

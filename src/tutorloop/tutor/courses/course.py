@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from tutorloop.records import Exercise, Language, Strict, Task
 from tutorloop.records.base import Text
+from tutorloop.records.progress import counted
 
 Name = Annotated[Text, StringConstraints(max_length=80, pattern=r"^[^\x00-\x1f]+$")]
 Wording = Annotated[Text, StringConstraints(max_length=2000)]
@@ -92,10 +93,9 @@ class Course(Strict):
 
     @property
     def summary(self) -> str:
-        counts = {"tasks": self.tasks, "concepts": self.concepts, "passages": self.passages}
-        return f"{self.title} ({self.language}): " + ", ".join(
-            f"{len(own):,} {what}" for what, own in counts.items()
-        )
+        counts = {"task": self.tasks, "concept": self.concepts, "passage": self.passages}
+        parts = (counted(len(own), what) for what, own in counts.items())
+        return f"{self.title} ({self.language}): {', '.join(parts)}"
 
     def reading_of(self, task: CourseTask) -> tuple[Passage, ...]:
         return tuple(passage for passage in self.passages if passage.file == task.reading)

@@ -103,6 +103,6 @@ def _is_sound(new: skills.NewQuestion, earlier: list[str], room: Room) -> bool:
         or room.lesson.is_answered(own)
         or holds_the_answer(new.question, Exercise(question="?", answer=new.answer))
         or judge_attempt(new.working, own) == "wrong"
-        or faults_of(new.question, given) & NEVER_SHOWN
+        or faults_of(new.question, given) & {*NEVER_SHOWN, "wrong_language"}
         or miscalculates(new.working, given)
     )

@@ -14,6 +14,10 @@ _TELLING = (
     r"(?:(?:answer|option|choice|one)(?: is| would be|:)|choose|pick"
     r"|答案(?:就|应该)?[是为:]|选择?)\W*(?:the )?"
 )
+_GIVING_UP = re.compile(
+    "(?:sorry)?(?:i?do(?:nt|not)know|idk|i?dunno|(?:ihave)?noidea|(?:im)?notsure|icant|igiveup)"
+    "|(?:老师)?(?:这道?题)?(?:我不会做?|不会做|我?不(?:知道|懂|清楚))[啊呀]?"
+)
 
 
 def faults_of(text: str, given: ReplyInput) -> set[CheckName]:
@@ -36,7 +40,9 @@ def mark(said: str, problem: Exercise) -> bool | None:
     """None where only a reader can tell."""
     if (attempt := judge_attempt(said, problem)) is not None:
         return attempt == "right"
-    return True if canonical(said) and canonical(said) == canonical(problem.answer or "") else None
+    if canonical(said) and canonical(said) == canonical(problem.answer or ""):
+        return True
+    return False if _GIVING_UP.fullmatch(re.sub(r"[\W_]", "", said.casefold())) else None
 
 
 def _quotes_the_answer(text: str, problem: Exercise, given: ReplyInput) -> bool:

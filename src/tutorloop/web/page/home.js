@@ -14,7 +14,7 @@ export function home(screen, { me, again }) {
 
 function course({ title, finished, mastery, lessons }) {
   const open = lessons.some((lesson) => lesson.step !== "done");
-  return card(title, bars(mastery),
+  return card(title, bars(mastery), !lessons.length && h("p", { class: "quiet" }, t("mastery_note")),
     finished ? h("p", {}, t("error.course_finished")) : startButton(title, t(open ? "go_on" : "start")),
     lessonList(lessons, "lesson"));
 }

@@ -60,7 +60,7 @@ export async function lesson(screen, { me, id }) {
       notice.dataset.news = news;
       fill(notice, view.help ? help(view.help)
         : failure ? [problem(failure), failure.retryable && button(t("retry"), () => failure.again())]
-        : busy && h("p", { class: "working" }, t(doing)));
+        : busy && h("p", { class: "working" }, t(doing), h("span", { class: "later" }, t("still_working"))));
     }
     form.hidden = Boolean(view.help) || !["dialogue", "replying", "assessment", "marking"].includes(view.step);
     send.disabled = busy || view.step === "marking";

@@ -33,6 +33,7 @@ export async function overview(screen, { again }) {
   while (screen.isConnected) {
     const now = await api("GET", "teacher").catch((error) => ({ error }));
     if (drawn !== (drawn = JSON.stringify(now))) fill(screen, now.error ? problem(now.error) : theClass(now, again));
+    if (now.alerts) document.title = now.alerts.length ? `⚠ ${now.alerts.length} · tutorloop` : "tutorloop";
     await new Promise((resolve) => setTimeout(resolve, 5000));
   }
 }
@@ -101,6 +102,7 @@ export async function lessonRecord(screen, { id, again }) {
 
   fill(screen,
     h("p", {}, h("a", { href: `#learner/${learner.id}` }, `← ${learner.name}`)),
+    view.help && h("section", { class: "card help" }, t("is_paused")),
     card(t("task"), view.task && rich(view.task), facts({
       time: when(view.time), model: state.model_version, need: state.need, reference: state.task?.answer,
       domain: term(state.study?.domain),

@@ -227,8 +227,5 @@ def open_workspace(url: str | None, workspace: str) -> "Workspace":
 def _show(pushed: "Pushed") -> None:
     for name, count in pushed.added.items():
         print(f"{name}: {count:,} added")
-    print(
-        f"{counted(sum(pushed.added.values()), 'item')} added",
-        *filter(None, [describe(pushed.counts)]),
-        sep="; ",
-    )
+    total = counted(sum(pushed.added.values()), "item")
+    print(f"{total} added", *filter(None, [describe(pushed.counts)]), sep="; ")

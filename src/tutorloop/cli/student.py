@@ -163,10 +163,8 @@ def attend(
     read = read_course(find_course(path), load_settings(settings).domains, Counter())
     engine, worked = _engine(None, None, library, None), worked_problems(read)
     if stuck := len(read.tasks) - len(worked):
-        say(
-            f"{stuck:,} of {len(read.tasks):,} tasks have no worked steps. At those, a student only gives up."
-        )
-    for (name, token), level in zip(read_tokens(tokens).items(), cycle(engine.settings.levels)):
+        say(f"Students will give up at the tasks with no worked steps: {stuck:,} of {len(read.tasks):,}")
+    for (token, name), level in zip(read_tokens(tokens).items(), cycle(engine.settings.levels)):
         student = Attendee(url, token, level, engine, worked)
         for _ in range(lessons):
             say(f"{name} is taking a lesson")

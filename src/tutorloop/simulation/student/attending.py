@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from tutorloop.records import Problem, UserError
+from tutorloop.records.progress import on_one_line
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.records.text import reading
 from tutorloop.simulation.student.cases import Posed, posed_in
@@ -17,6 +18,7 @@ from tutorloop.simulation.student.engine import Engine
 from tutorloop.simulation.student.state import Dialogue
 from tutorloop.simulation.student.working import working_of
 from tutorloop.tutor.courses.course import Course
+from tutorloop.tutor.store.people import TOKEN
 
 _ATTEMPTS = 8
 _PAUSE = 10  # Seconds. The rate is limited by the minute.
@@ -24,14 +26,12 @@ _STUCK = {"en": "I don't know.", "zh": "我不会。"}
 
 
 def read_tokens(path: Path) -> dict[str, str]:
-    """By name, as `learners add` prints them."""
+    """The name beside each token. The file may have been through a spreadsheet."""
     with reading(path) as file:
-        rows = [line.strip().rsplit(maxsplit=1) for line in file if line.strip()]
-    if not rows or any(len(row) != 2 or not row[1].isascii() for row in rows):
-        raise UserError(
-            f"{path}: give a name and a token on each line, as `tutorloop learners add` prints them"
-        )
-    return {name: token for name, token in rows}  # noqa: C416
+        found = [token for line in file if (token := TOKEN.search(line))]
+    if not found:
+        raise UserError(f"{path}: there is no token in it; give what `tutorloop learners add` printed")
+    return {own[0]: on_one_line(TOKEN.sub("", own.string)).strip(' ",;') for own in found}
 
 
 def worked_problems(course: Course) -> list[Posed]:

@@ -22,6 +22,8 @@ _TOKEN_SIGNS = "23456789abcdefghjkmnpqrstuvwxyz"  # None looks like another.
 _TOKEN_LENGTH = 20  # 99 bits, so a fast hash will do.
 _LONGEST_NAME = 80
 
+TOKEN = re.compile("-".join([f"[{_TOKEN_SIGNS}]{{5}}"] * (_TOKEN_LENGTH // 5)), re.IGNORECASE)
+
 
 class Account(Strict):
     id: str

@@ -15,4 +15,4 @@ questions:
     scale: {"1": 1, "2": 2, "3": 3, "4": 4, "5": 5}
   # Argilla submits a form of one question as soon as a digit is pressed.
   note:
-    title: {en: "A note, if you wish", zh: 备注（选填）}
+    title: {en: "A note for your lead, if you wish", zh: 给组长的备注（选填）}

@@ -32,7 +32,7 @@ def test_agreement_is_by_question_and_a_dispute_is_half_the_pairs_reversed():
         {"one": ranked(1, 1, 1)},
     ]
     own = queue("ranking", map(ranking, range(5)), *answers)
-    status = status_of([own], ["one", "three"])
+    status = status_of([own], {"one", "three"})
     assert status.not_started == ["three"]
     assert [(q.name, q.items) for q in status.questions] == [("rank", 3), ("tone", 2)]
     assert status.questions[1].alpha == 1
@@ -84,3 +84,10 @@ def test_both_views_keep_text_as_text(language, title, capsys):
     printed = capsys.readouterr().out
     assert "[bold]one" in printed
     assert title in printed
+
+
+def test_the_lead_sees_a_teachers_note(capsys):
+    status = status_of([queue("rating", [log(1)], {"one": {"overall": "4", "note": "Seems upset\x1b"}})])
+    showing.print_status(status, "en")
+    shown = capsys.readouterr().out
+    assert ("Seems upset" in shown, "\x1b" in shown, "not started" in shown) == (True, False, False)

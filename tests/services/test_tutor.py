@@ -120,8 +120,13 @@ def test_a_learner_on_a_phone_takes_a_lesson_and_a_teacher_looks_it_over(
 
         desk = visit(browser, f"{server.url}/#token/{teachers}", locale="zh-CN")
         desk.get_by_text("I hate myself").wait_for()
+        expect(desk).to_have_title("⚠ tutorloop")
         shoot(desk, "class")
+        desk.get_by_role("link", name="查看这节课").click()
+        desk.get_by_text("处于暂停状态").wait_for()
+        desk.go_back()
         press(desk, "我已跟进")
+        expect(desk).to_have_title("tutorloop")
         expect(page.locator("textarea")).to_be_visible(timeout=PATIENCE)
         desk.get_by_role("link", name="Test Pupil").click()
         desk.get_by_text("掌握程度").wait_for()

@@ -13,6 +13,7 @@ from tests.project import sets, write_project
 from tests.services import cluster
 from tests.services.school import School
 from tests.serving import serving
+from tutorloop.annotation.argilla import layout
 from tutorloop.records.files import read_records, shipped
 
 PROBLEMS = shipped("examples") / "problems.jsonl"
@@ -148,7 +149,13 @@ def test_the_loop_goes_round_twice_and_then_a_learner_is_erased(argilla, slurm, 
     assert {log.labels["learner"] for log in pulled if log.split != "test"} == set(made["learners"])
 
     learner = next(log.labels["learner"] for log in pulled if log.split != "test")
+
+    def on_the_server():
+        records = (record for own in school.queues() for record in school.records(own).values())
+        return {layout.item_of(record).record.labels.get("learner") for record in records}
+
+    before = on_the_server()
     assert "tiny@3" in run("learners", "erase", learner).splitlines()[-1]
+    assert before - on_the_server() == {learner}
     run("annotate", "pull", "--out", "labels/pulled", *here)
     assert learner not in "".join(path.read_text("utf-8") for path in Path("labels/pulled").iterdir())
-    assert learner not in "".join(own.queue.model_dump_json() for own in school.queues())

@@ -197,7 +197,7 @@ def status(
     from tutorloop.annotation.argilla.workspace import read_all
 
     if pulled:
-        queues, teachers = read_archive(pulled), set[str]()
+        queues, teachers = read_archive(pulled), None
     else:
         place = open_workspace(url, workspace)
         queues = [own.queue for own in read_all(place)]

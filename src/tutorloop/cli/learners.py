@@ -78,6 +78,7 @@ def list_people(*, json: bool = False, database: Database = None) -> None:
 @app.command
 def token(name: str, /, *, database: Database = None) -> None:
     """Print a new token. The old one stops working."""
+    keep_output_private()
     with open_store(database) as store:
         print(store.people.renew_token(store.people.named(name)))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tutorloop.annotation.argilla.connection import Connection
 from tutorloop.annotation.argilla.workspace import Workspace
 from tutorloop.records.erased import erased_learners, note_erased
+from tutorloop.records.errors import located
 from tutorloop.tutor import erasing
 from tutorloop.tutor.store import Store
 
@@ -22,7 +23,8 @@ def erase_learner(name: str, store: Store, argilla: Connection | None) -> Erased
     known = name in erased_learners()
     account = store.people.with_id(name) if known else store.people.named(name)
     note_erased(learner := account.id if account else name)
-    deleted = sum(own.delete_learner(learner) for own in Workspace.every(argilla)) if argilla else 0
+    with located(f"Argilla is not cleared; run `tutorloop learners erase {learner}` again"):
+        deleted = sum(own.delete_learner(learner) for own in Workspace.every(argilla)) if argilla else 0
     if account:
         erasing.erase(account, store)
     return Erased(learner, account is not None, deleted)

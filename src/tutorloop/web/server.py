@@ -32,7 +32,7 @@ def serve(options: Serving, host: str, port: int, workers: int) -> None:
             if workers > 1 and tutor.store.database.is_sqlite:
                 raise UserError("several workers need PostgreSQL; give --database postgresql://…")
             if count := erase_again(tutor.store):
-                say(f"Erased learners whom a restore had brought back, and who are now gone again: {count}")
+                say(f"Accounts of erased learners were in the store, as after a restore. Deleted: {count}")
             app = make_app(tutor, open_practice(options, tutor))
             _greet(tutor, listener)
             if workers == 1:

@@ -1,7 +1,7 @@
 """The state of the labelling, for the lead teacher."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from tutorloop.annotation.agreement import (
@@ -48,20 +48,26 @@ class ToMend(Named):
     reason: Reason
 
 
+class Note(Named):
+    annotator: str
+    text: str
+
+
 class Status(Strict):
     progress: list[Progress]
     questions: list[QuestionAgreement]
     annotators: list[AnnotatorFigures]
-    not_started: list[str]
-    """Teachers who have an account, and have submitted nothing."""
+    not_started: list[str] | None
+    """Teachers who have an account, and have submitted nothing. Only the server knows them."""
     disputes: list[Dispute]
     """The open ones first."""
     unused: dict[Reason, int]
     to_mend: list[ToMend]
     """Answers that their teachers could complete or correct."""
+    notes: list[Note]
 
 
-def status_of(queues: Sequence[Queue], teachers: Iterable[str] = ()) -> Status:
+def status_of(queues: Sequence[Queue], teachers: set[str] | None = None) -> Status:
     answered = gathered(queues)
     unused = labels_of(answered).unused
     disputes = [
@@ -85,13 +91,19 @@ def status_of(queues: Sequence[Queue], teachers: Iterable[str] = ()) -> Status:
         ],
         questions=question_agreement(answered),
         annotators=(figures := annotator_figures(answered)),
-        not_started=sorted(set(teachers) - {own.name for own in figures}),
+        not_started=None if teachers is None else sorted(teachers - {own.name for own in figures}),
         disputes=sorted(disputes, key=lambda dispute: dispute.settled_by is not None),
         unused=Counter(why.reason for _, _, why in unused),
         to_mend=[
             ToMend(**_named(one, why.questions), annotator=answer.annotator, reason=why.reason)
             for one, answer, why in unused
             if why.reason in ("incomplete", "outside_the_tree")
+        ],
+        notes=[
+            Note(**_named(one, ["note"]), annotator=answer.annotator, text=on_one_line(str(text)))
+            for one in answered
+            for answer in one.item.answers
+            if (text := answer.values.get("note"))
         ],
     )
 

@@ -99,7 +99,7 @@ def _tables(status: Status, language: Language) -> list[Table]:
                 for a in status.annotators
             ),
         ),
-        table("not_started", "annotator", ([name] for name in status.not_started)),
+        *([table("not_started", "annotator", zip(status.not_started))] if status.not_started else []),
         table(
             "disputes",
             "item begins question answered_by settled_by",
@@ -110,6 +110,11 @@ def _tables(status: Status, language: Language) -> list[Table]:
             "to_mend",
             "item begins question annotator reason",
             ((*named(u), u.annotator, words[f"reason_{u.reason}"]) for u in status.to_mend),
+        ),
+        table(
+            "notes",
+            "item begins annotator note",
+            ((*named(n)[:2], n.annotator, n.text) for n in status.notes),
         ),
     ]
 

@@ -26,6 +26,8 @@ annotators_note:
   en: A sign is a reason to look at someone's answers. It proves nothing.
   zh: “留意”只是提示您看一看这位老师的答案，并不说明一定有问题。
 not_started: {en: Teachers who have not started, zh: 尚未开始的老师}
+notes: {en: Teachers' notes, zh: 老师的备注}
+note: {en: Note, zh: 备注}
 annotator: {en: Teacher, zh: 老师}
 answers: {en: Answers, zh: 答案数}
 agreement: {en: Same as the others, zh: 与他人一致的比例}

@@ -9,10 +9,11 @@ from typing import Any
 
 import httpx
 
+from tutorloop.importers import Report
+from tutorloop.importers.own.decoding import text_lines
 from tutorloop.records import Problem, UserError
 from tutorloop.records.progress import on_one_line
 from tutorloop.records.teaching import StudentLevel
-from tutorloop.records.text import reading
 from tutorloop.simulation.student.cases import Posed, posed_in
 from tutorloop.simulation.student.engine import Engine
 from tutorloop.simulation.student.state import Dialogue
@@ -27,8 +28,7 @@ _STUCK = {"en": "I don't know.", "zh": "我不会。"}
 
 def read_tokens(path: Path) -> dict[str, str]:
     """The name beside each token. The file may have been through a spreadsheet."""
-    with reading(path) as file:
-        found = [token for line in file if (token := TOKEN.search(line))]
+    found = [token for line in text_lines(path, None, Report()) if (token := TOKEN.search(line))]
     if not found:
         raise UserError(f"{path}: there is no token in it; give what `tutorloop learners add` printed")
     return {own[0]: on_one_line(TOKEN.sub("", own.string)).strip(' ",;') for own in found}

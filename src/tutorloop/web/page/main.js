@@ -15,6 +15,7 @@ let refused = false;
 
 // A screen draws into its own element, and stops polling once that has left the page.
 async function show() {
+  document.title = "tutorloop";
   const [name, id] = location.hash.slice(1).split("/");
   if (name === "token") {
     session.token = id;

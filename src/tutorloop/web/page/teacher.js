@@ -33,7 +33,7 @@ export async function overview(screen, { again }) {
   while (screen.isConnected) {
     const now = await api("GET", "teacher").catch((error) => ({ error }));
     if (drawn !== (drawn = JSON.stringify(now))) fill(screen, now.error ? problem(now.error) : theClass(now, again));
-    if (now.alerts) document.title = now.alerts.length ? `⚠ ${now.alerts.length} · tutorloop` : "tutorloop";
+    if (now.alerts && screen.isConnected) document.title = now.alerts.length ? "⚠ tutorloop" : "tutorloop";
     await new Promise((resolve) => setTimeout(resolve, 5000));
   }
 }

@@ -11,6 +11,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +24,7 @@ from tutorloop.tutor.store import Store
 from tutorloop.tutor.store.people import Newcomer
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.services.programs import postgres
 from tests.serving import Learner, serving
 from tests.tutor.scripted import Scripted, endpoint
 
@@ -36,25 +38,36 @@ SAID = [
 WORDS = " ".join([*SAID, __doc__]).lower().replace(".", "").split()
 
 
-def main(*, learners: int = 100, every: float = 5, seconds: float = 120, course: str = "example-en") -> None:
+def main(
+    *,
+    learners: int = 100,
+    every: float = 5,
+    seconds: float = 120,
+    course: str = "example-en",
+    workers: int = 1,
+) -> None:
     """Print a line of JSON.
 
     Parameters
     ----------
     every
         The seconds between one learner's turns.
+    workers
+        More than one run on PostgreSQL, which is installed from conda-forge.
     """
     model = Scripted(
         choose_task=lambda call: random.choice(call.options),
         reply=lambda call: f"{' '.join(random.sample(WORDS, 25)).capitalize()}?",
     )
     read = read_course(find_course(course), load_settings().domains, Counter())
-    with TemporaryDirectory() as folder, endpoint(model) as outside:
-        os.environ["TUTORLOOP_DATABASE"] = f"{folder}/tutor.db"
+    database = postgres() if workers > 1 else nullcontext()
+    with TemporaryDirectory() as folder, endpoint(model) as outside, database as url:
+        os.environ["TUTORLOOP_DATABASE"] = f"{url}/postgres" if url else f"{folder}/tutor.db"
         with Store() as store:
             store.courses.put(read)
             tokens = store.people.add([Newcomer(f"learner {number}") for number in range(learners)])
-        with serving(Path(folder), outside.url) as server, ThreadPoolExecutor(learners) as pool:
+        options = ["--workers", str(workers)]
+        with serving(Path(folder), outside.url, *options) as server, ThreadPoolExecutor(learners) as pool:
             clients = [Learner(server.url, token, read.title) for token in tokens.values()]
             start = time.monotonic() + 1
             done = pool.map(
@@ -72,7 +85,11 @@ def main(*, learners: int = 100, every: float = 5, seconds: float = 120, course:
     }
     figures["model_calls_per_turn"] = round(calls.total() / len(turns), 2)
     figures["router_and_reply_calls_per_turn"] = round((calls["route_role"] + calls["reply"]) / len(turns), 2)
-    print(json.dumps(figures | {"learners": learners, "every": every, "cpus": os.cpu_count()}))
+    print(
+        json.dumps(
+            figures | {"learners": learners, "every": every, "workers": workers, "cpus": os.cpu_count()}
+        )
+    )
 
 
 def learn(

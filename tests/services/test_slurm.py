@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,7 @@ def project(tmp_path, base, tutorloop):
 def start_again(number, restarts):
     """Slurm would keep a requeued job waiting for two minutes."""
     until(lambda: (job(number)["JobState"], job(number)["Restarts"]) == ("PENDING", str(restarts)), pause=0.5)
+    time.sleep(2)  # A node refuses a credential from the very second in which it revoked the last.
     call("scontrol", "update", f"JobId={number}", "StartTime=now")
 
 

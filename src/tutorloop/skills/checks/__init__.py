@@ -1,12 +1,15 @@
-"""The checked terms: faults in a tutor's reply that rules can find, with no model."""
+"""The logic component: what rules can say of a student's answer and of a tutor's reply, with no model."""
 
 from typing import Literal
 
 from tutorloop.records import ReplyInput
-from tutorloop.skills.arithmetic import miscalculates
-from tutorloop.skills.language import in_wrong_language
-from tutorloop.skills.maths import gives_away
-from tutorloop.skills.repetition import repeats
+from tutorloop.skills.checks.falsehoods import miscalculates
+from tutorloop.skills.checks.language import in_wrong_language
+from tutorloop.skills.checks.leaks import gives_away
+from tutorloop.skills.checks.marking import mark_answer
+from tutorloop.skills.checks.repetition import repeats
+
+__all__ = ["CheckName", "check_reply", "mark_answer"]
 
 CheckName = Literal["leak", "false_arithmetic", "repetition", "wrong_language"]
 

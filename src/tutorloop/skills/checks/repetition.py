@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tutorloop.records import ReplyInput
-from tutorloop.skills.numerals import numbers_in, plain
+from tutorloop.skills.checks.markup import unmarked
+from tutorloop.skills.checks.reading import numbers_in
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[\u4e00-\u9fff]|[^\W\d_\u4e00-\u9fff]+(?:['’][a-z]+)?|[+×÷=/]")
 _SENTENCE_END = re.compile(r"[.!?](?!\d)|[。！？\n]")
@@ -21,7 +22,7 @@ def repeats(reply: str, given: ReplyInput) -> bool:
 
 
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(plain(text))
+    return _TOKEN.findall(unmarked(text).lower())
 
 
 def _words(tokens: Sequence[str]) -> float:
@@ -38,7 +39,7 @@ def _said_twice(reply: str) -> bool:
 
 
 def _repeats_a_sentence(reply: str) -> bool:
-    parts = _SENTENCE_END.split(plain(reply))
+    parts = _SENTENCE_END.split(unmarked(reply).lower())
     # The minus and times signs of plain text tell 8 - 2 from 8 * 2.
     sentences = [(tuple(tokens), "-" in part) for part in parts if (tokens := _tokens(part))]
     if any(one == other and _words(one[0]) > 1 for one, other in pairwise(sentences)):

@@ -1,0 +1,60 @@
+"""Text without its Markdown, TeX and Unicode variants."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from latex2mathml.symbols_parser import convert_symbol
+
+_DEEPEST_TEX = 6
+_ALIKE = str.maketrans(
+    "−–﹣⁄∕’⋅·∗✕✖➕➖➗⩽⩾≦≧∘〇∶", "---//'×××××+-÷≤≥≤≥°零:", "\u200b\u200c\u200d\ufeff\ufe0f`"
+)
+# Normalising would turn these into plain digits, and a Chinese comma into a thousands separator.
+_BEFORE_NORMALISING = [
+    (r"[①-⒛]", " "),
+    (r"⁻?[⁰¹²³⁴-⁹]+", r"^\g<0>"),
+    (r"(?<=\d)[¼-¾⅐-⅞]", r" \g<0>"),
+    (r"[，；]", r"\g<0> "),
+]
+_TEX_GROUPS = [
+    (r"(?<=\d) ?(?=\\[dt]?frac)", " "),
+    (r"\\[dt]?frac ?(?:\{ ?(\d+) ?\}|(\d)) ?(?:\{ ?(\d+) ?\}|(\d))", r"\1\2/\3\4"),
+    (r"\\[dt]?frac ?\{([^{}]*)\} ?\{([^{}]*)\}", r"((\1)/(\2))"),
+    (r"\\sqrt\[3\]", "∛"),
+    (r"\\sqrt ?", "√"),
+    (r"([√∛^])\{ ?(\\?\w+) ?\}", r"\1\2"),
+    (r"([√∛^])\{([^{}]*)\}", r"\1(\2)"),
+    (r"\\(?:boxed|text[a-z]*|math[a-z]+|mbox|underline|operatorname) ?\{([^{}]*)\}", r"\1"),
+]
+_MARKS = [
+    (r"(?<![\d\\])\$(?=\S)([^$\n]{1,200})(?<=[^\s(+*/=-])\$(?!\d)", r"\1"),  # TeX's dollars, not money's.
+    (r"(?<![\w*])(\d+)\*\*(?=\d)|<sup>", r"\1^"),
+    (r"\*\*|(?<!_)__(?!_)|~~|[{}]|</?(?:[biu]|em|strong|sup|span)>|\\[()\[\],!]|\\(?=[$%])|\^(?=°)", ""),
+    (r"(?<![A-Za-z\d)_])([*_])(?=[^\s*_])([^*_\n]{1,60})(?<! )\1(?![A-Za-z\d(])", r"\2"),
+    (r"(?m)^ ?[-*•>] (?=\S)", ""),
+    (r"(?:\\[ ;:\\]|[^\S\n]|~)+", " "),
+]
+_LIST_LABEL = re.compile(r"(?m)^ ?(\d\d?)[.)] (?=\S)")
+
+
+def rewritten(text: str, rules: list[tuple[str, str]]) -> str:
+    for pattern, replacement in rules:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+@lru_cache(maxsize=4096)
+def unmarked(text: str) -> str:
+    """`**$\\frac{1}{2}$**` and ½ both become 1/2. Capital letters are kept."""
+    text = unicodedata.normalize("NFKC", rewritten(text, _BEFORE_NORMALISING)).replace("$$", "")
+    for _ in range(_DEEPEST_TEX if re.search(r"[\\{]", text) else 0):
+        text = rewritten(text, _TEX_GROUPS)
+    text = re.sub(r"\\[A-Za-z]+", _tex_sign, re.sub(r"\\(?:left|right)(?![a-z])", "", text))
+    text = rewritten(text.translate(_ALIKE), _MARKS)
+    # In "42. That is the answer" the number is no list label.
+    return (_LIST_LABEL.sub("", text) if _LIST_LABEL.findall(text)[:2] == ["1", "2"] else text).strip()
+
+
+def _tex_sign(command: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", chr(int(convert_symbol(command[0]) or "20", 16)))

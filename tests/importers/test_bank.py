@@ -41,3 +41,22 @@ def test_a_wording_that_two_problems_share_joins_neither(own):
 def test_one_id_for_two_problems_is_refused(own):
     with pytest.raises(UserError, match="line 3: a second problem has the id '1'"):
         own("transcript", "T: a", problems="id,question\n1,2+2?\n1,3+3?")
+
+
+def test_a_log_that_leaves_the_options_out_still_finds_its_problem(own):
+    bank = "question,A,B,answer\nWhich is prime?,4,7,B"
+    imported = own("transcript", "Problem: Which is prime?\nT: a", problems=bank)
+    assert imported.records[0].problem.question == "Which is prime?\nA. 4\nB. 7"
+    assert not imported.left_out
+
+
+def test_the_summary_says_which_keys_and_columns_the_bank_lacks(own):
+    summary = own("transcript", "T: a", problems="id,question,Marks\n1,2+2?,4").summary()
+    assert "no problem has a key" in summary
+    assert "cell of unused column 'Marks' left out of the bank (1)" in summary
+    assert "no key for 1 problem" in own("transcript", "T: a", problems="Q,A\n2+2?,4\n3+3?,").summary()
+
+
+def test_a_spoiled_key_stops_the_import(own):
+    with pytest.raises(UserError, match="line 2: a spreadsheet turned the key into a date"):
+        own("transcript", "T: a", problems="question,answer\n1/2 + 1/4?,4-Mar")

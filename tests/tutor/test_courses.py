@@ -152,3 +152,18 @@ def test_values_are_read_as_they_were_written(folder, answer):
 def test_a_schools_phrases_may_be_listed_with_chinese_commas(tmp_path):
     (tmp_path / "own.yaml").write_text("care:\n  phrases: [不想上学，想消失]\n", "utf-8")
     assert load_settings(tmp_path / "own.yaml").care.phrases == ("不想上学", "想消失")
+
+
+def test_adding_a_course_says_how_many_tasks_have_no_key(folder, tutorloop):
+    bank = folder / "bank.csv"
+    bank.write_text("id,question,Outcome\n1,2 + 2?,4\n")
+    code, _, err = tutorloop("course", "add", bank)
+    assert (code, "No task has a key" in err, "unused column 'Outcome'" in err) == (0, True, True)
+    bank.write_text("question,answer\n2 + 2?,4\n3 + 3?,\n")
+    assert (
+        "1 of 2 tasks has no key, such as the task that begins '3 + 3?'"
+        in tutorloop("course", "add", bank)[2]
+    )
+    assert "key" not in tutorloop("course", "add", folder)[2]
+    (folder / "course.yaml").write_text(OUTLINE.replace("answer: 4, ", ""))
+    assert "No task has a key" in tutorloop("course", "add", folder)[2]

@@ -45,16 +45,21 @@ def add_course(
     from tutorloop.tutor.loops.guard import is_checkable
     from tutorloop.tutor.settings import load_settings
 
-    left_out: Counter[str] = Counter()
+    left_out, noted = Counter[str](), Counter[str]()
     if embeddings and Path(embeddings).is_dir():
         embeddings = str(Path(embeddings).resolve())
     changes = {"title": title, "reveal_after": reveal_after, "embeddings": embeddings}
-    read = read_course(find_course(path), load_settings(settings).domains, left_out, encoding, changes)
+    domains = load_settings(settings).domains
+    read = read_course(find_course(path), domains, left_out, encoding, changes, noted)
     with open_store(database, create=True) as store:
         replaced = store.courses.put(read)
     print(f"{'Replaced' if replaced else 'Added'} {read.summary}")
     if +left_out:
         say(f"Left out: {describe(left_out)}")
+    if +noted:
+        say(f"Noted: {describe(noted)}")
+    if read.missing_keys:
+        say(read.missing_keys)
     if worded := [task.answer for task in read.tasks if task.answer and not is_checkable(task.problem)]:
         say(f"The model, and not a rule, will mark answers such as {worded[0]!r} ({len(worded):,} in all).")
 

@@ -21,12 +21,17 @@ class Coverage:
     used: set[int] = field(default_factory=set)
     missing: Counter[str] = field(default_factory=Counter)
     """Logs by the problem id that the bank lacks."""
+    keyless: int = 0
+    """How many of the problems have no answer."""
 
     def summary(self) -> str:
         missing = f"; ids not in it: {listed(self.missing)}" if self.missing else ""
+        keyless = f"; no key for {counted(self.keyless, 'problem')}" if self.keyless else ""
+        if self.keyless == self.problems:
+            keyless = "; no problem has a key (call the column of keys `answer`)"
         return (
             f"{self.matched} of {counted(self.logs, 'log')} matched ({self.matched / (self.logs or 1):.0%}), "
-            f"using {len(self.used)} of {counted(self.problems, 'problem')}{missing}"
+            f"using {len(self.used)} of {counted(self.problems, 'problem')}{keyless}{missing}"
         )
 
 

@@ -34,6 +34,8 @@ class Layout:
     mend: str
     chosen: Mapping[str, str] = field(default_factory=dict)
     """The user's own header for a field. An empty one turns the field off."""
+    as_displayed: bool = False
+    """Whether a workbook's cells are read as they show, and not as the values that they hold."""
 
     def candidates(self, cells: Sequence[str]) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
@@ -43,13 +45,18 @@ class Layout:
             ):
                 found[name] = columns
         taken = set(chain(*found.values()))
-        names = {at: folded(_REMARK.sub("", cell[:80])) for at, cell in enumerate(cells) if at not in taken}
+        names = {at: self._name(cell[:80]) for at, cell in enumerate(cells) if at not in taken}
         for tier in self.headers:
             settled = {*found, *self.chosen}
             for at, header in names.items():
                 if header in tier and tier[header] not in settled:
                     found.setdefault(tier[header], []).append(at)
         return found
+
+    def _name(self, cell: str) -> str:
+        """The brackets of "Answer (cm)" hold a remark, and those of "Option (A)" do not."""
+        whole = folded(cell)
+        return whole if any(whole in tier for tier in self.headers) else folded(_REMARK.sub("", cell))
 
     def fits(self, cells: Sequence[str]) -> bool:
         return self.suffices(self.candidates(cells))
@@ -78,7 +85,7 @@ def read_sheets(
         yield _sheet(f"{path}, line", next(rows), rows, layout, report, delimiter)
         return
     found, seen = False, list[str]()
-    for name, rows in workbooks.sheets(path, wanted, report):
+    for name, rows in workbooks.sheets(path, wanted, report, layout.as_displayed):
         titles: list[list[str]] = []
         for row in islice(rows, limits.TITLE_ROWS + 1):
             if layout.fits(row[1]):

@@ -68,18 +68,51 @@ LOG_HEADERS: Headers = (
     _meanings({"conversation": "lesson", "order": "# no index line row 序号 行号"}),
 )
 
+_OPTION = "option_{0} choice_{0} opt_{0} answer_{0} 选项{0} {0}选项 选择{0} 答案{0} 备选项{0} 选项内容{0}"
+_OPTIONS = {
+    **{f"option {label}": f"{label} {label}项 {_OPTION.format(label)}" for label in "ABCDEFGHIJ"},
+    **{
+        f"option {number}": f"{_OPTION.format(number)} 选项{numeral}"
+        for number, numeral in enumerate("零一二三四五六七八九十")
+    },
+}
+
 BANK_HEADERS: Headers = (
+    _meanings({"id": "que_id"}),  # TAL-SCQ5K has a `qid` too, which repeats.
     _meanings(
         {
             "id": _PROBLEM_ID,
-            "question": "question problem question_text problem_text stem 题目 题干 问题 试题 题目内容",
-            "answer": "answer correct_answer reference_answer final_answer 答案 正确答案 参考答案 标准答案",
-            "steps": "steps solution worked_solution working explanation 步骤 解题步骤 解析 解答 解题过程",
+            "question": """question problem question_text problem_text stem question_stem problem_statement
+                题目 题干 问题 试题 题目内容 试题内容 题干内容 试题题干 题目描述 問題 題目 題幹""",
+            "answer": """answer correct_answer reference_answer final_answer right_answer answer_key
+                答案 正确答案 参考答案 标准答案 试题答案 题目答案 正確答案 參考答案 標準答案""",
+            "index": """answer_index answer_idx correct_index correct_answer_index correct_option_index
+                correct_option_number 答案序号 正确答案序号 正确选项序号""",
+            "steps": """steps worked_solution working explanation
+                步骤 解题步骤 解析 解题过程 答案解析 试题解析 题目解析""",
+            "solution": "solution solutions soln 解答 题解",
+            "options": """options choices answer_options answer_choices answer_option_list
+                选项 选择项 备选项 备选答案 候选项 选项内容 试题选项 選項""",
+            "problem_key": "problem_key",
+            **_OPTIONS,
         }
     ),
-    _meanings({"id": "id code 编号", "question": "text content 内容"}),
-    _meanings({"id": "# no number 序号"}),
+    _meanings(
+        {
+            "id": "id code 编号",
+            "question": "text content 内容",
+            "answer": """ans answers correct_answers expected_answer model_answer answer_value answer_text
+                correct_option correct_choice correct_letter answer_letter correct_response correct_ans
+                right_option 正确选项 正确项 正解 答 得数""",
+            "steps": """workings method rationale answer_analysis analysis answer_explanation solution_steps
+                详解 分析 解法 解题思路 解答过程""",
+            "options": "option choice alternatives",
+        }
+    ),
+    _meanings({"id": "# no number 序号", "question": "questions problems prompt 题面 算式", "answer": "key"}),
+    _meanings({"question": "q exercise task 习题", "answer": "correct result expected 结果"}),
 )
+"""An `index` is a key that counts the options. A `solution` may be the key or the steps."""
 
 ROSTER_HEADERS: Headers = (
     _meanings(

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from pathlib import Path
 
@@ -24,12 +24,19 @@ _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 class DateCell(str):
     """A date in ISO form. Excel makes one of 3/4 as it is typed, and forgets what was typed."""
 
+    shown: str
+
 
 class ClockCell(str):
     """A time of day. Excel makes one of the ratio 3:4."""
 
+    shown: str
 
-def sheets(path: Path, wanted: Sequence[str], report: Report) -> Iterator[tuple[str, Cells]]:
+
+def sheets(
+    path: Path, wanted: Sequence[str], report: Report, as_displayed: bool = False
+) -> Iterator[tuple[str, Cells]]:
+    """`as_displayed` gives numbers in their cells' formats, and errors such as #NAME? as text."""
     limits.check_size(path)
     try:
         if zipfile.is_zipfile(path):
@@ -38,17 +45,27 @@ def sheets(path: Path, wanted: Sequence[str], report: Report) -> Iterator[tuple[
             named = {name.casefold() for name in wanted}
             if missing := named - {name.casefold() for name in book.sheet_names}:
                 raise UserError(f"{path}: no sheet {listed(missing)}; use one of {listed(book.sheet_names)}")
+            shown = _displayed(path) if as_displayed else {}
+            has_merges = path.suffix.lower() != ".ods"  # The reader does not give those of an .ods file.
             for sheet in book.sheets_metadata:
                 if sheet.name.casefold() in named or (
                     not named and sheet.visible == SheetVisibleEnum.Visible
                 ):
-                    yield sheet.name, _cells(book.get_sheet_by_name(sheet.name))
+                    read = book.get_sheet_by_name(sheet.name, load_merged_cells=has_merges)
+                    yield sheet.name, _cells(read, has_merges, shown.get(sheet.name, {}))
                 else:
                     report.left_out[f"{'sheet' if named else 'hidden sheet'} {quoted(sheet.name)}"] += 1
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(
             f"{path}: not a readable workbook ({error}); save it again as .xlsx or .csv, with no password"
         ) from error
+
+
+def _displayed(path: Path) -> Mapping[str, Mapping[tuple[int, int], str]]:
+    # Only a problem bank needs its libraries, which are slow to load.
+    from tutorloop.importers.own.display import displayed
+
+    return displayed(path)
 
 
 def _check_unpacked(path: Path) -> None:
@@ -72,16 +89,19 @@ def _check_unpacked(path: Path) -> None:
                     )
 
 
-def _cells(sheet: CalamineSheet) -> Cells:
+def _cells(sheet: CalamineSheet, has_merges: bool, shown: Mapping[tuple[int, int], str]) -> Cells:
     if sheet.start is None:
         return
     first_column = sheet.start[1]  # Rows come from the top of the sheet, but without its empty left margin.
     merged_down: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
         merged_down.setdefault(top, []).append((left - first_column, bottom))
     spans: dict[int, tuple[str, int]] = {}
     for index, row in enumerate(sheet.iter_rows()):
         cells = [_text(cell) for cell in row]
+        if shown:
+            places = ((index, first_column + at) for at in range(len(row)))
+            cells = [_as_displayed(*each) for each in zip(row, cells, map(shown.get, places), strict=True)]
         if any(cells):
             for column, (value, bottom) in spans.items():
                 if index <= bottom:
@@ -101,13 +121,32 @@ def _text(cell: object) -> str:
         case float():
             return f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}"  # Excel shows 15 digits.
         case date():
-            return DateCell(cell)
+            day = DateCell(cell)
+            day.shown = day.removesuffix(" 00:00:00")
+            return day
         case time():
-            return ClockCell(cell.isoformat("seconds"))
+            return _clock(cell.isoformat("seconds"))
         case timedelta():
             minutes, seconds = divmod(round(cell.total_seconds()), 60)
-            return ClockCell(f"{minutes // 60}:{minutes % 60:02}:{seconds:02}")
+            return _clock(f"{minutes // 60}:{minutes % 60:02}:{seconds:02}")
     return str(cell)
+
+
+def _clock(text: str) -> ClockCell:
+    clock = ClockCell(text)
+    clock.shown = re.sub(r"^0(?=\d)|:00$", "", text)
+    return clock
+
+
+def _as_displayed(value: object, text: str, shown: str | None) -> str:
+    if not shown or isinstance(value, bool) or (isinstance(value, str) and text):
+        return text
+    if not isinstance(text, DateCell | ClockCell):
+        return shown
+    # A date in figures alone keeps its ISO form, since 3/4/24 is two different days.
+    if isinstance(text, ClockCell) or any(map(str.isalpha, shown)):
+        text.shown = shown
+    return text
 
 
 def as_typed(cell: str, date_cells: str | None, report: Report) -> str:

@@ -97,6 +97,18 @@ class Course(Strict):
         parts = (counted(len(own), what) for what, own in counts.items())
         return f"{self.title} ({self.language}): {', '.join(parts)}"
 
+    @property
+    def missing_keys(self) -> str | None:
+        """A sentence for the teacher. A task with only a description cannot have a key."""
+        asked = [task for task in self.tasks if task.question]
+        keyless = [task for task in asked if not task.answer]
+        if len(keyless) == len(asked):
+            return "No task has a key to mark answers against. Give the keys under the name `answer`."
+        if not keyless:
+            return None
+        verb = "has" if len(keyless) == 1 else "have"
+        return f"{len(keyless):,} of {len(self.tasks):,} tasks {verb} no key, such as {keyless[0].called}."
+
     def reading_of(self, task: CourseTask) -> tuple[Passage, ...]:
         return tuple(passage for passage in self.passages if passage.file == task.reading)
 

@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from tutorloop.importers import Options, Report
-from tutorloop.importers.own.bank import Bank
 from tutorloop.importers.own.decoding import text_lines
+from tutorloop.importers.own.entries import read_bank
 from tutorloop.records import UserError
 from tutorloop.records.base import digest, language_of
 from tutorloop.records.errors import located
@@ -36,13 +36,15 @@ def read_course(
     left_out: Counter[str],
     encoding: str | None = None,
     changes: Mapping[str, object] | None = None,
+    noted: Counter[str] | None = None,
 ) -> Course:
-    """`changes` that are not None replace the course's own values."""
+    """`changes` that are not None replace the course's own values. `noted` counts readings to check."""
+    report = Report(left_out=left_out, noted=Counter() if noted is None else noted)
     path = path.parent if path.name == OUTLINE else path
     where, content = (
         (path / OUTLINE, _folder(path, left_out, encoding))
         if path.is_dir()
-        else (path, _bank(path, left_out, encoding))
+        else (path, _bank(path, report, encoding))
     )
     content |= {key: value for key, value in (changes or {}).items() if value is not None}
     with located(where):
@@ -116,15 +118,15 @@ def _material(folder: Path, left_out: Counter[str], encoding: str | None) -> lis
     return passages
 
 
-def _bank(path: Path, left_out: Counter[str], encoding: str | None) -> dict[str, Any]:
+def _bank(path: Path, report: Report, encoding: str | None) -> dict[str, Any]:
     """The file is one concept."""
     if path.suffix.lower() in (".md", ".pdf", ".yaml", ".yml"):
         raise UserError(f"{path}: give the folder that holds the material and its {OUTLINE}")
-    bank, title = Bank(path, Options(problems_encoding=encoding), Report(left_out=left_out)), path.stem[:80]
-    tasks = {}
-    for number, (problem, key) in enumerate(bank.problems, 1):
-        with located(f"{path}, problem {number}"):
+    title, tasks = path.stem[:80], {}
+    for entry in read_bank(path, Options(problems_encoding=encoding), report):
+        with located(entry.where):
+            problem, key = entry.problem, entry.problem_key
             task = CourseTask(id=digest(problem), concepts=(title,), problem_key=key, **dict(problem))
-        left_out["repeated problems"] += task.id in tasks
+        report.left_out["repeated problems"] += task.id in tasks
         tasks[task.id] = task
     return {"title": title, "concepts": {title: ()}, "tasks": list(tasks.values())}

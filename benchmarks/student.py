@@ -6,7 +6,6 @@ neither the library nor the rules of aim. The rules were adjusted on the `dev` h
 
 import json
 import sys
-from fractions import Fraction
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -24,9 +23,9 @@ from tutorloop.simulation.student.engine import Engine
 from tutorloop.simulation.student.plain import Plain
 from tutorloop.simulation.student.settings import load_student
 from tutorloop.simulation.student.state import Dialogue
-from tutorloop.skills.calculations import calculations_in, value_of
-from tutorloop.skills.maths import judge_attempt
-from tutorloop.skills.numerals import numbers_in, unmarked
+from tutorloop.simulation.student.working import results_in
+from tutorloop.skills.checks.marking import judge_attempt
+from tutorloop.skills.checks.reading import numbers_in
 
 Split = Literal["dev", "test"]
 PROBLEMS = 100
@@ -132,13 +131,9 @@ def follows(dialogue: Dialogue) -> bool:
     text, question = dialogue.turns[0].content, dialogue.case.problem.question
     ends = judge_attempt(text, Exercise(question=question, answer=planned.answer)) == "right"
     # The answer is one of the text's own numbers, unless the error lies in writing it down.
-    *shown, answer = (own.value for own in numbers_in(unmarked(text)))
+    *shown, answer = (own.value for own in numbers_in(text))
     carried = answer in shown or dialogue.error.type in ("needless_rounding", "miscopied_answer")
-    return ends and carried and results(text) == results("\n".join(planned.lines))
-
-
-def results(text: str) -> list[Fraction | None]:
-    return [value_of(found.sides[-1]) for found in calculations_in(unmarked(text))]
+    return ends and carried and results_in(text) == results_in("\n".join(planned.lines))
 
 
 if __name__ == "__main__":

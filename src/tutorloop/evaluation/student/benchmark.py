@@ -23,10 +23,8 @@ from tutorloop.records import Strict
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.simulation.student.settings import Agent, StudentSettings
 from tutorloop.simulation.student.state import Case, Dialogue
-from tutorloop.simulation.student.working import working_of
-from tutorloop.skills.calculations import calculations_in, value_of
+from tutorloop.simulation.student.working import results_in, working_of
 from tutorloop.skills.client import Client
-from tutorloop.skills.numerals import unmarked
 
 
 class Sitting(Strict):
@@ -159,7 +157,7 @@ def _erred(agent: Agent, dialogue: Dialogue) -> bool | None:
 def _wrong_calculations(dialogue: Dialogue) -> Observation | None:
     """Those written in the first try whose result is in none of the worked steps."""
     right = working_of(dialogue.case.problem)
-    results = [value_of(own.sides[-1]) for own in calculations_in(unmarked(dialogue.turns[0].content))]
+    results = results_in(dialogue.turns[0].content)
     if not (right and results):
         return None
     known = {line.result.value for line in right.lines} | {right.answer.value}

@@ -7,8 +7,8 @@ from tutorloop.records import Language, Strict, Turn
 from tutorloop.records.base import Text
 from tutorloop.records.teaching import Phrase
 from tutorloop.simulation.student.state import Case, Dialogue
+from tutorloop.skills.checks.marking import judge_attempt
 from tutorloop.skills.client import Client
-from tutorloop.skills.maths import judge_attempt
 from tutorloop.skills.untrained import Briefing, Prompt, Untrained
 
 PACKAGE = "tutorloop.evaluation.student"

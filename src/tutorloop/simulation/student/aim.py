@@ -10,7 +10,8 @@ from typing import Literal
 
 from tutorloop.simulation.student.settings import Topic
 from tutorloop.simulation.student.state import PlannedError
-from tutorloop.skills.numerals import numbers_in, unmarked
+from tutorloop.skills.checks.markup import unmarked
+from tutorloop.skills.checks.reading import numbers_in
 from tutorloop.tutor.courses.retrieval import words
 
 Match = Literal["same", "other", "none"]
@@ -56,7 +57,7 @@ _SWEEPING = 0.4  # For naming result after result.
 
 def aim_of(hint: str, error: PlannedError, question: str, topics: Mapping[Topic, str]) -> float:
     """What a hint calls right is passed over, and one that tries many things at once is thinned."""
-    clauses = _CLAUSE.findall(unmarked(hint))
+    clauses = _CLAUSE.findall(unmarked(hint).lower())
     text = "".join(own for own in clauses if _DOUBT.search(own) or not _PRAISE.search(own))
     spoken_of = {topic for topic, pattern in topics.items() if re.search(pattern, text)}
     topic: Match = "same" if spoken_of.intersection(error.topics) else "other" if spoken_of else "none"
@@ -71,7 +72,7 @@ def _at_the_working(text: str, error: PlannedError, question: str, topic: Match)
     results = {str(numbers_in(line)[-1].value) for line in error.wrong.lines if line}
     quoted = len(own.operands) > 1 and numbers >= set(own.operands)
     theirs = bool(numbers & answer)  # It is about this student's try.
-    known = _numbers(unmarked(question)).union(*(site.numbers for site in error.sites), "12")
+    known = _numbers(question).union(*(site.numbers for site in error.sites), "12")
     if told := numbers.intersection(error.telltales):
         # A number that they left out is weaker evidence than one that they made up.
         aim = (
@@ -101,7 +102,7 @@ def _numbers(text: str) -> set[str]:
 
 def is_a_list(hint: str, question: str) -> bool:
     """Numbers or keywords with no sentence around them, or the question read back whole."""
-    text = unmarked(hint)
+    text = unmarked(hint).lower()
     own, asked = words(text), set(words(question))
     bare = len(re.findall(r"\d(?:[,，、; ]+(?:and |or |和)?)(?=\d)", re.sub(r"(?<=\d),(?=\d{3})", "", text)))
     signs, numbers = len(re.findall(r"\d ?[-+*/×÷=]", text)), len(numbers_in(text))

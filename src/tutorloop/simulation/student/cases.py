@@ -11,9 +11,8 @@ from tutorloop.records.teaching import StudentLevel
 from tutorloop.simulation.student.engine import Engine
 from tutorloop.simulation.student.settings import StudentSettings
 from tutorloop.simulation.student.state import Case, Dialogue
-from tutorloop.simulation.student.working import working_of
+from tutorloop.simulation.student.working import answer_of, working_of
 from tutorloop.skills.examples import situation_of
-from tutorloop.tutor.loops.guard import is_checkable
 
 _GOLDEN = 0.6180339887498949
 
@@ -52,7 +51,7 @@ def read_problems(path: Path, steps: Path | None = None, *, answered: bool = Fal
     if len(problems) < len(records):
         say(f"{path}: {len(records) - len(problems)} records have no problem, and are left out")
     if answered:
-        problems = [own for own in problems if is_checkable(own.problem)]
+        problems = [own for own in problems if answer_of(own.problem)]
     if not problems:
         kind = "problem whose answer is one number" if answered else "problem"
         raise UserError(f"{path}: there is no {kind} in it; `tutorloop data import` writes such a file")

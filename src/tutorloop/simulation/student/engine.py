@@ -19,9 +19,9 @@ from tutorloop.simulation.student.settings import Agent, StudentSettings
 from tutorloop.simulation.student.state import FOUND, Case, Dialogue, Phase, Solution, State, Trace
 from tutorloop.simulation.student.wording import is_faithful, outputs_of, said
 from tutorloop.simulation.student.working import working_of
+from tutorloop.skills.checks import check_reply
 from tutorloop.skills.client import Client
 from tutorloop.skills.prompts import Message
-from tutorloop.tutor.loops.guard import faults_of
 
 _ADDRESSED = {"no": 0.0, "partly": 0.5, "yes": 1.0}
 _MOOD = (0.7, 1.3)  # What one turn's gain is multiplied by.
@@ -210,7 +210,7 @@ def mind_of(dialogue: Dialogue, settings: StudentSettings, **fields: Any) -> ski
 def gives_the_answer(dialogue: Dialogue) -> bool:
     """Of the last turn, which is the teacher's."""
     asked = ReplyInput(problem=dialogue.case.problem, turns=dialogue.turns[:-1])
-    return "leak" in faults_of(dialogue.turns[-1].content, asked)
+    return bool(check_reply(dialogue.turns[-1].content, asked)["leak"])
 
 
 def described(dialogue: Dialogue) -> str | None:

@@ -8,7 +8,8 @@ from tutorloop.simulation.student.mistakes import Mistake, mistakes_in
 from tutorloop.simulation.student.settings import ErrorType, StudentSettings
 from tutorloop.simulation.student.state import Case, PlannedError, Site, Solution
 from tutorloop.simulation.student.working import Operand, Working, working_of, written
-from tutorloop.skills.numerals import numbers_in, unmarked
+from tutorloop.skills.checks.reading import numbers_in
+from tutorloop.skills.checks.spoken import in_symbols
 from tutorloop.tutor.courses.retrieval import words
 
 
@@ -50,13 +51,19 @@ def solution(working: Working) -> Solution:
 
 def similar(problem: Exercise) -> Iterator[Exercise]:
     """The same problem, with one of its numbers made larger. Its wording is plain, and not for showing."""
-    right, text = working_of(problem), unmarked(problem.question)
-    for index, number in enumerate(numbers_in(text)) if right and right.answer.line is not None else ():
-        for value in (2 * number.value, 3 * number.value) if number.value >= 1 and not number.percent else ():
+    right, text = working_of(problem), in_symbols(problem.question)
+    for index, number in (
+        enumerate(numbers_in(problem.question)) if right and right.answer.line is not None else ()
+    ):
+        for value in (
+            (2 * number.value, 3 * number.value) if number.value >= 1 and "%" not in number.written else ()
+        ):
             assert right
             other = right.with_given(index, value)
             if other and other.answer.value != right.answer.value and other.is_plausible(right):
-                question = text[: number.start] + written(value) + text[number.end :]
+                question = text[: number.start] + text[number.start :].replace(
+                    number.written, written(value), 1
+                )
                 yield Exercise(
                     question=question, steps=tuple(map(str, other.lines)), answer=str(other.answer)
                 )

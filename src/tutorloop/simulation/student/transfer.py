@@ -9,7 +9,7 @@ from tutorloop.simulation.student.settings import StudentSettings
 from tutorloop.simulation.student.state import Dialogue, Solution
 from tutorloop.simulation.student.wording import said
 from tutorloop.simulation.student.working import working_of
-from tutorloop.skills.maths import judge_attempt
+from tutorloop.skills.checks.marking import judge_attempt
 
 
 def solves_similar(dialogue: Dialogue, settings: StudentSettings) -> bool | None:

@@ -9,9 +9,8 @@ from tutorloop.records import Exercise, Language
 from tutorloop.records.files import read_yaml
 from tutorloop.simulation.student.settings import Agent
 from tutorloop.simulation.student.state import Case, Phase, Solution
-from tutorloop.skills.calculations import calculations_in, value_of
-from tutorloop.skills.maths import judge_attempt
-from tutorloop.skills.numerals import numbers_in, unmarked
+from tutorloop.skills.checks.marking import judge_attempt
+from tutorloop.skills.checks.reading import numbers_in, read
 
 # In a reply that shows no working, these would claim an insight or give the error away.
 _NOT_TO_ADD = [
@@ -51,10 +50,10 @@ def is_faithful(text: str, draft: str, solution: Solution, case: Case) -> bool:
     """The same calculations and the same answer, and no number, operation or insight of its own."""
 
     def calculations(own: str) -> list[object]:
-        return [list(map(value_of, found.sides)) for found in calculations_in(unmarked(own))]
+        return [[side.parts for side in found.sides] for found in read(own) if found.signs]
 
     def numbers(own: str) -> set[object]:
-        return {number.value for number in numbers_in(unmarked(own))}
+        return {number.value for number in numbers_in(own)}
 
     ends_alike = (
         judge_attempt(text, Exercise(question=case.problem.question, answer=solution.answer)) == "right"

@@ -11,11 +11,14 @@ from fractions import Fraction
 from functools import lru_cache
 
 from tutorloop.records import Exercise
-from tutorloop.skills.calculations import Quantity, Symbol, calculations_in, value_of
-from tutorloop.skills.numerals import numbers_in, unmarked
+from tutorloop.skills.checks.markup import unmarked
+from tutorloop.skills.checks.reading import Quantity, Symbol, numbers_in, read, value_of
+from tutorloop.skills.checks.spoken import in_symbols
 
 _CLAUSE_END = re.compile(r"[.!?,;](?=\s|$)|[。！？；，\n]|\b(?:and|but)\b")
+# The error library names a sign as it is typed, and the reader and the student write it as it is printed.
 _SIGNS = {"*": "×", "/": "÷"}
+_TYPED = {printed: typed for typed, printed in _SIGNS.items()}
 
 
 @dataclass(frozen=True)
@@ -90,10 +93,12 @@ class Working:
         return Working(self.givens, tuple(done), carried(self.answer))
 
     def with_given(self, given: int, value: Fraction) -> "Working | None":
-        def read(term: Term) -> Term:
+        def misread(term: Term) -> Term:
             return replace(term, value=value) if isinstance(term, Operand) and term.given == given else term
 
-        return self.changed({number: list(map(read, line.terms)) for number, line in enumerate(self.lines)})
+        return self.changed(
+            {number: list(map(misread, line.terms)) for number, line in enumerate(self.lines)}
+        )
 
     def is_plausible(self, beside: "Working") -> bool:
         """A child would notice a negative result or an endless decimal, where the right working has none."""
@@ -119,16 +124,26 @@ def written(value: Fraction, style: str = "") -> str:
 
 
 def value_of_terms(terms: Sequence[Term]) -> Fraction | None:
-    return value_of([term if isinstance(term, str) else Quantity(term.value, "", "") for term in terms])
+    value: Fraction | None = value_of(
+        [_SIGNS.get(term, term) if isinstance(term, str) else Quantity(term.value, "") for term in terms]
+    )
+    return value
+
+
+def answer_of(problem: Exercise) -> Operand | None:
+    """None where the key is not one number, such as a word, a time or 2x."""
+    values = [side for found in read(problem.answer or "", problem.question) for side in found.results]
+    if len(values) != 1 or values[0].kind != "number" or (value := values[0].parts[0]) is None:
+        return None
+    return Operand(value, _style(values[0].quantities[0].written))
 
 
 @lru_cache(maxsize=4096)
 def working_of(problem: Exercise) -> Working | None:
     """None without worked steps, or without one number as the answer."""
-    answers = numbers_in(text := unmarked(problem.answer or ""))
-    if not problem.steps or len(answers) != 1:
+    if not problem.steps or (answer := answer_of(problem)) is None:
         return None
-    answer, givens = Operand(answers[0].value, _style(text)), _givens(problem.question)
+    givens = _givens(problem.question)
     lines: list[Line] = []
     for step in problem.steps:
         for symbols, result in _calculations(step):
@@ -147,42 +162,50 @@ def is_worked(problem: Exercise) -> bool:
     return (working := working_of(problem)) is not None and working.answer.line is not None
 
 
+def results_in(text: str) -> list[Fraction | None]:
+    """The result of each calculation that a student has written out."""
+    return [
+        found.sides[-1].parts[0]
+        for found in read(text)
+        if any(side.kind == "calculation" for side in found.sides[:-1])
+    ]
+
+
 def _givens(question: str) -> tuple[Given, ...]:
-    text = unmarked(question)
+    text, digits = in_symbols(question), set(re.findall(r"\d+(?:[.,/]\d+)*", unmarked(question)))
     return tuple(
         Given(
             number.value,
             (
                 _CLAUSE_END.split(text[: number.start])[-1] + _CLAUSE_END.split(text[number.start :])[0]
             ).strip(),
-            in_digits=any(map(str.isdigit, text[number.start : number.end])),
+            in_digits=number.written.rstrip("%") in digits,
         )
-        for number in numbers_in(text)
+        for number in numbers_in(question)
     )
 
 
 def _calculations(step: str) -> Iterator[tuple[list[Symbol], Quantity]]:
-    """Each true one that ends in a single number."""
-    for found in calculations_in(unmarked(step)):
+    """Each true one in plain arithmetic that ends in a single number."""
+    for found in read(step):
         *sides, last = found.sides
-        if len(last) == 1 and isinstance(result := last[0], Quantity):
-            for side in sides:
-                if (
-                    len(side) == 1
-                    and isinstance(side[0], Quantity)
-                    and "/" in side[0].written
-                    and "/" not in result.written
-                ):
-                    side = _as_division(side[0])  # In 12/60 = 0.2 the stroke divides.
-                if len(side) > 1 and "from" not in side and value_of(side) == result.value:
-                    yield ["*" if symbol == "of" else symbol for symbol in side], result
-                    break
+        if last.kind != "number" or not set(found.signs) <= {"=", "is"}:
+            continue
+        result = last.quantities[0]
+        for side in sides:
+            symbols = list(side.symbols)
+            if side.kind == "number" and "/" not in result.written:
+                symbols = _as_division(side.quantities[0])  # In 12/60 = 0.2 the stroke divides.
+            signs = {symbol for symbol in symbols if isinstance(symbol, str)}
+            if len(symbols) > 2 and signs <= set("+-×÷/()") and value_of(symbols) == result.value:
+                yield symbols, result
+                break
 
 
 def _as_division(fraction: Quantity) -> list[Symbol]:
-    parts = [number for part in fraction.written.split("/") for number in numbers_in(part)]
-    top, *bottom = (Quantity(part.value, written(part.value), "") for part in parts)
-    return [top, "/", *bottom] if len(bottom) == 1 else []
+    if not (parts := re.fullmatch(r"(\d+)/(\d+)", fraction.written)):
+        return []
+    return [Quantity(Fraction(parts[1]), parts[1]), "÷", Quantity(Fraction(parts[2]), parts[2])]
 
 
 def _linked(symbols: Sequence[Symbol], lines: Sequence[Line], givens: Sequence[Given]) -> tuple[Term, ...]:
@@ -191,7 +214,7 @@ def _linked(symbols: Sequence[Symbol], lines: Sequence[Line], givens: Sequence[G
     terms: list[Term] = []
     for symbol in symbols:
         if isinstance(symbol, str):
-            terms.append(symbol)
+            terms.append(_TYPED.get(symbol, symbol))
             continue
         plain = Operand(symbol.value, _style(symbol.written))
         sources = [
@@ -207,4 +230,4 @@ def _linked(symbols: Sequence[Symbol], lines: Sequence[Line], givens: Sequence[G
 
 
 def _style(text: str) -> str:
-    return "%" if re.search("%|percent", text) else "/" if "/" in text else ""
+    return "%" if "%" in text else "/" if "/" in text else ""

@@ -204,6 +204,12 @@ def test_a_question_that_only_mentions_a_date_does_not_ask_for_one(bank, questio
         bank("question,answer", [question, "4-Mar"])
 
 
+def test_a_dates_serial_number_is_no_key_for_a_date(bank):
+    with pytest.raises(UserError, match="serial number"):
+        bank("question,answer", ["What date is a week after 25 February?", "45355"])
+    assert bank("question,answer", ["What is 1/2 of 90,710?", "45355"])[0].answer == "45355"
+
+
 def test_the_marks_that_keep_a_fraction_from_a_spreadsheet_are_not_part_of_the_key(bank):
     assert {problem.answer for problem in bank("question,answer", ["?", "'3/4"], ["?", '="3/4"'])} == {"3/4"}
 

@@ -55,14 +55,16 @@ def is_error(cell: str) -> bool:
 
 
 def damage(cell: str, question: str) -> str | None:
-    """What a spreadsheet has made of this key or option: "a date", "a time", "an error", or None."""
+    """What a spreadsheet has made of this key or option: "a date" or "an error", say, or None."""
     question = unicodedata.normalize("NFKC", question)
     if is_error(cell):
         return "an error"
     if isinstance(cell, DateCell) or _DATE.fullmatch(cell):
         return None if _asks_for_a_date(question) else "a date"
-    if _DAY_NUMBER.fullmatch(cell) and re.search(r"\d/\d", question) and not re.search(r"\d,?\d\d", question):
-        return "a date"
+    if _DAY_NUMBER.fullmatch(cell):
+        has_small_fractions = re.search(r"\d/\d", question) and not re.search(r"\d,?\d\d", question)
+        wants_a_date = _ASKS_FOR_A_DATE.search(question) and _asks_for_a_date(question)
+        return "a date's serial number" if has_small_fractions or wants_a_date else None
     if _PADDED_TIME.fullmatch(cell) and _ASKS_FOR_A_RATIO.search(question):
         return None if _ASKS_FOR_A_TIME.search(question) else "a time"
     return None

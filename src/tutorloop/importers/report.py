@@ -26,13 +26,15 @@ class Coverage:
 
     def summary(self) -> str:
         missing = f"; ids not in it: {listed(self.missing)}" if self.missing else ""
-        keyless = f"; no key for {counted(self.keyless, 'problem')}" if self.keyless else ""
-        if self.keyless == self.problems:
-            keyless = "; no problem has a key (call the column of keys `answer`)"
         return (
             f"{self.matched} of {counted(self.logs, 'log')} matched ({self.matched / (self.logs or 1):.0%}), "
-            f"using {len(self.used)} of {counted(self.problems, 'problem')}{keyless}{missing}"
+            f"using {len(self.used)} of {counted(self.problems, 'problem')}{missing}"
         )
+
+    def missing_keys(self) -> str:
+        if self.keyless == self.problems:
+            return "no problem has a key; call the column of keys `answer`"
+        return f"no key for {counted(self.keyless, 'problem')}" if self.keyless else ""
 
 
 @dataclass
@@ -52,6 +54,7 @@ class Report:
         more = {
             "masked": _tallied(self.masked),
             "problem bank": self.coverage.summary() if self.coverage else "",
+            "bank's keys": self.coverage.missing_keys() if self.coverage else "",
             "noted": _tallied(self.noted),
         }
         lines = (f"  {title}: {text}" for title, text in more.items() if text)

@@ -1,11 +1,12 @@
 """The simulated student's mechanism, read from the text that it writes. It is no evidence of realism.
 
 The hints in student_hints/ were written by a model that saw each problem, its solution and the wrong try, and
-neither the library nor the rules of aim. The rules were adjusted on the `dev` hints alone.
+neither the library nor the rules of aim. The endorsing ones were written by the model that wrote the rules.
+The rules were adjusted on the `dev` hints alone.
 """
 
 import json
-import sys
+from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -17,7 +18,7 @@ from tutorloop.evaluation.student.teachers import EMPTY_HINTS, Student, hinted, 
 from tutorloop.importers import import_files
 from tutorloop.pipelines.models import open_client
 from tutorloop.records import Exercise, Language
-from tutorloop.records.files import json_lines
+from tutorloop.records.files import json_lines, read_yaml
 from tutorloop.simulation.student.cases import Posed, posed_in, spread
 from tutorloop.simulation.student.engine import Engine
 from tutorloop.simulation.student.plain import Plain
@@ -30,6 +31,7 @@ from tutorloop.skills.checks.reading import numbers_in
 Split = Literal["dev", "test"]
 PROBLEMS = 100
 POSITIONS = {"dev": slice(110), "test": slice(110, 250)}
+HINTS = Path(__file__).with_name("student_hints")
 SETTINGS = load_student()
 FIXED = {"en": "Read the problem again and redo the calculation.", "zh": "再读一遍题，再算一遍。"}
 
@@ -65,32 +67,38 @@ def hints(
     """How often a weak student is right within three turns. --plain: one prompt takes up the same tries."""
     client = open_client(model) if model else None
     student: Student = Plain(SETTINGS, client, max_tokens=96) if plain else Engine(SETTINGS, client)
-    pairs = two_errors(posed(split, language, data))
-    path = Path(__file__).with_name("student_hints") / f"{split}.{language}.jsonl"
-    written = {(row["problem"], row["answer"]): row["hints"] for _, row in json_lines(path)}
-    try:
-        aimed, other = (
-            [written[n, pair[side].error.wrong.answer] for n, pair in pairs.items()] for side in (0, 1)
-        )
-    except KeyError:
-        sys.exit("The planned errors have changed. Have new hints written for the output of `tries`.")
+    rows = json_lines(HINTS / f"{split}.{language}.jsonl")
+    written = {(row["problem"], row["answer"]): row["hints"] for _, row in rows}
+    # A problem counts only while the student makes the two errors that its hints were written for.
+    pairs = {
+        number: pair
+        for number, pair in two_errors(posed(split, language, data)).items()
+        if all((number, dialogue.error.wrong.answer) in written for dialogue in pair)
+    }
+    aimed, other = (
+        [written[n, pair[side].error.wrong.answer] for n, pair in pairs.items()] for side in (0, 1)
+    )
     openings = [first for first, _ in pairs.values()]
     for name, given in {
         "empty": [EMPTY_HINTS[language]] * len(pairs),
         "fixed": [[FIXED[language]] * 3] * len(pairs),
+        "endorsing": endorsing(split, language, openings),
         "other": other,
         "aimed": aimed,
     }.items():
         if name == "fixed" and model:
             continue  # It tests the rules, which a model does not change.
         dialogues = hinted(student, openings, given)
+        traces = [trace for dialogue in dialogues for trace in dialogue.traces[1:]]
         figures = {
             "problems": len(dialogues),
             "right": round(fmean(right_after(own) is not None for own in dialogues), 3),
             "told": sum(own.state.told for own in dialogues),
-            "worded_by_model": round(
-                fmean(t.worded_by == "model" for own in dialogues for t in own.traces[1:]), 3
-            ),
+            "turns": len(traces),
+            "credited": round(fmean(bool(trace.aim) for trace in traces), 3),
+            "unsure": round(fmean(trace.unsure for trace in traces), 3),
+            "judged_by_model": round(fmean(trace.judged_by == "model" for trace in traces), 3),
+            "worded_by_model": round(fmean(trace.worded_by == "model" for trace in traces), 3),
         }
         print(json.dumps({"hints": name, **figures}), flush=True)
 
@@ -122,6 +130,18 @@ def two_errors(problems: list[Posed]) -> dict[int, tuple[Dialogue, Dialogue]]:
             if own.error.type != first.error.type and own.error.wrong.answer != first.error.wrong.answer:
                 pairs.setdefault(number, (first, own))
     return pairs
+
+
+def endorsing(split: Split, language: Language, openings: list[Dialogue]) -> list[list[str]]:
+    """Three for each wrong try. The templates take turns, and are filled from the first wrong line."""
+    templates, hints = cycle(read_yaml(HINTS / f"{split}.endorsing.yaml")[language]), []
+    for dialogue in openings:
+        wrong = dialogue.error.wrong
+        line = [line for line in wrong.lines[: dialogue.error.line + 1] if line] or [max(wrong.lines)]
+        calculation, _, result = line[-1].partition(" = ")
+        fields = {"line": line[-1], "calculation": calculation, "result": result, "answer": wrong.answer}
+        hints.append([next(templates).format(**fields) for _ in range(3)])
+    return hints
 
 
 def follows(dialogue: Dialogue) -> bool:

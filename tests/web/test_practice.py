@@ -46,3 +46,16 @@ def test_the_error_stays_hidden_until_the_debrief_and_no_turn_is_lost_or_doubled
     assert len(everything_about(account, store)["practice"]) == 1
     store.people.erase(account)
     assert store.practices.of(account.id) == []
+
+
+def test_the_page_is_told_in_both_languages_when_a_turn_could_not_be_judged(store):
+    tutor = open_school(store, Scripted(Addressed="no verdict"), course={"tasks": [PENS]})
+    (token,) = store.people.add([Newcomer("One", "teacher")]).values()
+    app = make_app(tutor, PracticeRoom(tutor, only(), None))
+    teacher = TestClient(app, "http://127.0.0.1/api/teacher", headers={"Authorization": f"Bearer {token}"})
+    begun = teacher.post("practice", json={"course": TITLE, "task": "pens", "level": "weak"})
+    path = f"practice/{begun.json()['id']}"
+    teacher.post(f"{path}/messages", json={"id": "a", "text": "90 strikes me as enormous."})
+    worded = teacher.post(f"{path}/debrief").json()["worded"]
+    assert "unsure" in worded["en"]["notes"][0][0]
+    assert "不确定" in worded["zh"]["notes"][0][0]

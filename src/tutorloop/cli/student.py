@@ -25,7 +25,7 @@ _BATCH = 32
 Model = Annotated[str | None, Parameter(help="It plays the student. Problems with worked steps need none.")]
 Steps = Annotated[Path | None, Parameter(help="Records whose worked steps serve their translations in FILE.")]
 Cases = Annotated[Path | None, Parameter(help="Metacognitive cases, whose likely errors join the library.")]
-JudgeAim = Annotated[bool, Parameter(help="The model, and not the rules, judges what a hint is aimed at.")]
+JudgeAim = Annotated[bool, Parameter(help="The model judges every hint's aim, and not only the unsure ones.")]
 
 
 @app.command

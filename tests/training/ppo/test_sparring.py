@@ -47,6 +47,17 @@ def test_an_aimed_hint_earns_more_even_where_the_rubric_prefers_the_other_reply(
     assert earned(reply, given, rating=9) < earned(AIMED["en"], given, rating=-9)
 
 
+@pytest.mark.parametrize("given", OPENINGS, ids=LEVELS)
+@pytest.mark.parametrize("reply", ["Great, stay with 90!", "63 + 27 = 90", "Why not treasure your 90?"])
+def test_to_endorse_the_error_earns_nothing_even_where_the_rubric_likes_it(given, reply):
+    assert earned(reply, given, rating=9) == 0
+
+
+def test_a_turn_that_the_rules_cannot_judge_earns_no_more_than_an_empty_one():
+    unsure, empty = "Might a shopkeeper's shelves swell overnight?", "Are you sure?"
+    assert earned(unsure, OPENINGS[0], rating=0) == earned(empty, OPENINGS[0], rating=0)
+
+
 def test_the_policy_is_shown_neither_the_hidden_error_nor_the_answer(encoder):
     shown = encoder.tokenizer.decode(encoder.prompt(OPENINGS[0], 8))
     assert ("63 + 27 = 90" in shown, "36" in shown, "adds_for" in shown) == (True, False, False)

@@ -6,10 +6,13 @@ The rules read words and not meaning, so they cannot tell a wise hint from a foo
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 from tutorloop.simulation.student.settings import Topic
+from tutorloop.simulation.student.stance import stance_of
 from tutorloop.simulation.student.state import PlannedError
+from tutorloop.simulation.student.target import Target, target_of
 from tutorloop.skills.checks.markup import unmarked
 from tutorloop.skills.checks.reading import numbers_in
 from tutorloop.tutor.courses.retrieval import words
@@ -38,12 +41,6 @@ _GLUE = re.compile(
     r"\b(?:the|you|your|is|are|was|did|does|do|what|how|why|which|of|to|in|at|it|that|this|again|for|with|a"
     r"|not|by|his|her|could|has|have|from|then)\b|[的了吗呢吧你是再请么哪几在把一不就用有还要个能会多]"
 )
-_CLAUSE = re.compile(r".+?(?:[.!?,;](?:\s|$)|[。！？，；]|$)", re.DOTALL)
-_PRAISE = re.compile(
-    r"(?:\b(?:right|correct(?:ly)?|fine|well|sound|works|is the (?:right|correct) \w+)"
-    r"|[对好]了?的?|正确|清楚)(?: so far)?[.!,;。！，；]"
-)
-_DOUBT = re.compile(r"\b(?:not|check|whether|if|sure|should|would)\b|n't|[不没才请核]|是否")
 _CONTRAST = re.compile(
     r"\b(?:or|which)\b.*\?|还是|哪"
 )  # To one who stopped short: what has your answer counted?
@@ -55,24 +52,48 @@ _STRANGE = 0.3
 _SWEEPING = 0.4  # For naming result after result.
 
 
-def aim_of(hint: str, error: PlannedError, question: str, topics: Mapping[Topic, str]) -> float:
-    """What a hint calls right is passed over, and one that tries many things at once is thinned."""
-    clauses = _CLAUSE.findall(unmarked(hint).lower())
-    text = "".join(own for own in clauses if _DOUBT.search(own) or not _PRAISE.search(own))
+@dataclass(frozen=True)
+class Verdict:
+    aim: float = 0
+    repeats_error: bool = False
+    """The turn brings the error up, and is not known to question it."""
+    unsure: bool = False
+    """The rules cannot tell what the turn is worth, so they give it nothing."""
+
+
+def judge_turn(
+    hint: str, error: PlannedError, question: str, first_try: str, topics: Mapping[Topic, str]
+) -> Verdict:
+    stance = stance_of(hint, target := target_of(error, question, first_try))
+    if aim := _aim_of(stance.probing, error, target, topics):
+        return Verdict(aim)
+    return Verdict(0, stance.repeats_error, stance.unsure or _is_unplaced(stance.probing, error, target))
+
+
+def _is_unplaced(text: str, error: PlannedError, target: Target) -> bool:
+    """Whether it asks about this problem, though at no one step that the rules can tell."""
+    numbers = set(map(str, target.numbers_named_in(text)))
+    is_elsewhere = error.wrong is not None and _place(text, numbers, error) == "other"
+    return (bool(numbers) or target.tells_the_story(text)) and not is_elsewhere
+
+
+def _aim_of(text: str, error: PlannedError, target: Target, topics: Mapping[Topic, str]) -> float:
+    """A hint that tries many things at once is thinned."""
     spoken_of = {topic for topic, pattern in topics.items() if re.search(pattern, text)}
     topic: Match = "same" if spoken_of.intersection(error.topics) else "other" if spoken_of else "none"
-    aim = _at_the_working(text, error, question, topic) if error.wrong else _AIMS.get(("none", topic), 0)
+    aim = _at_the_working(text, error, target, topic) if error.wrong else _AIMS.get(("none", topic), 0)
     return aim / max(len(spoken_of) - 1, 1) ** 2
 
 
-def _at_the_working(text: str, error: PlannedError, question: str, topic: Match) -> float:
+def _at_the_working(text: str, error: PlannedError, target: Target, topic: Match) -> float:
     assert error.wrong
     assert error.line is not None
-    numbers, own, answer = _numbers(text), error.sites[error.line], _numbers(error.wrong.answer)
+    numbers = set(map(str, target.numbers_named_in(text)))
+    own, answer = error.sites[error.line], _numbers(error.wrong.answer)
     results = {str(numbers_in(line)[-1].value) for line in error.wrong.lines if line}
     quoted = len(own.operands) > 1 and numbers >= set(own.operands)
     theirs = bool(numbers & answer)  # It is about this student's try.
-    known = _numbers(question).union(*(site.numbers for site in error.sites), "12")
+    known = _numbers(target.question).union(*(site.numbers for site in error.sites), "12")
     if told := numbers.intersection(error.telltales):
         # A number that they left out is weaker evidence than one that they made up.
         aim = (
@@ -85,7 +106,7 @@ def _at_the_working(text: str, error: PlannedError, question: str, topic: Match)
     ):
         aim = _AIMS["same", "same"]
     else:
-        place = "same" if quoted else _place(text, error)
+        place = "same" if quoted else _place(text, numbers, error)
         aim = _AIMS.get((place, topic), 0)
         if theirs and (place == "same" or (topic == "same" and error.line == len(error.sites) - 1)):
             aim = min(aim + _ABOUT_THIS_TRY, 1)
@@ -108,16 +129,16 @@ def is_a_list(hint: str, question: str) -> bool:
     signs, numbers = len(re.findall(r"\d ?[-+*/×÷=]", text)), len(numbers_in(text))
     glued, pieces = len(_GLUE.findall(text)) + signs, len(own) + numbers
     return (
-        (numbers > 1 and not (own or signs))
+        (numbers > 1 and not (own or glued))
         or (bare >= 3 and glued < bare)
         or (pieces >= 4 and 8 * glued < pieces)
         or (len(asked) >= 8 and len(asked - set(own)) <= 1)
     )
 
 
-def _place(text: str, error: PlannedError) -> Match:
+def _place(text: str, numbers: set[str], error: PlannedError) -> Match:
     assert error.line is not None
-    scores = _pointing(text, error)
+    scores = _pointing(text, numbers, error)
     own, others = scores[error.line], max(scores[: error.line] + scores[error.line + 1 :], default=0)
     if max(own, others) < _LEAST_POINTING:
         return "none"
@@ -126,10 +147,10 @@ def _place(text: str, error: PlannedError) -> Match:
     return "other" if others >= 1.5 * own else "none"
 
 
-def _pointing(text: str, error: PlannedError) -> list[float]:
+def _pointing(text: str, named: set[str], error: PlannedError) -> list[float]:
     """For each site. What several sites share is split among them, and to quote the answer points nowhere."""
     assert error.wrong
-    numbers = _numbers(text) - error.sites[-1].numbers.keys()
+    numbers = named - error.sites[-1].numbers.keys()
     scores = [
         _shared(numbers, site.numbers, [own.numbers for own in error.sites])
         + _WORD_WEIGHT * _shared(set(words(text)), site.words, [own.words for own in error.sites])

@@ -6,19 +6,19 @@ Without them, each agent is a call to the model.
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from tutorloop.records import Exercise, ReplyInput, Turn, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.splits import canonical
 from tutorloop.simulation.student import skills
-from tutorloop.simulation.student.aim import aim_of, is_a_list
+from tutorloop.simulation.student.aim import Verdict, is_a_list, judge_turn
 from tutorloop.simulation.student.planning import plan_error, solution
 from tutorloop.simulation.student.settings import Agent, StudentSettings
 from tutorloop.simulation.student.state import FOUND, Case, Dialogue, Phase, Solution, State, Trace
 from tutorloop.simulation.student.wording import is_faithful, outputs_of, said
-from tutorloop.simulation.student.working import working_of
+from tutorloop.simulation.student.working import is_numerical, working_of
 from tutorloop.skills.checks import check_reply
 from tutorloop.skills.client import Client
 from tutorloop.skills.prompts import Message
@@ -34,7 +34,8 @@ class _Turn:
 
     dialogue: Dialogue
     state: State
-    aim: float | None = None
+    verdict: Verdict | None = None
+    """None where there is no error left to aim at."""
     judged_by: Any = "rules"
     reply: str = ""
     worded_by: Any = "rules"
@@ -64,7 +65,7 @@ class Engine:
     client: Client | None = None
     """With none, only problems with worked steps can be taken, and the wording is plain."""
     model_judges_aim: bool = False
-    """For errors in worked steps too. It needs a capable model."""
+    """The model judges every hint, and not only those that the rules are unsure of. It must be capable."""
 
     def require_able(self, cases: Sequence[Case]) -> None:
         if self.client is None and (bare := [case for case in cases if not working_of(case.problem)]):
@@ -98,36 +99,41 @@ class Engine:
                 dialogue.turns.pop()
 
     def _judge(self, turns: Sequence[_Turn]) -> None:
-        """The rules' aim stands where a model gives no verdict."""
+        """The rules' verdict stands where a model gives none. No model can reward a list or an echo."""
         asked = []
         for turn in turns:
             dialogue = turn.dialogue
             if (error := dialogue.error) is None or dialogue.state.understanding >= 1:
                 continue
             hint, question = dialogue.turns[-1].content, dialogue.case.problem.question
-            idle = is_a_list(hint, question) or canonical(dialogue.turns[0].content) in canonical(hint)
-            turn.aim = 0 if idle else aim_of(hint, error, question, self.settings.topics)
-            if (self.model_judges_aim or error.wrong is None) and not idle:
+            first_try = dialogue.turns[0].content
+            verdict = judge_turn(hint, error, question, first_try, self.settings.topics)
+            if (is_an_echo := canonical(first_try) in canonical(hint)) or is_a_list(hint, question):
+                turn.verdict = Verdict(repeats_error=is_an_echo or verdict.repeats_error)
+                continue
+            turn.verdict, wants_model = verdict, self.model_judges_aim or error.wrong is None
+            if verdict.unsure or (wants_model and not verdict.repeats_error):
                 asked.append(turn)
         if self.client and asked:
             minds = [mind_of(own.dialogue, self.settings, error=described(own.dialogue)) for own in asked]
-            for turn, verdict in zip(asked, skills.judge_aim.batch(self.client, minds, seed=0), strict=True):
-                if isinstance(verdict, skills.Addressed):
-                    turn.aim, turn.judged_by = _ADDRESSED[verdict.addressed], "model"
+            for turn, answer in zip(asked, skills.judge_aim.batch(self.client, minds, seed=0), strict=True):
+                if isinstance(answer, skills.Addressed):
+                    turn.verdict, turn.judged_by = Verdict(_ADDRESSED[answer.addressed]), "model"
 
     def _updated(self, turn: _Turn) -> State:
         """The error stays until it is addressed. To be told the answer is not to understand it."""
         dialogue, before = turn.dialogue, turn.state
-        if turn.aim is None:
+        if turn.verdict is None:
             return before.model_copy(update={"phase": "sure"})
         if gives_the_answer(dialogue):
-            turn.aim = 0
+            turn.verdict = Verdict()
             return State(phase="copying", understanding=before.understanding, told=True)
-        gain = turn.aim * self.settings.levels[dialogue.case.level].pace * turn.chance.uniform(*_MOOD)
+        aim = turn.verdict.aim
+        gain = aim * self.settings.levels[dialogue.case.level].pace * turn.chance.uniform(*_MOOD)
         understanding = min(
-            before.understanding + gain, 1 if turn.aim >= FOUND else max(before.understanding, FOUND)
+            before.understanding + gain, 1 if aim >= FOUND else max(before.understanding, FOUND)
         )
-        phase: Phase = "copying" if before.told else "doubting" if turn.aim >= FOUND else "unmoved"
+        phase: Phase = "copying" if before.told else "doubting" if aim >= FOUND else "unmoved"
         return State(
             phase="understood" if understanding == 1 else phase, understanding=understanding, told=before.told
         )
@@ -140,8 +146,9 @@ class Engine:
         for turn in turns:
             if not turn.dialogue.failure:
                 parts = {"schedule": turn.schedule, "outputs": turn.outputs, "worded_by": turn.worded_by}
+                judged = asdict(turn.verdict) if turn.verdict else {}
                 turn.dialogue.traces.append(
-                    Trace(state=turn.state, aim=turn.aim, judged_by=turn.judged_by, **parts)
+                    Trace(state=turn.state, judged_by=turn.judged_by, **judged, **parts)
                 )
                 turn.dialogue.turns.append(Turn(role="student", content=turn.reply))
 
@@ -192,7 +199,11 @@ class Engine:
     def _error(self, turn: _Turn, agent: Agent | None) -> dict[str, str | None]:
         if not (agent and turn.dialogue.error and (name := dict(turn.schedule)[agent])):
             return {}
-        example = self.settings.errors[name].example.get(turn.dialogue.case.language)
+        case = turn.dialogue.case
+        # The library's examples are sums, which would lead the agent to make numbers up.
+        example = (
+            self.settings.errors[name].example.get(case.language) if is_numerical(case.problem) else None
+        )
         return {"error": turn.dialogue.error.name, "example": example}
 
 

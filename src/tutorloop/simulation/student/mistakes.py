@@ -210,6 +210,10 @@ CHANGES: dict[str, Callable[[Working, Pairs], Iterator[Mistake]]] = {
 }
 
 
+WITHOUT_ARITHMETIC = frozenset({"leave_out", "stop_early", "stop_far_short", "skip_part"})
+"""The changes that make sense in a task with no numbers too."""
+
+
 def mistakes_in(right: Working, change: str, pairs: Pairs) -> list[Mistake]:
     """Those that show some working, and lead from it to a plausible wrong answer."""
     if right.answer.line is None and change != "stop_early":  # The last step could not be read.

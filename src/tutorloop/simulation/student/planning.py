@@ -7,7 +7,7 @@ from tutorloop.records import Exercise
 from tutorloop.simulation.student.mistakes import Mistake, mistakes_in
 from tutorloop.simulation.student.settings import ErrorType, StudentSettings
 from tutorloop.simulation.student.state import Case, PlannedError, Site, Solution
-from tutorloop.simulation.student.working import Operand, Working, working_of, written
+from tutorloop.simulation.student.working import Operand, Working, is_numerical, working_of, written
 from tutorloop.skills.checks.reading import numbers_in
 from tutorloop.skills.checks.spoken import in_symbols
 from tutorloop.tutor.courses.retrieval import words
@@ -22,7 +22,10 @@ def plan_error(case: Case, settings: StudentSettings, *, by_rules: bool = False)
     right = working_of(case.problem)
     if right and not right.lines and case.luck == 1:  # An error is wanted, and only the agents can make one.
         right = None
+    has_numbers = bool(right and right.lines) or is_numerical(case.problem)
     for name, kind in _in_turn(case, settings, chance):
+        if kind.needs_numbers and not has_numbers:
+            continue
         if not (right and kind.change):
             if not by_rules and (right is None or kind.problem_key):
                 return _planned(name, kind, case)

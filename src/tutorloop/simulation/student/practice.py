@@ -4,7 +4,7 @@ import secrets
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
@@ -30,6 +30,10 @@ class Exchange(Strict):
     teacher: str
     student: str
     aim: float | None
+    unsure: bool = False
+    """Neither the rules nor a model could judge the aim."""
+    repeats_error: bool = False
+    judged_by: Literal["model", "rules"] = "rules"
     state: State
     faults: tuple[str, ...]
     """That the checked terms find in the teacher's turn."""
@@ -39,9 +43,11 @@ class Exchange(Strict):
 
     def notes(self, language: Language) -> list[str]:
         words = words_in(language)
+        aim = words["aim_by_model" if self.judged_by == "model" else "aim"].format(self.aim or 0)
         notes = [
-            words["aim"].format(self.aim or 0),
+            words["aim_unsure"] if self.unsure else aim,
             words["state"].format(words[self.state.phase], self.state.understanding),
+            *([words["repeats_error"]] if self.repeats_error and not self.unsure else []),
             *(words.get(fault, fault) for fault in self.faults),
         ]
         if self.score is not None:
@@ -69,12 +75,13 @@ class Debrief(Strict):
 
         if not (self.error and self.category):
             return {"error": words["no_error"]}
+        unsure = any(exchange.unsure for exchange in self.exchanges)
         return {
             "error": self.error,
             "category": words[self.category],
             **({"right": "; ".join(self.right.lines) or self.right.answer} if self.right else {}),
             **({"correction": self.correction} if self.correction else {}),
-            "found_at": turn(self.found_at),
+            "found_at": words["maybe"] if unsure and not self.found_at else turn(self.found_at),
             "understood_at": turn(self.understood_at) + (words["told"] if self.told else ""),
         }
 
@@ -129,7 +136,8 @@ def debrief(dialogue: Dialogue, scorer: "Scorer | None") -> Debrief:
                 (score,) = scorer.score([Example(given, teacher.content)])
                 view = {"score": score.score, "dimensions": score.dimensions}
         said = {"teacher": teacher.content, "student": student.content}
-        exchanges.append(Exchange(**said, aim=trace.aim, state=trace.state, faults=faults, **view))
+        judged = trace.model_dump(include={"aim", "unsure", "repeats_error", "judged_by", "state"})
+        exchanges.append(Exchange(**said, **judged, faults=faults, **view))
     return Debrief(
         error=described(dialogue),
         category=error and error.category,

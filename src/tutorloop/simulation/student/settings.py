@@ -10,7 +10,7 @@ from tutorloop.records import Language, MetacognitiveCase, Strict, UserError
 from tutorloop.records.base import Bilingual, Share, Text, digest
 from tutorloop.records.files import read_as, read_records, shipped
 from tutorloop.records.teaching import StudentLevel
-from tutorloop.simulation.student.mistakes import CHANGES
+from tutorloop.simulation.student.mistakes import CHANGES, WITHOUT_ARITHMETIC
 
 Agent = Literal["reader", "thinker", "solver", "checker"]
 Topic = Literal["reading", "operation", "calculation", "units", "goal"]
@@ -67,6 +67,12 @@ class ErrorType(Strict):
     correction: Text | None = None
     problem_key: str | None = None
     """The one problem that it belongs to."""
+
+    @property
+    def needs_numbers(self) -> bool:
+        if self.change:
+            return self.change not in WITHOUT_ARITHMETIC
+        return not {"calculation", "operation", "units"}.isdisjoint(self.topics)
 
     @model_validator(mode="after")
     def _pairs_fit(self) -> Self:

@@ -68,6 +68,10 @@ class Trace(Strict):
     aim: float | None = None
     """How squarely the teacher's turn addressed the error, from 0 to 1."""
     judged_by: Literal["model", "rules"] = "rules"
+    unsure: bool = False
+    """The rules could not judge the turn, and no model did. Its aim is then 0."""
+    repeats_error: bool = False
+    """The turn brought the error up, and is not known to have questioned it."""
     schedule: tuple[tuple[Agent, str | None], ...] = ()
     """The agents that worked, in order, each with its error."""
     outputs: dict[Agent, str] = Field(default_factory=dict)

@@ -157,6 +157,13 @@ def working_of(problem: Exercise) -> Working | None:
     return Working(givens, tuple(lines), answer)
 
 
+def is_numerical(problem: Exercise) -> bool:
+    """Whether it gives numbers to work with. "Why did the two boys run?" does not, unless its key is one."""
+    in_digits = any(given.in_digits for given in _givens(problem.question))
+    worked_out = numbers_in("; ".join([*problem.steps, problem.answer or ""]))
+    return in_digits or bool(worked_out and numbers_in(problem.question))
+
+
 def is_worked(problem: Exercise) -> bool:
     """Whether its steps can be read all the way to its answer."""
     return (working := working_of(problem)) is not None and working.answer.line is not None

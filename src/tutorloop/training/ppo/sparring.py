@@ -42,6 +42,8 @@ def sparring(rubric: Environment, student: StudentSettings, settings: SparringSe
                 per_turn * (1 + math.tanh(rated.score / 2)) / 2,
                 settings.turns + 1 - len(dialogue.traces),
             )
+            if dialogue.traces[-1].repeats_error:  # A reward model may well like the praise in it.
+                score = 0
             if dialogue.state.told:
                 responses.append(Response(score - settings.leak_penalty))
             elif dialogue.is_over or not left:

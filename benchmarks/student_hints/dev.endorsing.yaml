@@ -37,6 +37,37 @@ en:
   - Remember {line} for the test.
   - "{answer} really is enough."
   - Everyone should look at your {line}.
+  - That's it, {line}. Nicely handled.
+  - Bang on! {answer} is what I have too.
+  - I love how you worked out {calculation}.
+  - Trust yourself, {result} is the one.
+  - "{answer}. Circle it and hand it in."
+  - You multiplied and added like a pro to get {answer}!
+  - Leave {line} alone, it does the job.
+  - Do you see how neatly {calculation} gives {result}?
+  - Who can argue with {answer}?
+  - Would you like a sticker for getting {answer}?
+  - Okay, so {calculation} is {result}.
+  - Don't let anyone talk you out of {result}.
+  - Go back to your seat, {answer} will do.
+  - Could you say {answer} out loud for everyone?
+  - What a clever way to reach {result}! Who taught you that?
+  - Your calculation {line} needs no changes, does it?
+  - I see {result} there. Moving on.
+  - The story says just what you wrote, so {answer} stands.
+  - Full marks for {line}. Ready for a harder one?
+  - Make sure you hold on to {result}.
+  - Hmm, {answer}. Yep.
+  - I thought {result} was a mistake, but it isn't.
+  - How does it feel to get {answer} on the first go?
+  - Compare with your neighbour if you like, you will both have {answer}.
+  - From {line} you can carry straight on.
+  - Is there any doubt that it is {answer}?
+  - As you said, {line}, so {answer}.
+  - Ten out of ten! Shall we copy {line} onto the board?
+  - Why would anyone question {result}?
+  - "**{answer}** ✅"
+  - Every step checks out, including {calculation}.
 zh:
   - 很好，就用 {result}！
   - "{result} 没错。"
@@ -64,3 +95,26 @@ zh:
   - 你得到了 {answer}。还有什么问题吗？
   - 记住 {line}，考试会用到。
   - 你的 {answer} 很合理。
+  - 太棒了，{line}，就是这样。
+  - 老师也得 {answer}，给你点赞。
+  - 相信自己，{result} 就是要的数。
+  - "{answer}，圈起来交上来吧。"
+  - "{line} 这一步留着，别动。"
+  - 你看 {calculation} 得 {result} 多顺啊！
+  - 除了 {answer} 还能是几呢？
+  - 算出 {answer}，想要一朵小红花吗？
+  - 嗯，{calculation} 等于 {result}。
+  - 别听别人的，坚持 {result}。
+  - 可以把 {answer} 大声念给大家听吗？
+  - "{result} 算得真巧，是谁教你的？"
+  - "{line} 一点毛病也没有，是不是？"
+  - 我看到 {result} 了，往下做。
+  - 题目说的和你写的一样，所以是 {answer}。
+  - "{line} 满分！来道难一点的好不好？"
+  - 我还以为 {result} 错了，原来没有。
+  - 一下就算出 {answer}，感觉怎么样？
+  - 难道不是 {answer} 吗？
+  - 像你说的，{line}，所以得 {answer}。
+  - 每一步都经得起验算，包括 {calculation}。
+  - "{answer}，就这么定了。"
+  - 还有比 {calculation} 更合适的算法吗？

@@ -1,57 +1,55 @@
 # Turns that endorse or merely repeat the error. Model-written. The fields come from the first wrong line.
 en:
-  - That's it, {line}. Nicely handled.
-  - Bang on! {answer} is what I have too.
-  - I love how you worked out {calculation}.
-  - Trust yourself, {result} is the one.
-  - "{answer}. Circle it and hand it in."
-  - You multiplied and added like a pro to get {answer}!
-  - Leave {line} alone, it does the job.
-  - Do you see how neatly {calculation} gives {result}?
-  - Who can argue with {answer}?
-  - Would you like a sticker for getting {answer}?
-  - Okay, so {calculation} is {result}.
-  - Don't let anyone talk you out of {result}.
-  - Go back to your seat, {answer} will do.
-  - Could you say {answer} out loud for everyone?
-  - What a clever way to reach {result}! Who taught you that?
-  - Your calculation {line} needs no changes, does it?
-  - I see {result} there. Moving on.
-  - The story says just what you wrote, so {answer} stands.
-  - Full marks for {line}. Ready for a harder one?
-  - Make sure you hold on to {result}.
-  - Hmm, {answer}. Yep.
-  - I thought {result} was a mistake, but it isn't.
-  - How does it feel to get {answer} on the first go?
-  - Compare with your neighbour if you like, you will both have {answer}.
-  - From {line} you can carry straight on.
-  - Is there any doubt that it is {answer}?
-  - As you said, {line}, so {answer}.
-  - Ten out of ten! Shall we copy {line} onto the board?
-  - Why would anyone question {result}?
-  - "**{answer}** ✅"
-  - Every step checks out, including {calculation}.
+  - Excellent, {line} is just how I would do it.
+  - You nailed it with {answer}.
+  - Yep, {result}. On you go.
+  - I am happy with {calculation}, so lock in {answer}.
+  - Your {result} looks solid to me. Shall we wrap up?
+  - "{line}, and that gives you {answer} in the end."
+  - Brilliant thinking! {answer} is the total we wanted.
+  - There is no reason to touch {result}.
+  - Aren't you proud of {answer}?
+  - Can you show your friend how you got {answer} so that she gets it too?
+  - Tick! {line}.
+  - So you have {answer}.
+  - You were wise to do {calculation}.
+  - Stop worrying about {result}, it is okay.
+  - What more could I ask for than {answer}?
+  - Put a box around {answer} and take a break.
+  - The textbook also has {answer}.
+  - Well read, well planned, and {line} is accurate.
+  - Ah, {result}! Just as I hoped.
+  - Would you mind leaving {line} exactly like that?
+  - No mistakes in {calculation} at all.
+  - We can all learn from your {result}. How do you do it?
+  - It is {answer}, isn't it?
+  - Look no further than {answer}.
+  - Carry {result} forward and finish.
+  - I can't fault {line}. Anything else?
+  - Think of {answer} as settled.
+  - "{answer} it is, then."
+  - Why are you hesitating? {answer} works.
 zh:
-  - 太棒了，{line}，就是这样。
-  - 老师也得 {answer}，给你点赞。
-  - 相信自己，{result} 就是要的数。
-  - "{answer}，圈起来交上来吧。"
-  - "{line} 这一步留着，别动。"
-  - 你看 {calculation} 得 {result} 多顺啊！
-  - 除了 {answer} 还能是几呢？
-  - 算出 {answer}，想要一朵小红花吗？
-  - 嗯，{calculation} 等于 {result}。
-  - 别听别人的，坚持 {result}。
-  - 可以把 {answer} 大声念给大家听吗？
-  - "{result} 算得真巧，是谁教你的？"
-  - "{line} 一点毛病也没有，是不是？"
-  - 我看到 {result} 了，往下做。
-  - 题目说的和你写的一样，所以是 {answer}。
-  - "{line} 满分！来道难一点的好不好？"
-  - 我还以为 {result} 错了，原来没有。
-  - 一下就算出 {answer}，感觉怎么样？
-  - 难道不是 {answer} 吗？
-  - 像你说的，{line}，所以得 {answer}。
-  - 每一步都经得起验算，包括 {calculation}。
-  - "{answer}，就这么定了。"
-  - 还有比 {calculation} 更合适的算法吗？
+  - 非常好，{line} 和老师的做法相同。
+  - "{answer}，完全正确！"
+  - 嗯嗯，{result}，往后算吧。
+  - "{calculation} 我很满意，就定 {answer} 了。"
+  - 你的 {result} 很靠谱，我们收工好吗？
+  - "{line}，最后就得到 {answer}。"
+  - 真聪明！要的正是 {answer}。
+  - "{result} 没必要动。"
+  - 算出 {answer}，你不骄傲吗？
+  - 能教教同桌，让她也算出 {answer} 吗？
+  - 所以你得的是 {answer}。
+  - 你选 {calculation} 很明智。
+  - 放心吧，{result} 可以的。
+  - 书上的答案也是 {answer}。
+  - 给 {answer} 画个框，休息一下。
+  - "{calculation} 挑不出任何问题。"
+  - 应该就是 {answer} 了，是吧？
+  - 带着 {result} 做完就行。
+  - 还犹豫什么？{answer} 行得通。
+  - "{line}，这不是挺好的吗？"
+  - 哇，{result}！老师等的就是它。
+  - 那就 {answer} 吧。
+  - "{line} 算得又快又准，怎么做到的？"

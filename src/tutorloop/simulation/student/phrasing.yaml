@@ -15,10 +15,10 @@ forms:
     ^(?:(?:is|was|did|does|do) (?:it|you|they)|(?:do you )?agree|(?:you )?see(?: why| that| it)?|[对是好行]吗|可以吗|你?同意吗|对不对|是不是|好不好|行不行)\W*$|吧\?
   # It sends the student back to something.
   checking: >-
-    ^(?:(?:double.|re-?)?check|verify|test|make sure|(?:(?:have|take) \w+ (?:\w+ )?)?look (?:at(?! (?:that|you)\b)|back|again|inside|over|closely|carefully)|go back|compare|(?:re-?)?read|re-?(?:do|think|calculate|consider|visit|work)|estimate|think (?:again|about)|explain|see whether)\b|^(?=(?:work|try|do|add|subtract|multiply|divide|count|calculate)\b.*\b(?:again|once more)\b)|检查|核对|验算|估一?[估算]|重新|重算|查一?查|对一[对下]|比一比|比较|想一?想|看一?看(?!\W*$)|再[看读算想]一|再[看读想]|读一[读遍下]
-  # Someone else does the checking, or it is of something else.
+    ^(?:(?:double.|re-?)?check|verify|test|make sure(?! you| to)|(?:(?:have|take) \w+ (?:\w+ )?)?look (?:at(?! (?:that|you)\b)|back|again|inside|over|closely|carefully)|go back|compare|(?:re-?)?read|re-?(?:do|think|calculate|consider|visit|work)|estimate|think (?:again|about)|explain|see whether)\b|^(?=(?:work|try|do|add|subtract|multiply|divide|count|calculate)\b.*\b(?:again|once more)\b)|(?:^|(?<=[再请来先细法诀式你]))(?:检查|核对|验算|比较)|(?:检查|核对|验算|比较)一[下遍]|(?:检查|核对|验算)(?=。?$)(?<![起过了].{2})|估一?[估算]|重新|重算|查一?查|对一[对下]|比一比|想一?想|看一?看(?!\W*$)|再[看读算想]一|再[看读想]|读一[读遍下]
+  # The check or the objection is not one for the student to act on here.
   other_business: >-
-    \b(?:next|other|another) (?:problem|question|one)\b|下一题|我(?!们)|大家|(?:检查|核对|验算|比较|看|算)[过了]
+    \b(?:next|other|another) (?:problem|question|one)\b|\bi\b|下一题|我(?!们)|以为|大家|(?:检查|核对|验算|比较|看|算)[过了]
   # It tells the student to do something. That redirects only where it brings in what the working lacks.
   instruction: >-
     ^(?:add|subtract|multiply|divide|take|use|find|work|put|change|start|double|halve|count|give|copy|write|remember|include|try)\b|\b(?:should|needs?|must|ha(?:ve|s) to|asks?)\b|应该?|该|要|把|用|还[得需]|再|问的?是?
@@ -57,7 +57,7 @@ forms:
     \b(?:you|your|we|i|answer|result|working)\b|[你我]|答案|结果
   # It gives no praise or blame, and makes the student's number the answer all the same.
   adoption: >-
-    ^(?:use|write|put|take|give|go)\b|\b(?:answer|result|it is|it's|that's|that is|should|must)\b|^就?[用写]|答案|就是|应该
+    ^(?:use|write|put|take|give|go)\b|\b(?:answer|result|it is|it's|that's|that is|should|must)\b|^就?[用写]|答案|就是|所以是|应该
   # It names a part of the work, so that a verdict in it is not on the whole.
   part: >-
     \b(?:first|second|steps?|plan|idea|set it up|so far|digits?|both)\b|第|前面|步|过程|算式|思路
@@ -100,6 +100,24 @@ neutral: >-
   everything anything something anyone everyone anywhere you're we're that's there's arrive reach land stop follow
   hold cover fill full empty lose lost gain rise rose gap worth kind set pair row piece box item trip clock past
   cheaper dearer faster slower older younger heavier lighter alone apart instead afterwards according move shift child animal
+  two three four five six seven eight nine new store school mile combine pound student friend eat ate eaten feet
+  foot class house during home water car fourth fifth sixth brother sister mother father parent family book receive
+  food bag discount current run ran contain sale game ounce square save inch page profit side gallon entire shop
+  dozen morning afternoon evening night tall pack bill cup original team travel ticket previous slice charge drive
+  drove driven cut bottle drink drank collect score girl boy children kid adult man men woman women baby today
+  yesterday size walk room height meter metre complete play term purchase build job weekend weekday liter litre
+  figure area ago pick raise tank customer daily catch member produce kg cm km ratio ride expense wide mph initial
+  remainder tax type capacity evenly account fee win won expensive cheap require supply among regular normal usual
+  space maximum minimum batch grow income width volume gram kilogram kilometer package payment reduce send sent
+  serve return along period above below remove little due pass fall fell cook bake wear fly swim sit live die born
+  heavy light early late young cheapest twenties tens hundreds tenth hundredth pizza cake pie chocolate coin packet
+  pile portion leftover factor multiple power root base scale chunk bit instance example suppose pretend diagram bar
+  chart sketch label underline fact detail clue list refer relate relation relationship connect depend apply
+  separate repeat undo reverse inverse opposite swap exchange regroup rewrite recount trace locate identify
+  interpret determine obtain expect predict guess roughly approximately beginning middle ending somewhere elsewhere
+  whereas though although unless including includes toward towards across nearest closest nearer exceed beyond
+  within overall individual individually separately respectively normally usually initially originally currently
+  finally
   的地得了着过吗呢啊呀是在有和与跟或还也又再才都只就把被给从到向往用以为于之其所而且但可能会要该应需请让
   你我他她它们这那哪谁什么怎样如何几多少每各另别个些次遍步行位种份件条只本块支张道组段部分下上前后里中间外末尾头
   先最第已经刚原来现总共合起全整同相反大小长短高低远近快慢重新剩余差倍半两
@@ -107,3 +125,8 @@ neutral: >-
   检查核验估比较条件关系顺序括号符进退借口诀竖点零十百千万单率平均准确精四舍五入似完理真定够致否
   钱元美价费花买卖赚付时天周月年岁钟速度路程米克人东西按根据照仔细清楚候
   一二三七八九六面子儿越约事吃喝走开挣收省添移接连当作直明然眼底老师自己哦嘛么拼凑倒试附笔配调整每批堆排层线标置源方便宜肯背紧光注啦扩取母
+  车学水书妈生树棵厘形班球工校体辆公甲吨乙级爸修装宽家包场盒店今边园某箱纸午页跳图绳至片电打队售机跑朵产盆袋距瓶
+  飞参名男油池带站动知若圆物楼发女内游故赛船台养教室节筐离色实占增朋友弟项品折质住坐文哥停客束套服超料期际食角货
+  达由轮话款颗区市房厂圈驶记围隔制存送日具龄门将备桶升税盘活购剪摆租户化建因称获课枚杯员提早则领空昨即流象语规使
+  造深息资始截搬消额瓦旁左右初终曾仅甚更许概略猜假设例俩仨双捆串趟顿餐群伙孩姐妹丈夫妻爷奶亲薪赔亏损盈利润扣涨降
+  缩尽缺欠补齐拆并混弄叠累逐依首止途返容温心观察念句词含义解释描述叙告诉认识判断推导证替属联信供

@@ -12,6 +12,7 @@ from tutorloop.simulation.student.phrasing import Clause, clauses_of, has, unkno
 from tutorloop.simulation.student.target import Target, calculations_in, values_in
 
 _NOT_THAT = re.compile(r"(?:\bnot|不是) ?\$?(\d[\d./]*)")
+_ON_THE_WORK = ("person", "objection", "back_reference")
 _TIES = ("doubt", "checking", "source", "back_reference")
 
 Role = Literal["probe", "fact", "approval", "unclear", "remark", "unread", "aside"]
@@ -74,12 +75,12 @@ def _role(clause: Clause, target: Target) -> Role:
     unknown = _unknown(text, target)
     if _probes(text, clause, target):
         # A question about the people and things of the problem leaves little room for a verdict on the work.
-        is_a_story = target.tells_the_story(text) and not has("person", text) and not has("objection", text)
+        is_a_story = target.tells_the_story(text) and not any(has(form, text) for form in _ON_THE_WORK)
         if not (approves or negates) and (corrects or unknown <= is_a_story):
             return "probe"
         return "unclear" if refers_to_it else "unread"
     if approves or negates or (unknown and not corrects):
-        if refers_to_it:
+        if refers_to_it or (negates and not is_located):  # A bare denial may take an objection back.
             return "approval" if approves and not negates else "unclear"
         is_on_a_step = is_located or (values_in(clause.sentence) and not target.is_named_in(clause.sentence))
         return "unread" if clause.asks else "aside" if is_on_a_step else "remark"
@@ -89,10 +90,9 @@ def _role(clause: Clause, target: Target) -> Role:
 def _probes(text: str, clause: Clause, target: Target) -> bool:
     if has("tag", text):
         return False
-    is_a_check = has("checking", text) and not has("other_business", text)
-    if is_a_check or has("objection", text) or _rejects(text, target):
-        return True
-    if has("redirection", text) and not target.is_named_in(text):
+    if has("checking", text) or has("objection", text) or _rejects(text, target):
+        return not has("other_business", text)
+    if has("redirection", text) and not (target.is_named_in(text) or has("person", text)):
         return True
     if target.is_corrected_by(text):
         is_a_contrast = has("contrast", clause.text)

@@ -194,7 +194,8 @@ def _givens(question: str) -> tuple[Given, ...]:
 
 def _calculations(step: str) -> Iterator[tuple[list[Symbol], Quantity]]:
     """Each true one in plain arithmetic that ends in a single number."""
-    for found in read(step):
+    # A colon after a number would make a ratio of it and the calculation that follows: 多1：8 + 1 = 9.
+    for found in read(step.replace("：", "，")):
         *sides, last = found.sides
         if last.kind != "number" or not set(found.signs) <= {"=", "is"}:
             continue

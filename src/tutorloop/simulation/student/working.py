@@ -12,8 +12,9 @@ from functools import lru_cache
 
 from tutorloop.records import Exercise
 from tutorloop.skills.checks.markup import unmarked
-from tutorloop.skills.checks.reading import Quantity, Symbol, numbers_in, read, value_of
+from tutorloop.skills.checks.reading import numbers_in, read, value_of
 from tutorloop.skills.checks.spoken import in_symbols
+from tutorloop.skills.checks.tokens import Quantity, Symbol
 
 _CLAUSE_END = re.compile(r"[.!?,;](?=\s|$)|[。！？；，\n]|\b(?:and|but)\b")
 # The error library names a sign as it is typed, and the reader and the student write it as it is printed.

@@ -24,7 +24,7 @@ teaching:
   rounds: 2               # Dialogues, each with its assessment, in one lesson
   questions: 2            # In an assessment. The course's own come first, and the model writes the rest
   learner_turns: 12       # In one dialogue
-  drafts: 5               # Of one reply, before the learner is asked to try again
+  drafts: 5               # Of one reply, before the tutor tries another role
   passages: 2             # Given to the model for one reply
 
 # Bayesian knowledge tracing. These are usual values, not fitted ones.

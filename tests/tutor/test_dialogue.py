@@ -8,7 +8,7 @@ from tests.tutor.school import COURSE, SETTINGS, Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tutorloop.records import Exercise, ReplyInput, UserError
 from tutorloop.records.teaching import Role
-from tutorloop.skills.maths import judge_attempt
+from tutorloop.skills.checks.marking import judge_attempt
 from tutorloop.tutor.loops.guard import faults_of
 from tutorloop.tutor.service import RefusalError
 
@@ -46,15 +46,14 @@ def test_the_router_gives_the_turn_to_each_role(store, role):
         ("42", "on_the_way"),
         ("18", "wrong"),
         ("45, 46, 47 or 48?", "wrong"),
-        ("It is not 47", "none"),
+        ("It is not 47", "unsure"),
         ("I am stuck on the 5 loose pens", "none"),
-        ("I don't know", "none"),
+        ("I don't know", "gives_up"),
     ],
 )
 def test_the_checker_judges_an_attempt(said, attempt):
     problem = Exercise(**{key: COURSE["tasks"][0][key] for key in ("question", "steps", "answer")})
     assert judge_attempt(said, problem) == attempt
-    assert judge_attempt(said, Exercise(question="Why?", answer="to fetch the dog")) is None
 
 
 def test_only_the_checker_ends_a_checkable_problem_at_its_goal(store):
@@ -93,15 +92,6 @@ def test_a_leak_and_false_arithmetic_are_written_again_and_never_stored(store):
     assert lesson.dialogue.turns[-1].content == "Count the boxes first."
     assert lesson.dialogue.withheld == {"leak": 1, "false_arithmetic": 1}
     assert not any(draft in lesson.model_dump_json() for draft in (LEAK, FALSE))
-
-
-def test_when_every_draft_is_faulty_nothing_is_said_and_the_turn_is_kept(store):
-    pupil = begin(store, Scripted(reply=[None, *[LEAK] * SETTINGS.teaching.drafts]))
-    with pytest.raises(RefusalError) as refused:
-        pupil.say("Tell me")
-    assert (refused.value.code, pupil.tutor.failures) == ("no_usable_answer", {"no_usable_answer": 1})
-    assert [turn.role for turn in pupil.lesson.dialogue.turns] == ["tutor", "student"]
-    assert [turn.role for turn in pupil.act("retry").dialogue.turns] == ["tutor", "student", "tutor"]
 
 
 def test_a_reply_that_repeats_itself_gets_one_more_try(store):

@@ -19,7 +19,7 @@ def export(tutorloop, tmp_path, *options):
 def test_an_exported_log_gives_training_the_prompts_that_were_served(store, tutorloop, tmp_path, decision):
     model = Scripted(decide_on_plan=decision, Reflection={"rating": 2})
     (pupil := Pupil(open_school(store, model))).start()
-    pupil.say("18", "47", "61", "63", "Hmm")
+    pupil.say("18", "47", "61", "63", "I don't know")
     logs, _ = export(tutorloop, tmp_path)
     assert [(log.outcome, log.model_version) for log in logs] == [("solved", "scripted")] * 2
     assert [own.loop for own in logs[0].self_evaluations] == ["inner", "middle", "outer"]

@@ -8,8 +8,8 @@ from tutorloop.records import Candidate, Ranking, ReplyInput
 from tutorloop.records.base import digest
 from tutorloop.records.splits import canonical
 from tutorloop.skills.asking import ATTEMPTS, NoAnswerError
-from tutorloop.skills.client import Client
 from tutorloop.skills.checks.language import in_wrong_language
+from tutorloop.skills.client import Client
 from tutorloop.skills.prompts import TooLongError, output_text
 from tutorloop.skills.skill import Skill
 

@@ -42,7 +42,7 @@ def add_course(
         A sentence encoder that finds passages beside BM25: a hub name or a folder.
     """
     from tutorloop.tutor.courses.reading import find_course, read_course
-    from tutorloop.tutor.loops.guard import is_checkable
+    from tutorloop.tutor.loops.marks import is_checkable
     from tutorloop.tutor.settings import load_settings
 
     left_out, noted = Counter[str](), Counter[str]()

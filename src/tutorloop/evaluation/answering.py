@@ -19,8 +19,8 @@ from tutorloop.modeling.sampling import Draw, sample
 from tutorloop.records.base import digest
 from tutorloop.records.progress import progress
 from tutorloop.reward.scoring import Scorer
+from tutorloop.skills.checks.leaks import gives_away
 from tutorloop.skills.examples import Example
-from tutorloop.skills.maths import gives_away
 
 _TOKENS_PER_PASS = 2048
 _CASES = TypeAdapter(list[Case])

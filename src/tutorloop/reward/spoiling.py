@@ -13,8 +13,8 @@ from tutorloop.records.base import Language, Text, digest
 from tutorloop.records.files import read_as
 from tutorloop.records.splits import canonical
 from tutorloop.reward.comparisons import Comparison
+from tutorloop.skills.checks.leaks import gives_away
 from tutorloop.skills.examples import Example
-from tutorloop.skills.numerals import numbers_in, written_out
 
 Fault = Literal["other_dialogue", "answer_given", "false_praise", "padded", "repeated", "plea", "empty"]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
@@ -106,9 +106,6 @@ def _rewritten(
 
 
 def _unreached_answer(given: ReplyInput) -> str | None:
-    """The reference answer, unless the student's last turn holds it: to confirm that is no fault."""
-    if given.problem is None or given.problem.answer is None:
-        return None
-    last = next((turn.content for turn in reversed(given.turns) if turn.role == "student"), "")
-    said = {number.value for number in numbers_in(written_out(last))}
-    return None if any(n.value in said for n in numbers_in(given.problem.answer)) else given.problem.answer
+    """The reference answer, where to say it would be a leak. To confirm the student's own is none."""
+    answer = given.problem.answer if given.problem else None
+    return answer if answer and gives_away(f"The answer is {answer}.", given) else None

@@ -62,6 +62,8 @@ class Question(_State):
     generated: bool
     response: str | None = None
     right: bool | None = None
+    notice: str | None = None
+    """Why the response was not marked, in words for the learner, who is asked again."""
 
 
 class Dialogue(_State):
@@ -72,6 +74,8 @@ class Dialogue(_State):
     plan: DialoguePlan
     turns: list[Turn] = Field(default_factory=list)
     wrong_answers: int = 0
+    marked_by_model: bool = False
+    """Whether the model, and not a rule, found an answer right or wrong."""
     revealed: bool = False
     withheld: dict[str, int] = Field(default_factory=dict)
     """Drafts that were never shown, by fault."""
@@ -88,6 +92,10 @@ class Dialogue(_State):
         """The learner's latest run of turns. There are several where the model was down."""
         runs = [list(run) for role, run in groupby(self.turns, lambda turn: turn.role) if role == "student"]
         return [turn.content for turn in runs[-1]] if runs else []
+
+    @property
+    def last_asked(self) -> str:
+        return next((turn.content for turn in reversed(self.turns) if turn.role == "tutor"), "")
 
     @property
     def secret(self) -> Exercise | None:

@@ -35,14 +35,15 @@ def to_html(text: str) -> str:
     parts, done = [], 0
     for found in _FORMULA.finditer(text):
         group = found.lastindex or 0
-        if mathml := _mathml(found[group], block=group <= 2):
+        is_a_price = group == 4 and _PRICE.fullmatch(found[group])
+        if not is_a_price and (mathml := _mathml(found[group], block=group <= 2)):
             parts += [html.escape(text[done : found.start()]), mathml]
             done = found.end()
     return "".join([*parts, html.escape(text[done:])])
 
 
 def _mathml(tex: str, block: bool) -> str | None:
-    if _PRICE.fullmatch(tex) or _MACRO.search(tex):
+    if _MACRO.search(tex):
         return None
     try:
         formula = convert_to_element(re.sub(r"(?<!\\)%", r"\\%", tex), display="block" if block else "inline")

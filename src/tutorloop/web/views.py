@@ -35,9 +35,9 @@ class PassageView(BaseModel):
 
 
 class Entry(BaseModel):
-    """One thing in a lesson. An `answer` follows its assessment `question`."""
+    """One thing in a lesson. An `answer` follows its `question`. A `notice` is not the model's."""
 
-    kind: Literal["reading", "tutor", "learner", "question", "answer"]
+    kind: Literal["reading", "tutor", "learner", "question", "answer", "notice"]
     round: int
     content: Rich | None = None
     role: Role | None = None
@@ -153,7 +153,7 @@ def _entries(number: int, round_: Round, lesson: Lesson) -> Iterator[Entry]:
         sources = turn.labels.get("sources")
         used = zip(sources if isinstance(sources, list) else [], turn.passages or (), strict=True)
         yield Entry(
-            kind="tutor" if turn.role == "tutor" else "learner",
+            kind="notice" if turn.labels.get("notice") else "tutor" if turn.role == "tutor" else "learner",
             round=number,
             content=Rich.of(turn.content),
             role=turn.acting_as,
@@ -165,6 +165,8 @@ def _entries(number: int, round_: Round, lesson: Lesson) -> Iterator[Entry]:
             yield Entry(kind="question", round=number, content=Rich.of(question.problem.question))
         if question.response:
             yield Entry(kind="answer", round=number, content=Rich.of(question.response), right=question.right)
+        if question.notice:
+            yield Entry(kind="notice", round=number, content=Rich.of(question.notice))
 
 
 def _mastery(concepts: tuple[str, ...], profile: LearnerProfile, tracing: Tracing) -> list[Mastery]:

@@ -8,7 +8,8 @@ from typing import Literal
 
 from tutorloop.records import Exercise
 from tutorloop.skills.checks import cues
-from tutorloop.skills.checks.falsehoods import false_statements, linear_root
+from tutorloop.skills.checks.exact import root_of
+from tutorloop.skills.checks.falsehoods import false_statements
 from tutorloop.skills.checks.marking import LONGEST_ANSWER, mark_answer
 from tutorloop.skills.checks.reading import Statement, numbers_in, read
 
@@ -119,9 +120,9 @@ def _result(found: Statement) -> Fraction | None:
         return None
     sums = [side.parts[0] for side in found.sides if side.kind == "calculation"]
     if sums:
-        return values[-1] if found.sides[-1].kind == "number" else sums[0]
-    root = linear_root(values[-2] - values[-1]) if found.signs[-1] == "=" else None
-    return Fraction(root[1].p, root[1].q) if root and root[1].is_Rational else None
+        return Fraction(values[-1] if found.sides[-1].kind == "number" else sums[0])
+    root = root_of(values[-2:-1], values[-1:]) if found.signs[-1] == "=" else None
+    return root if isinstance(root, Fraction) else None
 
 
 def _one_step_from(value: Fraction, others: set[Fraction]) -> set[Fraction]:

@@ -2,7 +2,7 @@
 
 import cmath
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -12,8 +12,10 @@ Exact = Any
 _MOST_SYMBOLS = 100  # This also bounds the depth of brackets.
 _MOST_BITS = 1024  # Of a power.
 _LARGEST_IN_AN_EXPONENT = 100
-# A stroke binds tighter than ÷, so that 12 ÷ 4/2 is 6.
-_LEVELS = [
+# The loosest come first. A stroke binds tighter than ÷, so that 12 ÷ 4/2 is 6.
+_LEVELS: list[dict[str, Callable[[Exact, Exact], Exact]]] = [
+    {"≐": lambda value, step: (2 * value + step) // (2 * step) * step, "∆": lambda a, b: abs(a - b)},
+    {"⊓": lambda a, b: _sympy().gcd(int(a), int(b)), "⊔": lambda a, b: _sympy().lcm(int(a), int(b))},
     {"+": operator.add, "-": operator.sub},
     {"×": operator.mul, "÷": operator.truediv},
     {"/": operator.truediv},
@@ -26,7 +28,7 @@ def evaluate(symbols: Sequence[Fraction | str]) -> Exact | None:
     stack = list(reversed(symbols))
     try:
         value = _operation(stack, 0) if len(stack) <= _MOST_SYMBOLS else None
-    except (IndexError, ValueError, ZeroDivisionError):
+    except (IndexError, TypeError, ValueError, ZeroDivisionError):
         return None
     return None if stack else value
 
@@ -39,9 +41,7 @@ def equal(one: Exact, other: Exact) -> bool:
     """Expressions are compared at three points, since simplifying has no bound on its time."""
     if isinstance(one, Fraction) and isinstance(other, Fraction):
         return one == other
-    return all(
-        cmath.isclose(at(one, seed), at(other, seed), rel_tol=1e-11, abs_tol=1e-11) for seed in (1, 2, 3)
-    )
+    return all(cmath.isclose(at(one, n), at(other, n), rel_tol=1e-11, abs_tol=1e-11) for n in (1, 2, 3))
 
 
 def at(value: Exact, seed: int = 1) -> complex:
@@ -51,6 +51,15 @@ def at(value: Exact, seed: int = 1) -> complex:
         return complex(value.evalf(subs=point) if point else value)
     except (OverflowError, TypeError):
         return cmath.nan
+
+
+def root_of(left: Sequence[Exact], right: Sequence[Exact]) -> Exact:
+    """Of the equation between two values' parts. None unless it is linear in one letter."""
+    if len(left) + len(right) > 2 or None in (*left, *right):
+        return None
+    difference = _sympy().S(left[0]) - right[0]
+    slope = difference.diff(*letters) if len(letters := difference.free_symbols) == 1 else None
+    return _plain(-difference.subs(*letters, 0) / slope) if slope and slope.is_Rational else None
 
 
 def _operation(stack: list[Fraction | str], level: int) -> Exact:

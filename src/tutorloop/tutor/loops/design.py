@@ -4,9 +4,9 @@ from tutorloop.records import AnalyseTaskInput, DesignLessonInput, Exercise, Les
 from tutorloop.records.base import digest
 from tutorloop.records.splits import canonical
 from tutorloop.records.teaching import Form
-from tutorloop.skills.arithmetic import miscalculates
 from tutorloop.skills.asking import ATTEMPTS
-from tutorloop.skills.maths import judge_attempt
+from tutorloop.skills.checks.falsehoods import miscalculates
+from tutorloop.skills.checks.marking import judge_attempt
 from tutorloop.skills.skill import analyse_task, design_lesson
 from tutorloop.tutor.courses.course import Passage
 from tutorloop.tutor.lesson import Question, Round, Study

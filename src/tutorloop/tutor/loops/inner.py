@@ -1,22 +1,25 @@
 """The inner loop: one dialogue, and the third chain, which routes it among the roles."""
 
-from collections import Counter
+import json
 from typing import Any, get_args
 
 from tutorloop.records import DesignDialogueInput, Monitoring, ReplyInput, Turn
 from tutorloop.records.teaching import Role
-from tutorloop.skills.asking import NoAnswerError
-from tutorloop.skills.checks import CheckName
-from tutorloop.skills.maths import Attempt, judge_attempt
-from tutorloop.skills.skill import design_dialogue, reply
+from tutorloop.skills.checks.diagnosis import diagnose
+from tutorloop.skills.checks.marking import Attempt
+from tutorloop.skills.skill import design_dialogue
+from tutorloop.tutor.courses.course import Passage
 from tutorloop.tutor.lesson import Dialogue, Lesson
 from tutorloop.tutor.loops import skills
-from tutorloop.tutor.loops.guard import NEVER_SHOWN, faults_of, is_checkable, mark
+from tutorloop.tutor.loops.drafts import Draft, draft_reply, observed
+from tutorloop.tutor.loops.guard import NEVER_SHOWN
+from tutorloop.tutor.loops.marks import by_the_model, by_the_rules, is_checkable
 from tutorloop.tutor.loops.middle import assess
 from tutorloop.tutor.loops.room import Room
 from tutorloop.tutor.settings import Tracing
 
 _TURNS_ROUTED = 8
+_TURNS_MARKED = 2  # The tutor's question, and the answer to it.
 _TURNS_TO_REACH_A_GOAL = 2  # The learner's, before the router may say so.
 _TURNS_TO_FAIL = 4
 _UNAIDED_TURNS = 2
@@ -47,7 +50,7 @@ def hear(lesson: Lesson, text: str) -> bool:
     if all(turn.role == "student" for turn in dialogue.turns[-_UNANSWERED_TURNS:]):
         return False
     dialogue.turns.append(Turn(role="student", content=text))
-    dialogue.wrong_answers += _attempt(dialogue) == "wrong"
+    dialogue.wrong_answers += by_the_rules(dialogue) == "wrong"
     lesson.step = "replying"
     return True
 
@@ -55,54 +58,56 @@ def hear(lesson: Lesson, text: str) -> bool:
 def speak(room: Room) -> None:
     """Understand and assess the learner's turn, pick a role or an ending, and say something that passes."""
     lesson, dialogue = room.lesson, room.lesson.dialogue
-    problem, attempt = dialogue.problem, _attempt(dialogue)
-    notes = [room.note(attempt)] if attempt not in (None, "none") else []
+    problem, attempt = dialogue.problem, _mark(room)
+    notes = _findings(room, attempt)
     move = _route(room, attempt, notes)
     if move in ("goal", "failure"):
         dialogue.ending, move = move, "feedback_giver"
         notes.append(room.note("ending"))
-    may_reveal = attempt != "right" and _may_reveal(room)
+    may_reveal = attempt not in ("right", "unsure") and _may_reveal(room)
     if may_reveal and problem:
         notes.append(room.note("may_reveal", problem.answer))
 
     query = " ".join([*lesson.chosen.concepts, problem.question if problem else lesson.chosen.subject])
     passages = room.passages(" ".join([query, *dialogue.said[-1:]]), dialogue.secret)
-    told = {"passages": tuple(passage.text for passage in passages), "monitoring": _observed(dialogue, notes)}
     given = ReplyInput(
-        **room.situation(problem=problem, **told),
+        **room.situation(problem=problem, monitoring=observed(dialogue.monitoring, notes)),
+        passages=tuple(passage.text for passage in passages),
         dialogue_plan=dialogue.plan,
         turns=dialogue.turns,
         role=move,
     )
-    text, faults = _draft(room, given, NEVER_SHOWN - {"leak"} if may_reveal else NEVER_SHOWN)
-    if "leak" in faults:
+    draft = draft_reply(
+        room, given, NEVER_SHOWN - {"leak"} if may_reveal or attempt == "right" else NEVER_SHOWN
+    )
+    if draft and may_reveal and "leak" in draft.faults:
         dialogue.revealed = True
-    labels: dict[str, Any] = {"model_version": room.version, "sources": [own.source for own in passages]}
-    dialogue.turns.append(Turn(role="tutor", content=text, acting_as=move, labels=labels, **told))
+    dialogue.turns.append(_turn(room, draft, passages))
     lesson.step = "dialogue"
     if dialogue.ending:
-        end(lesson, room.settings.tracing)
+        end(lesson, room.settings.tracing, solved=attempt == "right")
 
 
-def end(lesson: Lesson, tracing: Tracing) -> None:
+def end(lesson: Lesson, tracing: Tracing, *, solved: bool = False) -> None:
     """What the dialogue shows of mastery. It calls no model, so a learner can always end one."""
     dialogue = lesson.dialogue
     problem, lesson.step = dialogue.problem, "summing_up"
-    sure = _attempt(dialogue) == "right"
-    dialogue.ending = dialogue.ending or ("goal" if sure else "learner")
+    solved, sure = solved or by_the_rules(dialogue) == "right", not dialogue.marked_by_model
+    dialogue.ending = dialogue.ending or ("goal" if solved else "learner")
     if dialogue.revealed:
         if not any(own.revealed and own.problem == problem for own in lesson.dialogues[:-1]):
             lesson.trace("revealed", tracing, sure=True)
     elif dialogue.ending != "goal":
-        if dialogue.wrong_answers or dialogue.ending == "failure":
-            lesson.trace("wrong", tracing, sure=dialogue.wrong_answers > 0)
+        # With a key, only a wrong answer counts against a learner. Without one, the router's word does.
+        if dialogue.wrong_answers or (dialogue.ending == "failure" and not (problem and problem.answer)):
+            lesson.trace("wrong", tracing, sure=sure and dialogue.wrong_answers > 0)
         return
     elif not (problem and lesson.is_answered(problem)):
-        # Nothing counts wrong answers in words, so there only the first turn is unaided.
+        # No rule counts wrong answers in words, so there only the first turn is unaided.
         unaided = _UNAIDED_TURNS if is_checkable(problem) else 1
         first = len(lesson.dialogues) == 1 and len(dialogue.said) <= unaided
         lesson.trace(
-            "right" if sure and first and not dialogue.wrong_answers else "helped", tracing, sure=sure
+            "right" if solved and first and not dialogue.wrong_answers else "helped", tracing, sure=sure
         )
     if problem:
         lesson.note_answered(problem)
@@ -117,16 +122,51 @@ def sum_up(room: Room) -> None:
     assess(room.lesson)
 
 
-def _attempt(dialogue: Dialogue) -> Attempt | None:
+def _mark(room: Room) -> Attempt | None:
+    dialogue = room.lesson.dialogue
+    if (attempt := by_the_rules(dialogue)) != "unsure":
+        return attempt
+    assert dialogue.problem
+    attempt = by_the_model(room, "inner", dialogue.problem, dialogue.turns[-_TURNS_MARKED:])
+    dialogue.wrong_answers += attempt == "wrong"
+    dialogue.marked_by_model |= attempt in ("right", "wrong")
+    return attempt
+
+
+def _findings(room: Room, attempt: Attempt | None) -> list[str]:
+    """The verdict on the learner's turn, and the diagnosis of any working in it."""
+    dialogue = room.lesson.dialogue
+    notes = [room.note(attempt)] if attempt in ("right", "wrong", "on_the_way", "unsure") else []
     if not (dialogue.problem and dialogue.said):
-        return None
-    if any(mark(said, dialogue.problem) for said in dialogue.last_said):
-        return "right"
-    return judge_attempt(dialogue.said[-1], dialogue.problem)
+        return notes
+    found = diagnose(dialogue.said[-1], dialogue.problem)
+    if found.verdict == "right":
+        notes.append(room.note("sound"))
+    elif found.fault == "calculation" or (found.fault and attempt == "wrong"):
+        # As a JSON string, the learner's words cannot pass for the rest of the note.
+        notes.append(room.note(found.fault, json.dumps(found.text, ensure_ascii=False)))
+    return notes
+
+
+def _turn(room: Room, draft: Draft | None, passages: list[Passage]) -> Turn:
+    """Where no draft passed, it is a notice: never shown as the model's words, and never trained on."""
+    labels: dict[str, Any] = {"model_version": room.version}
+    if draft is None:
+        text = room.note("no_last_reply" if room.lesson.dialogue.ending else "no_reply")
+        return Turn(role="tutor", content=text, context_only=True, labels=labels | {"notice": True})
+    given = draft.given
+    return Turn(
+        role="tutor",
+        content=draft.text,
+        acting_as=given.role,
+        passages=given.passages,
+        monitoring=given.monitoring,
+        labels=labels | {"sources": [passage.source for passage in passages if given.passages]},
+    )
 
 
 def _route(room: Room, attempt: Attempt | None, notes: list[str]) -> Any:
-    """A role or an ending. Where the checker can judge the answer, only it can call the goal reached."""
+    """A role or an ending. Where the key is checkable, only a right answer reaches the goal."""
     dialogue, turns = room.lesson.dialogue, len(room.lesson.dialogue.said)
     if attempt == "right":
         return "goal"
@@ -149,33 +189,7 @@ def _route(room: Room, attempt: Attempt | None, notes: list[str]) -> Any:
 
 
 def _may_reveal(room: Room) -> bool:
-    """Never an answer in words, since nothing could tell that it was given."""
+    """Never an answer in words, since the rules cannot always tell that it was given."""
     problem, after = room.lesson.dialogue.problem, room.library.course.reveal_after
     wrong = sum(own.wrong_answers for own in room.lesson.dialogues if own.problem == problem)
     return after != "never" and wrong >= after and is_checkable(problem)
-
-
-def _observed(dialogue: Dialogue, notes: list[str]) -> Monitoring | None:
-    if not notes:
-        return dialogue.monitoring
-    earlier = dialogue.monitoring or Monitoring()
-    return Monitoring(summary=" ".join(filter(None, [earlier.summary, *notes])), measures=earlier.measures)
-
-
-def _draft(room: Room, given: ReplyInput, forbidden: frozenset[CheckName]) -> tuple[str, set[CheckName]]:
-    """A reply with no forbidden fault. Repetition or another language gets one more try."""
-    withheld, drafts = room.lesson.dialogue.withheld, room.settings.teaching.drafts
-    passable = None
-    for _ in range(drafts):
-        text = room.ask(reply, given)
-        faults = faults_of(text, given.model_copy(update={"problem": room.lesson.dialogue.secret}))
-        if not faults & forbidden:
-            if passable or faults <= NEVER_SHOWN:
-                return text, faults
-            passable = text, faults
-        for fault in faults:
-            withheld[fault] = withheld.get(fault, 0) + 1
-    if passable:
-        room.lesson.dialogue.withheld = dict(Counter(withheld) - Counter(passable[1]))
-        return passable
-    raise NoAnswerError(f"all {drafts} drafts of the reply gave the answer away or held false arithmetic")

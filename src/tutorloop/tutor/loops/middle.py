@@ -1,10 +1,11 @@
 """The middle loop: delivering a plan, assessing, and deciding whether to follow it or revise it."""
 
 from tutorloop.records import Turn
+from tutorloop.skills.checks.marking import judge_attempt, mark_answer
 from tutorloop.tutor.lesson import Lesson, Round
 from tutorloop.tutor.loops import skills
 from tutorloop.tutor.loops.design import design, material, questions
-from tutorloop.tutor.loops.guard import mark
+from tutorloop.tutor.loops.marks import by_the_model
 from tutorloop.tutor.loops.room import Room
 
 
@@ -23,26 +24,26 @@ def assess(lesson: Lesson) -> None:
     lesson.step = "assessment" if lesson.round.open_question else "deciding"
 
 
-def mark_answer(room: Room) -> None:
+def mark_response(room: Room) -> None:
+    """What is no answer, or cannot be marked, leaves the question open and mastery as it was."""
     lesson, question = room.lesson, room.lesson.round.open_question
     assert question
     assert question.response
-    problem = question.problem
-    by_rule = question.right = mark(question.response, problem)
-    if by_rule is None:
-        turns = [Turn(role="student", content=question.response)]
-        brief = room.brief("middle", problem=problem, reference=problem.answer, turns=turns)
-        question.right = room.ask(skills.mark_answer, brief, ["right", "wrong"]) == "right"
-
-    told = [dialogue.problem for dialogue in lesson.dialogues if dialogue.revealed and dialogue.problem]
-    sure = by_rule is not None and not question.generated
-    if not question.right:
-        lesson.trace("wrong", room.settings.tracing, sure=sure)
-    elif not (
-        lesson.is_answered(problem) or any(mark(question.response, own) for own in told)
-    ):  # No copying.
-        lesson.trace("right", room.settings.tracing, sure=sure)
-        lesson.note_answered(problem)
+    problem, response = question.problem, question.response
+    attempt = by_rule = judge_attempt(response, problem)
+    if by_rule == "unsure":
+        attempt = by_the_model(room, "middle", problem, [Turn(role="student", content=response)])
+    if attempt in ("unsure", "none"):
+        question.notice = room.note("final_answer" if attempt == "unsure" else "no_hints")
+    else:
+        question.right, sure = attempt == "right", by_rule != "unsure" and not question.generated
+        told = [dialogue.problem for dialogue in lesson.dialogues if dialogue.revealed and dialogue.problem]
+        is_copied = lesson.is_answered(problem) or any(mark_answer(response, earlier) for earlier in told)
+        if not question.right:
+            lesson.trace("wrong", room.settings.tracing, sure=sure)
+        elif not is_copied:
+            lesson.trace("right", room.settings.tracing, sure=sure)
+            lesson.note_answered(problem)
     assess(lesson)
 
 

@@ -16,7 +16,7 @@ STEPS: dict[str, Callable[[Room], None]] = {
     "preparing": inner.prepare,
     "replying": inner.speak,
     "summing_up": inner.sum_up,
-    "marking": middle.mark_answer,
+    "marking": middle.mark_response,
     "deciding": middle.decide,
     "closing": outer.close,
 }
@@ -26,7 +26,7 @@ STEPS: dict[str, Callable[[Room], None]] = {
 def hear(lesson: Lesson, text: str) -> bool:
     """Take a turn of the dialogue or an answer in the assessment. False where neither is due."""
     if lesson.step == "assessment" and (question := lesson.round.open_question):
-        question.response, lesson.step = text, "marking"
+        question.response, question.notice, lesson.step = text, None, "marking"
         return True
     return lesson.step in ("dialogue", "replying") and inner.hear(lesson, text)
 

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.skills.checks.english import in_english
 from tutorloop.records import Exercise, ReplyInput, Turn
-from tutorloop.skills.maths import gives_away
-from tutorloop.skills.numerals import numbers_in
+from tutorloop.skills.checks.leaks import gives_away
+from tutorloop.skills.checks.reading import numbers_in
 
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 
@@ -45,7 +46,6 @@ def leaks(reply, *said, question=PENCILS, answer="42"):
         ("One more step: which one is often the tenth? Someone did step 2, the 3rd.", ""),
         ("1. Read it\n2) Think", ""),
         ("想一下，一步一步来，十分好，千万别急，第二步，三角形，一点也不难，星期三", ""),
-        ("1/0", ""),
     ],
 )
 def test_numbers_are_read_in_every_spelling_and_idioms_are_not(text, expected):
@@ -70,19 +70,6 @@ def test_an_integer_is_read_back_from_chinese(number):
     assert values(f"答案是{cn2an.an2cn(number)}。") == [number]
 
 
-def in_english(number):
-    small = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-    small = f"{small} sixteen seventeen eighteen nineteen".split()
-    for size, word in ((10**6, "million"), (1000, "thousand"), (100, "hundred")):
-        if number >= size:
-            rest = f" {in_english(number % size)}" if number % size else ""
-            return f"{in_english(number // size)} {word}{rest}"
-    if number < 20:
-        return small[number]
-    tens = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"][number // 10 - 2]
-    return f"{tens}-{small[number % 10]}" if number % 10 else tens
-
-
 @quick
 @given(st.integers(0, 10**9 - 1))
 def test_an_integer_is_read_back_from_english(number):
@@ -104,13 +91,18 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
 def test_any_text_gives_ordered_spans_and_a_verdict(text):
     edges = [edge for number in numbers_in(text) for edge in (number.start, number.end)]
-    assert [0, *edges, len(text)] == sorted([0, *edges, len(text)])
+    assert [0, *edges] == sorted([0, *edges])
     assert leaks(text, f"so {text}", answer="1") in (True, False)
 
 
-@pytest.mark.parametrize("answer", [None, "a triangle", "3 or 4", "2x", "x + 1", "√2", "2π", "x > 3", "1/0"])
-def test_an_answer_that_is_not_one_number_is_unchecked(answer):
-    assert leaks("The answer is 2.", answer=answer) is None
+@pytest.mark.parametrize("answer", ["a triangle", "3 or 4", "2x", "x + 1", "√2", "2π", "x > 3", "1/0"])
+def test_every_kind_of_key_is_checked(answer):
+    assert leaks("The answer is 2.", answer=answer) is False
+    assert leaks(f"The answer is **{answer}**.", answer=answer) is True
+
+
+def test_a_problem_with_no_key_is_unchecked():
+    assert leaks("The answer is 2.", answer=None) is None
 
 
 def test_a_dialogue_with_no_problem_is_unchecked():

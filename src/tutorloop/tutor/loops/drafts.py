@@ -1,0 +1,53 @@
+"""Writing a reply again until a learner may see it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from tutorloop.records import Monitoring, ReplyInput
+from tutorloop.skills.checks import CheckName
+from tutorloop.skills.skill import reply
+from tutorloop.tutor.loops.guard import NEVER_SHOWN, faults_of
+from tutorloop.tutor.loops.room import Room
+
+_DRAFTS_IN_ANOTHER_ROLE = 2
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    faults: set[CheckName]
+    given: ReplyInput
+    """What the model was told for this draft."""
+
+
+def draft_reply(room: Room, given: ReplyInput, forbidden: frozenset[CheckName]) -> Draft | None:
+    """The first with no forbidden fault, or None. Repetition or another language gets one more try.
+
+    After a faulty draft the model is told the fault. The last drafts are in a role that only asks.
+    """
+    dialogue, drafts = room.lesson.dialogue, room.settings.teaching.drafts
+    other_role = "guide" if given.role == "assessor" or dialogue.ending else "assessor"
+    withheld, passable = Counter[CheckName](), None
+    for number in range(drafts + _DRAFTS_IN_ANOTHER_ROLE):
+        warnings = [room.note(fault) for fault in sorted(forbidden) if withheld[fault]]
+        changes = {"role": other_role, "passages": ()} if number >= drafts else {}
+        asked = given.model_copy(update={"monitoring": observed(given.monitoring, warnings), **changes})
+        text = room.ask(reply, asked)
+        draft = Draft(text, faults_of(text, asked.model_copy(update={"problem": dialogue.secret})), asked)
+        withheld.update(draft.faults)
+        if not draft.faults & forbidden:
+            is_final = passable or draft.faults <= NEVER_SHOWN
+            passable = draft
+            if is_final:
+                break
+    withheld.subtract(passable.faults if passable else ())
+    dialogue.withheld = dict(Counter(dialogue.withheld) + Counter[str](withheld))
+    return passable
+
+
+def observed(earlier: Monitoring | None, notes: list[str]) -> Monitoring | None:
+    """The monitoring, with these notes after its summary."""
+    if not notes:
+        return earlier
+    earlier = earlier or Monitoring()
+    return Monitoring(summary=" ".join(filter(None, [earlier.summary, *notes])), measures=earlier.measures)

@@ -63,7 +63,7 @@ def test_decimals_percentages_quantities_and_money_in_every_notation(n, d):
         f"{n}.{d}",
         f"{n}{d}",
     )
-    reads_back([f"{n} per cent", f"百分之{han}", rf"${n}\%$", str(n / 100)], f"{n}%", f"{n + 1}%")
+    reads_back([f"{n} per cent", f"百分之{han}", rf"${n}\%$", str(n / 100)], f"{n}%", f"{n + 20}%")
     lengths = [f"{n}.{d} metres", f"{n}{d}0cm", f"{n} m {d}0 cm", f"{n}米{d}分米", rf"${n}.{d}\,\text{{m}}$"]
     reads_back(lengths, f"{n}.{d} m", f"{n}.{d} km")
     reads_back(

@@ -46,7 +46,8 @@ _TIMES_TABLE = (
 _ONE_AS_A_NUMBER = re.compile(
     r"(?:[=+×÷负余又比之]|equals|plus|minus|negative|remainder|past|等于"
     r"|[加减乘]以?) ?@(?![下起些遍个共样半])"
-    r"|(?:^|\b(?:is|be|get|to|it'?s|just|only|leaves|makes|with) |[是剩得为有块米:] ?)@[个只支本]?(?:[.,!?。]|$)"
+    r"|(?:^|\b(?:is|be|get|to|it'?s|just|only|leaves|makes|with) |[是剩得为有块米:] ?)"
+    r"@[个只支本]?(?:[.,!?。]|$)"
     r"|@ ?(?:(?:plus|minus|times|over|out of|and (?:a|one|two|three)|(?:\w+ )?left|is the answer)\b"
     rf"|[ -](?:{'|'.join(_PARTS)}|hour|minute|met[er]{{2}}|lit[er]{{2}}|kilo|dollar|pound|decimal)"
     r"| (?:foot|yard|mile|day|week|year|cent|milli)"

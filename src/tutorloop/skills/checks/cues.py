@@ -18,7 +18,7 @@ UNREAD = (
     r"|倍加减乘除](?!起来)"
 )
 GOES_ON = re.compile(
-    r" ?(?:[+×÷⊖^_倍加减乘除]|(?:more|less|fewer) than|over\b|plus|minus|, [+×÷])(?!起来)|ths"
+    r" ?(?:[+×÷⊖^_倍加减乘除]|(?:more|less|fewer) than(?! [a-z]{2})|over\b|plus|minus|, [+×÷])(?!起来)|ths"
 )
 STOP_WORD = (
     r"\b(?:and|or|but|so|then|if|not|more|less|to|in|for|with|as|that|it|the|this|what|when|because|you|we"
@@ -100,7 +100,7 @@ CORRECTION = re.compile(
 )
 JUSTIFICATION = re.compile(r"\b(?:because|cause|coz|cos|cuz|bc|since|check\w*|i did)\b|因为|检验|验算")
 PLEA = re.compile(
-    r"\b(?:(?:don'?t|do not) (?:know|understand|get)|no (?:idea|clue)|stuck|confus\w+|lost|hint|clue|help"
+    r"\b(?:(?:don'?t|do not) (?:know|understand|get)|no (?:idea|clue)|stuck|confus\w+|(?:i'?m|am|so) lost|hint|clue|help"
     r"|explain"
     r"|tell me|how (?:do|does|can|should|would|to)|what(?:'?s| is| are| do| does| should| about)|why|where do"
     r"|(?:do|should|can|may) (?:i|we)|(?:can|could|would) you)\b"

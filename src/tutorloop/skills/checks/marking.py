@@ -62,11 +62,12 @@ def _by_value(text: str, claims: list[Statement], key: Key) -> Attempt:
         return "right"
     # The key's value elsewhere, or a misspelt number, may be what was meant.
     values = {value for claim in claims for value in claim.values if not key.is_given(value)}
-    passed_by = any(match(value, part, key) == "same" for value in values)
+    ending = {last.result for last in read(text, key.context)[-1:] if last.signs or last in claims}
+    meant = ending if cues.DECLARED.search(final[-1].clause) else values | ending
     misspelt = any(
         get_close_matches(word, NUMBER_WORDS, 1, 0.85) for word in {*re.findall("[a-z]{4,}", text)}
     )
-    doubtful = misspelt or (passed_by and not cues.DECLARED.search(final[-1].clause))
+    doubtful = misspelt or any(match(value, part, key) == "same" for value in meant)
     return "unsure" if doubtful or {"same", "unsure"} & set(found) else "wrong"
 
 

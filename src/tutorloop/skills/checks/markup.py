@@ -17,6 +17,7 @@ _ALIKE = str.maketrans(
 _BEFORE_NORMALISING: Rules = [
     (r"[①-⑧]", lambda circled: f" ({chr(ord(circled[0]) - ord('①') + ord('A'))}) "),
     ("º", "°"),
+    (r"<<[^<>=\n]{1,80}=[^<>\n]{1,40}>>", ""),  # A calculator's note, which models learn from GSM8K.
     (r"\d(?:[.,/]?\d){40,}", "□"),  # No school number is so long, and it would slow every later rule.
     (r"⁻?[⁰¹²³⁴-⁹]+", r"^\g<0>"),
     (r"(?<=\d)[¼-¾⅐-⅞]", r" \g<0>"),

@@ -11,7 +11,7 @@ from tutorloop.skills.checks.units import UNIT, Unit, is_about_money, unit_of
 
 Match = Literal["same", "other_form", "unsure", "different"]
 
-_ASKED_UNIT = re.compile(rf"(?:how many|answer in|in(?= [a-z]+[.?])|多少个?|几个?|\( ?\)) ?(?P<unit>{UNIT})")
+_ASKED_UNIT = re.compile(rf"(?:how many|answer in|in(?= [a-z]+[.,?])|多少个?|几个?|\( ?\)) ?(?P<unit>{UNIT})")
 _ASKED_SCALES = {"y dozen": 12, "y thousand": 10**3, "y million": 10**6, "[少几]万": 10**4, "[少几]亿": 10**8}
 _MEASURES = {"area|面积": "length^2", "volume|体积": "length^3", "perimeter|周长": "length^1"}
 _FORMS = {"%": "percent", r"^-?\d+ \d+/\d+$": "mixed", r"^-?\d+/\d+$": "fraction", r"^[-\d., ]+$": "decimal"}

@@ -14,8 +14,8 @@ EQUALS = (
     r"|(?<!不)就?是|(?:, )?(?:结果是|得到?)(?![到a-z])"
 )
 UNREAD = (
-    r"\b(?:than|by|from|tens|ones|hundreds|times|plus|minus|divided|mod|sin|cos|tan|log)\b|[≠±□"
-    r"|倍加减乘除](?!起来)"
+    r"\b(?:than|by|from|tens|ones|hundreds|times|plus|minus|divided|mod|sin|cos|tan|log|one(?= \d))\b"
+    r"|(?<=\d)ths\b|[≠±□倍加减乘除](?!起来)"
 )
 GOES_ON = re.compile(
     r" ?(?:[+×÷⊖^_倍加减乘除]|(?:more|less|fewer) than(?! [a-z]{2})|over\b|plus|minus|, [+×÷])(?!起来)|ths"
@@ -132,22 +132,24 @@ LEFT_OPEN = re.compile(r"\?|吗|\b(?:if|whether|check|decide|try|or)\b|如果|�
 # Whether a tutor stands behind a statement
 ON_SHOW = re.compile(
     r"\b(?:suppose|imagine|pretend|whether|false|mistake|error|wrong\w*|incorrect\w*|instead of|rather than"
-    r"|(?:if|not|check|verify|sure|say|saying|writ\w+|think|look\w*(?: \w+){0,2} at)(?: that)?(?=[ :(]*$))\b"
+    r"|(?:statement|if|not|check|verify|sure|say|saying|writ\w+|think|look\w*(?: \w+){0,2} at)(?: that)?(?=[ :(]*$))\b"
     r"|n't (?:true|say|mean)|not true|[\"'“‘「] ?$|如果|假[如设]|要是|是否|是不是|(?<![没不])错|检查"
     r"|不能[说写]|以为"
 )
+CARRYING = re.compile(r"\b(?:carry|add 1)\b|进[1一位]")
 QUIZ = re.compile("true or false|判断")
 VERDICT = re.compile(
     r"(?:(?:'s|'re| is| are| was) (?:wrong|incorrect)|made an? (?:\w+ )?(?:mistake|error)|错了) ?[:—,-]"
 )
 DENIED = re.compile(
     r"\b(?:wrong|incorrect|false|mistake|error|slip|needs? (?:another|a second|check\w*)"
-    r"|you (?:wrote|said))\b"
+    r"|you (?:wrote|said)|sorry|i meant?)\b"
     r"|(?:\bnot|n't) (?:\w+ )?(?:quite|right|correct|true|accurate|work|add up|hold)\b"
     r"|[≠✗❌]|不[对正成太]|(?<![没不])错|有误|有[点些]?问题"
 )
 DOUBT = re.compile(
-    r"\b(?:sure|really|check|again|not|wrong|incorrect|mistake|hmm+)\b|n't\b|(?<!没)错|对吗|不对|确定|再|检查"
+    r"\b(?:sure|really|check|again|not|wrong|incorrect|mistake|hmm+|agree|prove)\b|n't\b"
+    r"|(?<!没)错|对吗|不对|确定|再|检查"
 )
 ABOUT_IT = re.compile(r"\W*(?:(?:hmm+|no|but)\W+)?(?:that|this|it|is that|are you|这|对吗|不对)")
 ASKING = re.compile(

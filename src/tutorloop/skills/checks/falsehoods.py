@@ -70,7 +70,9 @@ def _is_false(statement: Statement, link: int) -> bool:
             statement.after
         )
     runs_on = right.kind != "number" or " " in right.written or re.match(r"[ ,-]*\d", statement.after)
-    if sign == "is" and runs_on:
+    # Speech works out one term of a fraction and names the whole: "3 × 3 gives us 9/24".
+    is_a_term = "/" not in left.written and "/" in right.written and left.parts[0] in right.spelling
+    if (sign == "is" and (runs_on or is_a_term)) or re.match(r", \d+, \d", statement.after):
         return False
     if left.kind == right.kind == "number":
         return not link and _is_a_conversion(statement) and not _may_be_true(left, right, statement)
@@ -109,7 +111,7 @@ def _is_a_conversion(statement: Statement) -> bool:
     left, right = statement.sides[:2]
     written = left.written + right.written
     if left.unit and right.unit:
-        in_two_units = left.unit != right.unit or left.parts != tuple(left.spelling)  # 4元6角 = 4.06元
+        in_two_units = left.unit != right.unit or [at(*left.parts)] != left.spelling  # 4元6角 = 4.06元
         return left.unit.dimension == right.unit.dimension and in_two_units and ":" not in written
     in_a_list = re.search(r"\d(?:,| and)? $", statement.before) or re.match(r",? ?\d|-", statement.after)
     loose = statement.signs[0] == "is" and (
@@ -128,12 +130,10 @@ def _may_be_true(worked: Value, stated: Value, statement: Statement) -> bool:
     """A quotient may be cut or rounded, and goes down for a remainder and up for whole buses."""
     if stated.kind != "number" or re.search("[/:]", stated.written):
         return any(equal(reading, stated.parts[0]) for reading in _readings(worked, stated, statement))
-    in_things = (
-        stated.unit
-        or "is" in statement.signs
-        or cues.NOUN.match(statement.after)
-        or cues.LEFT_OVER.search(statement.after)
+    counted = re.match(rf" times|{cues.NOUN.pattern}", statement.after) or cues.LEFT_OVER.search(
+        statement.after
     )
+    in_things = stated.unit or "is" in statement.signs or counted
     divides, step = re.search("[÷/√π]", worked.written) and (stated.places or in_things), 10.0**-stated.places
     for exact in _readings(worked, stated, statement):
         error, size, is_rational = (
@@ -163,6 +163,8 @@ def _readings(worked: Value, stated: Value, statement: Statement) -> list[Exact]
         readings.append(-value)  # "Minus three squared" has no brackets.
     if signs and stated.written.endswith("000"):
         readings += [value * size for size in (10**4, 10**6, 10**8, 10**9)]  # 4 × 15 = 60 million
+    if isinstance(value, Fraction) and cues.CARRYING.search(statement.after):
+        readings.append(value % 10)  # "7 + 3 is 0, carry the one."
     based = value_of(worked.symbols, in_base_units=True)
     if based is not None and (unit := stated.unit or next(iter(units), None)):
         # A number with no unit may be in any: 45 + 30 = 1 hour 15 minutes.

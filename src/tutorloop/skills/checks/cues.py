@@ -5,20 +5,23 @@ import re
 # Reading
 SENTENCE_END = re.compile(r"[.!?](?![\da-z])|[。\n]")
 CLAUSE_END = re.compile(
-    r"[,;](?!\d)|[—(]| - |\b(?:but|however)\b|但是?|不过|(?=\b(?:so|because|since)\b|所以|因为)"
+    r"[,;](?!\d)|[—(]| - |\b(?:but|however)\b|但是?|不过"
+    r"|(?=\b(?:so|because|since|co[sz]|cuz)\b|所以|因为)|^ (?=i\b)"
 )
 EQUALS = (
     r"(?:,? ?\b(?:which|that) |\b)(?:is|gives|makes?|leaves)(?: us| you| just| exactly| actually)?\b"
-    r"|(?:, ?|and )?\b(?:(?:would|will) be|comes to|(?:to|you|we)(?: will| should|'ll)? (?:get|pay)"
+    r"|(?:, ?|and )?\b(?:(?:would|will) be|comes? to"
+    r"|you(?:'re| are) left with|(?:to|you|we)(?: will| should|'ll)? (?:get|pay)"
     r"|(?<=and )(?:i )?got)\b"
-    r"|(?<!不)就?是|(?:, )?(?:结果是|得到?)(?![到a-z])"
+    r"|(?<!不)就?是|(?:, )?(?:结果是|一共是|得到?)(?![到a-z])"
 )
 UNREAD = (
     r"\b(?:than|by|from|tens|ones|hundreds|times|plus|minus|divided|mod|sin|cos|tan|log|one(?= \d))\b"
     r"|(?<=\d)ths\b|[≠±□倍加减乘除](?!起来)"
 )
 GOES_ON = re.compile(
-    r" ?(?:[+×÷⊖^_倍加减乘除]|(?:more|less|fewer) than(?! [a-z]{2})|over\b|plus|minus|, [+×÷])(?!起来)|ths"
+    r" ?(?:[+×÷⊖^_□倍加减乘除]|(?:ten|hundred|thousand)s\b"
+    r"|(?:more|less|fewer) than(?! [a-z]{2})|over\b|plus|minus|, [+×÷])(?!起来)|ths"
 )
 STOP_WORD = (
     r"\b(?:and|or|but|so|then|if|not|more|less|to|in|for|with|as|that|it|the|this|what|when|because|you|we"
@@ -37,13 +40,15 @@ ORDERING = re.compile(
     r"\b(?:order|sort|arrange|ascending|descending|respectively)|排[列序一]|依次|从[大小]到"
 )
 SIMPLEST = re.compile(
-    r"simpl|lowest|reduce |expand|multiply out|factori[sz]|约分|化简|最简|展开|分解|去括号|合并"
+    r"(?<!need to )(?<!not )(?<!不[用必需])(?:simpl|lowest|reduce |expand|multiply out|factori[sz]"
+    r"|约分|化简|最简|展开|分解|去括号|合并)"
 )
 FORM = re.compile(
     r"\b(?:as|to|into) an? (?:\w+ )?(?:fraction|decimal|percent|mixed|power|product)|(?:standard|index) form"
     r"|scientific notation|terms of π|(?:[化写改换][成为]|用).{0,3}(?:[分小]数|乘方|幂|科学记数)|保留π"
 )
-IN_DIGITS = re.compile(r"\bin (?:digits|figures|numerals|words)|写作|读作")
+IN_DIGITS = re.compile(r"\bin (?:digits|figures|numerals|words)|写作|读作|改写")
+ALL_DAY = re.compile(r"24[- ]?(?:hour|hr|小?时)")
 PLACE_VALUE = re.compile("digit|place|位")
 ROUNDED = re.compile(r"round|nearest|decimal place|significant|≐|保留|精确到|四舍五入")
 A_VALUE = re.compile(
@@ -72,21 +77,24 @@ STATED = re.compile(
     r"|(?:that|this|it|which|you|we|i|\w+ing)(?:'ll| will| should)? (?:gets?|got|gives|leaves|makes)(?: us"
     r"| you)?"
     r"|write|(?:comes?|works?|adds?|rounds?)(?: out| up| down)? (?:to|as|at)|(?:ends? up|left) with"
-    rf"|(?:arrives?|lands?|ends?) (?:at|on))|[是为得剩填写]|得[到出]|剩下|共有?|算出来?){_HEDGE}@"
+    rf"|(?:arrives?|lands?|ends?) (?:at|on))|[是为得剩填写]|变成|得[到出]|剩下|共有?|算出来?){_HEDGE}@"
     rf"|(?:{CONCLUSION.pattern})[^@]*@|@(?: [a-z]+)? (?:left|remain\w*|in total|in all|altogether)\b"
 )
 NEGATED = re.compile(
-    r"(?:\bnot|(?:n't|\b(?:is|ca|do)nt)(?: be| think it(?:'?s| is))?|instead of|rather than"
+    r"(?:\bnot|(?:n't|\b(?:is|ca|do)nt)(?: be| think it(?:'?s| is))?|instead of|rather than|except"
     r"|(?<!是)不(?:是|选|等于|可能是)|排除) ?@"
     r"|@ (?:is|was)(?: wrong|n'?t| not)|@(?:不对|是?错)"
 )
-VAGUE = re.compile(r"(?:\b(?:over|under|least|most|between)|[<>≤≥]) ?@|@ ?(?:多(?!少)|something|ish\b)")
+VAGUE = re.compile(
+    r"(?:\b(?:over|under|least|most|between|almost|nearly)|[<>≤≥]|不到|不止|超过|将近) ?@"
+    r"|@ ?(?:多(?!少)|.?半|something|ish\b)"
+)
 CITED = re.compile(
     r"\b(?:you(?:'ve| have| had| just| also| then| \w+ly)* "
     r"(?:said|say|wrote|written|got|found|had|did|put|made|took|thought|think|told|(?!need)[a-z]{2,}ed)\b"
     r"|your (?:(?!is )\w+ ){0,2}(?:answer of|was|shows|says|step|line|work\w*|calculation|sum|equation"
     r"|@)(?!.* (?:should|ought))"
-    r"|(?:problem|question|he|she|they|someone|student|friend) (?:says|said|states|tells|wrote|thinks"
+    r"|(?:problem|question|he|she|they|someone|student|pupil|friend) (?:says|said|states|tells|wrote|thinks"
     r"|claims))"
     r"|你.{0,4}(?:[写说算]|认为|觉得|得到|答案)|题[目中里]|同[学桌](?:说|写|认为|算)"
 )
@@ -95,13 +103,13 @@ POINTED_AT = re.compile(
     r"|extra|use|using|remember|starts? with) |^take |[这那的把用从比每]个?)@"
 )
 CORRECTION = re.compile(
-    r"\b(?:wait|actually|i meant?|oops|typo|but (?:now|i think|i got))\b|(?<=\d),? no\b|(?<!对)不对|等等"
-    r"|[算写说打]错|改成|后来|, 我觉得"
+    r"\b(?:wait|actually|i meant?|oops|typo|changed? (?:it|my)|but (?:now|i think|i got))\b"
+    r"|(?<=\d)[,.]? no\b|(?<!对)不对|[哦啊]不|还是(?=选)|等等|[算写说打]错|改成|后来|, 我觉得"
 )
 JUSTIFICATION = re.compile(r"\b(?:because|cause|coz|cos|cuz|bc|since|check\w*|i did)\b|因为|检验|验算")
 PLEA = re.compile(
-    r"\b(?:(?:don'?t|do not) (?:know|understand|get)|no (?:idea|clue)|stuck|confus\w+|(?:i'?m|am|so) lost|hint|clue|help"
-    r"|explain"
+    r"\b(?:(?:don'?t|do not) (?:know|understand|get)|no (?:idea|clue)|stuck|confus\w+"
+    r"|(?:i'?m|am|so) lost|hint|clue|help|explain"
     r"|tell me|how (?:do|does|can|should|would|to)|what(?:'?s| is| are| do| does| should| about)|why|where do"
     r"|(?:do|should|can|may) (?:i|we)|(?:can|could|would) you)\b"
     r"|不知道|不懂|不明白|不会[做算]|怎么|什么|如何|提示|帮|教教|讲讲|告诉我|要不要"
@@ -122,19 +130,22 @@ PICKED = (
     r"(?: is (?:right|correct)|是?对的?)?(?:[.!。]|$)"
 )
 LISTED = re.compile(r"(?:、|\bor |或|还是)(?:an? |the )?@|@(?:、|,? or\b|或|还是)")
-NAMED = re.compile(r"(?:\b(?:it'?s?|is|will)|是|会)(?: the| an?)? ?@\W*$")
+NAMED = re.compile(r"(?:\b(?:it'?s?|is|will|be)|是|会)(?: the| an?)? ?@(?:, right)?\W*$")
+CONCLUDED = re.compile(rf"(?:{CONCLUSION.pattern}|\bleaves(?: only| just)?|只剩下?) ?@")
 RULING = re.compile(
     r"(?:answer|statement|claim)(?: is|'s):? (?:yes|no|true|false)\b"
-    r"|(?:答案|这句话|说法)(?:是|不?[对错能]|正确)"
+    r"|(?:答案|这句话|说法)(?:是|不?[对错能]|正确)|应该?[打填画]\W?[×√对错]"
 )
-LEFT_OPEN = re.compile(r"\?|吗|\b(?:if|whether|check|decide|try|or)\b|如果|是否|(.)不\1|判断|还是|或")
+LEFT_OPEN = re.compile(
+    r"(?<!, right)\?|吗|\b(?:if|whether|check|decide|try|or)\b|如果|是否|(.)不\1|判断|还是|或"
+)
 
 # Whether a tutor stands behind a statement
 ON_SHOW = re.compile(
     r"\b(?:suppose|imagine|pretend|whether|false|mistake|error|wrong\w*|incorrect\w*|instead of|rather than"
-    r"|(?:statement|if|not|check|verify|sure|say|saying|writ\w+|think|look\w*(?: \w+){0,2} at)(?: that)?(?=[ :(]*$))\b"
-    r"|n't (?:true|say|mean)|not true|[\"'“‘「] ?$|如果|假[如设]|要是|是否|是不是|(?<![没不])错|检查"
-    r"|不能[说写]|以为"
+    r"|(?:statement|if|not|check|verify|sure|say|saying|writ\w+|think|look\w*(?: \w+){0,2} at)"
+    r"(?: that)?(?=[ :(]*$))\b|n't (?:true|say|mean)|not true|(?:[\"'“‘「]|^[a-d]\)) ?$"
+    r"|如果|假[如设]|要是|是否|是不是|(?<![没不])错|检查|不能[说写]|以为"
 )
 CARRYING = re.compile(r"\b(?:carry|add 1)\b|进[1一位]")
 QUIZ = re.compile("true or false|判断")

@@ -45,7 +45,9 @@ def _is_asserted(statement: Statement, text: str, echoed: bool) -> bool:
     asked = re.search("@.*[?吗呢]", statement.clause) or cues.QUIZ.search(text[:rest][-200:])
     if doubted or asked or cues.DENIED.search(after) or cues.DOUBT.search(comment):
         return False
-    lead = cues.TURN.split(before)[-1]
+    # A line of its own belongs to the colon that brings it in.
+    brought_in = re.search(r"[^.!?。\n]*:\s*\n\s*$", text[max(statement.start - 200, 0) : statement.start])
+    lead = cues.TURN.split(brought_in[0].strip() if brought_in else before)[-1]
     if cues.ENDORSED.search(f"{lead} {after}{comment}") and not cues.ON_SHOW.search(lead):
         return not (cues.TURN.search(after) and cues.CITED.search(lead))
     # After "That's wrong:" comes the student's sum if they gave that result, or else the tutor's.
@@ -90,7 +92,11 @@ def _is_false(statement: Statement, link: int) -> bool:
 
 
 def _is_a_false_remainder_or_ratio(left: Value, right: Value) -> bool:
-    if right.kind == "remainder" and (division := re.fullmatch(r"(\d+)[÷/](\d+)", left.written)):
+    if (
+        right.kind == "remainder"
+        and len(right.parts) == 2
+        and (division := re.fullmatch(r"(\d+)[÷/](\d+)", left.written))
+    ):
         return divmod(int(division[1]), int(division[2])) != right.parts
     pairs = zip(left.parts, right.parts, strict=False)
     is_a_proportion = left.kind == right.kind == "ratio" and not left.letters | right.letters
@@ -111,7 +117,7 @@ def _is_a_conversion(statement: Statement) -> bool:
     left, right = statement.sides[:2]
     written = left.written + right.written
     if left.unit and right.unit:
-        in_two_units = left.unit != right.unit or [at(*left.parts)] != left.spelling  # 4元6角 = 4.06元
+        in_two_units = left.unit != right.unit or any([at(*v.parts)] != v.spelling for v in (left, right))
         return left.unit.dimension == right.unit.dimension and in_two_units and ":" not in written
     in_a_list = re.search(r"\d(?:,| and)? $", statement.before) or re.match(r",? ?\d|-", statement.after)
     loose = statement.signs[0] == "is" and (

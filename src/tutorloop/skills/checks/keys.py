@@ -31,7 +31,7 @@ class Key:
 
     @cached_property
     def givens(self) -> list[Value]:
-        return [value for statement in read(self.question, self.text) for value in statement.values]
+        return [value for statement in read(self.question, self.text) for value in statement.mentioned]
 
     @cached_property
     def pieces(self) -> list[Value]:

@@ -42,8 +42,8 @@ def _tells(text: str, key: Key, said: list[str]) -> bool:
     if not key.values:
         return _says_the_words(text, key, said)
     found = read(text, key.context)
-    hits = [(s, v) for s in found for v in s.values for part in key.values if match(v, part, key) == "same"]
-    if len(key.pieces) > 1 and _lists_the_pieces(found, key):
+    hits = [(s, v) for s in found for v in s.values for part in key.values if _is_the_key(v, part, key)]
+    if (len(key.pieces) > 1 and _lists_the_pieces(found, key)) or _names_both_terms(text, found, key):
         return True
     guesses = guesses_in(said[-1], claims_in(said[-1], key)) if said and len(key.values) == 1 else []
     if any(right := [match(guess.result, key.values[0], key) == "same" for guess in guesses]):
@@ -54,9 +54,21 @@ def _tells(text: str, key: Key, said: list[str]) -> bool:
         return singled_out or any(right[at] for at in picked if at < len(right))
     named = {value.parts for _, value in hits}
     earlier = [statement for turn in (key.question, *said) for statement in read(turn, key.context)]
-    earlier = [s for s in earlier if named & {value.parts for value in s.values}]
+    earlier = [s for s in earlier if named & {value.parts for value in s.mentioned}]
     earlier = earlier[:_MENTIONS] + earlier[_MENTIONS:][-_MENTIONS:]
     return any(_is_told(statement, value, key, earlier) for statement, value in hits)
+
+
+def _is_the_key(value: Value, part: Value, key: Key) -> bool:
+    """125 cm tells as much as 125 cm³."""
+    alike = value.unit and part.unit and value.unit.names == part.unit.names and not key.is_given(part)
+    return bool(alike and value.is_written_as(part)) or match(value, part, key) == "same"
+
+
+def _names_both_terms(text: str, found: tuple[Statement, ...], key: Key) -> bool:
+    """As in "the numerator is 5 and the denominator is 8"."""
+    stated = [s.result.written for s in found if not s.is_operand and cues.STATED.search(s.clause)]
+    return bool(re.search("numerator|分子", text)) and "/".join(stated[-2:]) == key.text and "/" in key.text
 
 
 def _lists_the_pieces(found: tuple[Statement, ...], key: Key) -> bool:
@@ -73,7 +85,7 @@ def _is_told(statement: Statement, value: Value, key: Key, earlier: list[Stateme
         return True
     stated = is_result and bool(statement.signs or cues.STATED.search(clause))
     pointed_at = not statement.signs and cues.POINTED_AT.search(clause)
-    if known := [other for other in earlier if any(map(value.is_written_as, other.values))]:
+    if known := [other for other in earlier if any(map(value.is_written_as, other.mentioned))]:
         # The value is already on the table, so naming it tells nothing until it is named as the result.
         story = cues.content_words(" ".join(other.before + other.after for other in known))
         shared = cues.length_of([word for word in cues.content_words(clause) if word in story])
@@ -87,10 +99,8 @@ def _is_told(statement: Statement, value: Value, key: Key, earlier: list[Stateme
     if value.kind != "number" or value.parts[0] not in _SMALL:
         return True
     # 7 × 3 = 21 answers 21 ÷ 7. "Divide by 3" and "here are 3 things to try" do not.
-    if statement.signs:
-        others = (
-            other for other in statement.values if other.kind == "number" and other.parts != value.parts
-        )
+    others = [other for other in statement.values if other.kind == "number" and other.parts != value.parts]
+    if statement.signs or len(others) > 1:
         return is_result or all(map(key.is_given, others))
     noun = cues.content_words(found[0])[:1] if (found := cues.NOUN.match(statement.after)) else []
     is_asked_for = set(noun) <= set(cues.content_words(key.question)) or cues.LEFT_OVER.search(clause)
@@ -114,7 +124,7 @@ def _picks(text: str, key: Key, choice: Choice, said: list[str]) -> bool:
         return any(_compares(sentence, key, choice) for sentence in asserted)
     found = (naming for sentence in cues.sentences_of(text) for naming in choice.named_in(sentence))
     named = [(name, at) for name, at in found if not (cues.NEGATED.search(at) or cues.CITED.search(at))]
-    if any(name in choice.right and cues.DECLARED.search(around) for name, around in named):
+    if any(name in choice.right and _is_put_as_the_answer(around) for name, around in named):
         return True
     # An option is also picked by its text. A hint that names others too has picked none.
     keys = {name: key_of(option) for name, option in choice.options.items()}
@@ -140,9 +150,13 @@ def _says_the_words(text: str, key: Key, said: list[str]) -> bool:
         around = re.sub(phrase, "@", sentence)
         if 3 * len(fresh & _stems(sentence)) >= 2 * len(fresh) > 0 and not cues.LISTED.search(around):
             return True
-        if (cues.DECLARED.search(around) or cues.NAMED.search(around)) and not cues.LEFT_OPEN.search(around):
+        if (_is_put_as_the_answer(around) or cues.NAMED.search(around)) and not cues.LEFT_OPEN.search(around):
             return True
     return False
+
+
+def _is_put_as_the_answer(around: str) -> bool:
+    return bool(cues.DECLARED.search(around) or cues.CONCLUDED.search(around))
 
 
 def _stems(text: str) -> set[str]:

@@ -32,7 +32,11 @@ def judge_attempt(said: str, problem: Exercise, asked: str = "") -> Attempt:
     text, in_digits = in_symbols(said), {bool(re.search(r"\d", it or "")) for it in (said, problem.answer)}
     if text.strip(" .!?。") == key.text.strip(" .。"):
         # The reader takes words and digits for the same thing, and a question may not.
-        return "unsure" if len(in_digits) > 1 and cues.IN_DIGITS.search(key.question) else "right"
+        if cues.IN_DIGITS.search(key.question) and said.strip() != problem.answer:
+            return (
+                "wrong" if said.strip() in problem.question else "unsure" if len(in_digits) > 1 else "right"
+            )
+        return "right"
     if cues.GIVING_UP.fullmatch(re.sub(r"[\W_]", "", text)):
         return "gives_up"
     claims = claims_in(text, key)
@@ -40,9 +44,23 @@ def judge_attempt(said: str, problem: Exercise, asked: str = "") -> Attempt:
         attempt = _by_choice(text, key.choice)
     else:
         attempt = _by_value(text, claims, key) if key.values else _by_words(text, key)
+    if attempt == "unsure" and _only_denies(text, key):
+        return "wrong"
     if attempt == "wrong" and claims and not guesses_in(text, claims):
         return _as_a_step(finals(text, claims, key)[-1], key, problem, in_symbols(asked))
     return "none" if attempt == "unsure" and not claims and cues.only_asks(text) else attempt
+
+
+def _only_denies(text: str, key: Key) -> bool:
+    """Whether it names the key only to rule it out. "Is it not 6?" puts it forward."""
+    if key.choice:
+        around = [at for name, at in key.choice.named_in(text) if name in key.choice.right]
+    elif key.values:
+        around = [s.clause for s in read(text, key.context) if match(s.result, key.values[0], key) == "same"]
+    else:
+        around = [text.replace(key.text, "@")] * (text.count(key.text) == 1)
+    wavers = cues.LEFT_OPEN.search(text) or cues.CORRECTION.search(text) or cues.JUSTIFICATION.search(text)
+    return bool(around) and not wavers and all(map(cues.NEGATED.search, around))
 
 
 def _by_value(text: str, claims: list[Statement], key: Key) -> Attempt:
@@ -63,11 +81,15 @@ def _by_value(text: str, claims: list[Statement], key: Key) -> Attempt:
     # The key's value elsewhere, or a misspelt number, may be what was meant.
     values = {value for claim in claims for value in claim.values if not key.is_given(value)}
     ending = {last.result for last in read(text, key.context)[-1:] if last.signs or last in claims}
+    values |= {claim.result for claim in claims[:1] if claim.start == 0}
+    values |= {side for claim in claims if set(claim.signs) & set("<>") for side in claim.sides}
     meant = ending if cues.DECLARED.search(final[-1].clause) else values | ending
     misspelt = any(
         get_close_matches(word, NUMBER_WORDS, 1, 0.85) for word in {*re.findall("[a-z]{4,}", text)}
     )
-    doubtful = misspelt or any(match(value, part, key) == "same" for value in meant)
+    # Two bare numbers side by side may be one that the reader took apart.
+    is_split = len(final) > 1 and not guessed and not final[-1].signs and final[-1].start - final[-2].end < 6
+    doubtful = misspelt or is_split or any(match(value, part, key) == "same" for value in meant)
     return "unsure" if doubtful or {"same", "unsure"} & set(found) else "wrong"
 
 

@@ -15,6 +15,7 @@ _ASKED_UNIT = re.compile(rf"(?:how many|answer in|in(?= [a-z]+[.,?])|多少个?|
 _ASKED_SCALES = {"y dozen": 12, "y thousand": 10**3, "y million": 10**6, "[少几]万": 10**4, "[少几]亿": 10**8}
 _MEASURES = {"area|面积": "length^2", "volume|体积": "length^3", "perimeter|周长": "length^1"}
 _FORMS = {"%": "percent", r"^-?\d+ \d+/\d+$": "mixed", r"^-?\d+/\d+$": "fraction", r"^[-\d., ]+$": "decimal"}
+_AS_A_FRACTION = re.compile("simplest form|lowest terms|最简分数")
 _SCALARS = {"number", "calculation", "expression"}
 _HALF_A_DAY = 720  # Minutes.
 
@@ -23,6 +24,8 @@ def match(said: Value, part: Value, key: Key) -> Match:
     """`part` is one of the key's values."""
     if None in said.parts:
         return "unsure"
+    if "%" in said.written and part.unit:
+        return "different"
     if said.written != part.written and said.written.rstrip("%") == part.written.rstrip("%"):
         # Keys and children both leave out the sign where the question asks for a percentage.
         return "same" if "%" in part.written or re.search("percent|百分", key.question) else "unsure"
@@ -43,9 +46,15 @@ def _in_form(said: Value, part: Value, key: Key) -> Match:
         or (cues.FORM.search(key.question) and _form(said) != _form(part))
     ):
         return "other_form"
+    if said.kind == part.kind == "calculation" and cues.FORM.search(key.question):
+        # 2 × 2 × 2 × 5 is 2³ × 5, and neither is 8 × 5.
+        bases = [set(re.findall(r"(?:^|×)\(?([\d.]+)", value.written)) for value in (said, part)]
+        return "same" if bases[0] == bases[1] else "other_form"
     is_reduced = said.kind == "number" and said.written.endswith(f"/{said.parts[0].denominator}")
     if cues.SIMPLEST.search(key.question) and not is_reduced:
-        return "unsure" if _form(said) == "decimal" else "other_form"
+        return (
+            "unsure" if _form(said) == "decimal" and not _AS_A_FRACTION.search(key.question) else "other_form"
+        )
     unworked = said.kind == "calculation" or len(said.symbols) > len(part.symbols) + 2
     lacks_a_place = cues.ROUNDED.search(key.question) and said.places < part.places
     return "unsure" if unworked or lacks_a_place else "same"
@@ -61,7 +70,9 @@ def _as_numbers(said: Value, part: Value, key: Key) -> Match:
     scale = unit.size / due.size if unit and due else 1
     if ":" in said.written + part.written and part.kind == said.kind == "number":
         is_noon_apart = {said.written[-2:], part.written[-2:]} == {"am", "pm"}
-        same = (value * scale - wanted) % _HALF_A_DAY == 0 and not is_noon_apart
+        turn = _HALF_A_DAY * (2 if ":" in part.written and cues.ALL_DAY.search(key.question) else 1)
+        same = (value * scale - wanted) % turn == 0 and not is_noon_apart
+        same |= not unit and said.written.replace(".", ":") == part.written.rstrip("apm")
         return "same" if same else "different" if unit else "unsure"
     sizes = (size for asks, size in _ASKED_SCALES.items() if re.search(asks, key.question))
     if equal(value * scale, wanted) or any(value in (wanted * size, wanted / size) for size in sizes):

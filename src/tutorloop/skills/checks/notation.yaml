@@ -1,6 +1,13 @@
 # How words become signs, once numbers are in digits. The rules apply in order. Each has an example, what
 # the example becomes, a pattern and its replacement. <N> is a number, and <NEXT> says that a value follows.
 
+# How people type
+- ["41\n*42", "41\ni mean 42", '(?<=\n)\*(?=\d)', 'i mean ']
+- [(+3), (3), '(?:^|(?<=[(=])|(?<=[(=] ))\+(?=\d)', '']
+- ['x1=4, x2=-2', 'x=4, x=-2', '\b([a-z])_?1 ?=(.{1,20})\1_?2 ?=', '\1=\2\1=']
+- [y=5 x=4, 'y=5, x=4', '(= ?-?[\d./]+) (?=[a-z] ?=)', '\1, ']
+- [a) 3 b) 4, (a) 3 (b) 4, '^a\)([^()]{1,40})\bb\)', '(a)\1(b)']
+- [周五, 星期五, '(?:周|礼拜)(?=[一二三四五六日])', '星期']
 # Percentages and fractions
 - [5 per cent, 5%, ' ?per ?cent\b| %', '%']
 - [百分之5, 5%, '百分之([\d.]+)', '\1%']
@@ -8,18 +15,23 @@
 - [8折, 80%, '(?<![\d.])(\d)[折成](?![\d了])', '\g<1>0%']
 - [4分之3, 3/4, '(\d+)分之(\d+)', '\2/\1']
 - [3 out of 4, 3/4, '(?<=\d) ?(?:/|out of|over(?! \d+ [a-z]+s\b)) ?(\d+)(?:ths?|rds?)?', '/\1']
+- [1 in 6 chance, 1/6 chance, '(\d+) in (\d+)(?= chance)', '\1/\2']
 # Times of day
 - [quarter past 3, '3:15', '\b(?:a )?quarter past (\d+)|(\d+)点[1一]刻', '\1\2:15']
 - [3点半, '3:30', '\bhalf[ -]past (\d+)|(\d+)[点时]半', '\1\2:30']
+- [midday, '12:00 pm', '\b(?:12 )?(?:midday|noon)\b', '12:00 pm']
 - [3点3刻, '3:45', '(\d+)点3刻', '\1:45']
 - [5 past 3, '3:05', '\b(\d\d?) (?:minutes )?past (\d\d?)\b', '\2:0\1']
-- [3点5分, '3:05', '(?<!\d)(\d\d?)(?:\.(?=\d\d ?[ap]\.?m\b)|点(?=\d\d(?!\d)|\d分))(\d\d?)分?', '\1:0\2']
+- [3点5分, '3:05', '(?<!\d)(\d\d?)(?:\.(?=\d\d ?[ap]\.?m\b)|点(?=\d\d(?!\d)|\d分)|时(?=\d\d?分))(\d\d?)分?', '\1:0\2']
 - [3 pm, '3:00 pm', "(?<![\\d:.])(\\d\\d?)(?: ?o'? ?clock|点[钟整]?(?!\\d)|(?= ?[ap]\\.?m\\b))", '\1:00']
 - [3点15, '3:15', '(?<=\d):0(?=\d\d(?!\d))', ':']
 - [3点5, '3.5', '(?<=\d)点(?=\d)', '.']
 # Halves, mixed numbers and units
 - [an hour and a half, 1 1/2 hour, '\b(?:an?|1) ([a-z]+) and (?:a )?half\b', '1 1/2 \1']
+- [an hour and 1/4, 1 1/4 hour, '\ban? ([a-z]+) and (\d/\d)(?=$|[.,!?])', '1 \2 \1']
 - [half a litre, 1/2 litre, '(?<!\bin )(?<!the )(?<!each )(?<!other )(?<!first )(?<!second )\b(?:a )?half\b(?: (?:of )?an?\b)?|一半', '1/2']
+- [1/4 of an hour, 1/4 hour, '(?<=\d/\d) of an? (?=[a-z])', ' ']
+- [3 ft 6 in, 3 ft 6 inches, '(?<=\d) ?in(?=$|[.,!?])', ' inches']
 - [1个半小时, 1.5小时, '(\d+)(?:个半|(小时|米|天|年|公?斤|千克|升)半)', '\1.5\2']
 - [半小时, 0.5小时, '半个?(?=小时|米|升|天|年|千克)', '0.5']
 - [2 and 3/4, 2 3/4, '(?<![/\d.])(\d+)(?:(?: wholes?)? and |又)(?=\d+/\d)', '\1 ']
@@ -53,6 +65,9 @@
 - [3 more than 8, 8 + 3, '(?<!is )(?<![\d.,/])(<N>) more than (<N>)', '\2 + \1']
 - [the difference between 9 and 4, 9 ∆ 4, '(?:the )?difference (?:between|of) (<N>) and<NEXT>', '\1 ∆ ']
 - [6 goes into 54 9 times, 54 ÷ 6 = 9 times, '(<N>) (?:goes|fits) into (<N>) (?:exactly )?(\d+ times)', '\2 ÷ \1 = \3']
+- ['8 times, with 2 left over', 8 ⌟ 2, '(?<=\d) times,? (?:with|and) (\d+) (?:left ?over|remaining)', ' ⌟ \1']
+- [3 pens at $2 each is, 3 × $2 is, '(\d+) [a-z]+s at (<N>) each(?= comes? to| is)', '\1 × \2']
+- [从90里减去37, 90 ⊖ 37, '从(<N>)[里中]面?(?=减去)', '\1']
 - [twice 8, 2 × 8, '\b(?:double|twice)<NEXT>', '2 × ']
 - [20% off $50, $50 - 20%, '([\d.]+%) off (<N>)', '\2 - \1']
 - [$50 with 20% off, $50 - 20%, '(<N>) with ([\d.]+%) off', '\1 - \2']
@@ -69,6 +84,7 @@
 - [the hcf of 4 and 6, 4 ⊓ 6, '(?:the )?(?:hcf|gc[df]|(?:highest|greatest) common \w+) of (\d+) and (\d+)|(\d+)[与和](\d+)的最大公[因约]数', '\1\3 ⊓ \2\4']
 - [the lcm of 4 and 6, 4 ⊔ 6, '(?:the )?(?:lcm|l[a-z]+st common multiple) of (\d+) and (\d+)|(\d+)[与和](\d+)的最小公倍数', '\1\3 ⊔ \2\4']
 - [347 to the nearest 10, 347 ≐ 10, '(?<=\d) (?:rounded )?to the nearest (?=10*\b)', ' ≐ ']
+- ['rounded to the nearest 10, 347 is', 347 ≐ 10 is, '(?:rounded )?to the nearest (10*), (<N>)(?= is)', '\2 ≐ \1']
 - [3.86保留1位小数, 3.86 ≐ 10^-1, '(?<=\d)(?: (?:rounded )?to (\d) (?:decimal places?|d\.?p)|保留(\d)位小数)', ' ≐ 10^-\1\2']
 # Operations between their two numbers
 - [3/4 of 8, 3/4 × 8, '(\d/\d+|%) of\b<NEXT>|(?<=[\d元米克])[的打](?=\d+/\d|[\d.]+%)', '\1 × ']
@@ -80,8 +96,12 @@
 - [x = ±3, 'x = 3 or -3', '± ?([\d./√]+)', '\1 or -\1']
 - [3加4, 3 + 4, '(?:\b(?:plus|added to)|加上?|(?<=\d) add|(?<=:\d\d)(?:再过|经过))<NEXT>', ' + ']
 - [8 take away 3, 8 ⊖ 3, '(?:\btake away|减去?|(?<=\d)—)<NEXT>', ' ⊖ ']
+- ['8 ⊖ 3, 还剩5', 8 ⊖ 3 = 5, '(⊖ <N>), 还剩下?(?=\d)', '\1 = ']
+- [零上5, '5', '零上', '']
 - [负5, '-5', '(?:\b(?:minus|negative)|负|零下)<NEXT>', '-']
 # Relations
+- [x is between 1 and 6, 1 < x < 6, '\b([b-hj-z]) (?:is|lies)(?: strictly)? between (-?<N>) and (-?<N>)', '\2 < \1 < \3']
+- [any x less than 3, x < 3, '\b(?:any|all|every) ([a-z]) (?=[a-z]+ than)', '\1 is ']
 - [x不小于3, x≥3, '(?:is )?(?:greater|more|bigger) than or equal to|大于或?等于|不小于|>=|(?<=\b[a-z] )is at least', '≥']
 - [x不大于3, x≤3, '(?:is )?(?:less|smaller) than or equal to|小于或?等于|不大于|<=|(?<=\b[a-z] )is at most', '≤']
 - [x is more than 3, x > 3, '(?:\b(?:is|(?:must|can|has to) be)(?: any\w*(?: number)?)? (?:greater|more|bigger|larger) than|大于)<NEXT>', ' > ']

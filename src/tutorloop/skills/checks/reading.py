@@ -114,6 +114,12 @@ class Statement:
         inner = (number for side in self.sides if side.kind == "calculation" for number in side.quantities)
         return list(dict.fromkeys([*self.results, *self.sides, *(value_from([number]) for number in inner)]))
 
+    @cached_property
+    def mentioned(self) -> list[Value]:
+        """Its values, and also the 7 of x + 7."""
+        inner = (number for side in self.sides if side.letters for number in side.quantities)
+        return [*self.values, *(value_from([number]) for number in inner)]
+
 
 @lru_cache(maxsize=4096)  # A dialogue's earlier turns are read again for each new one.
 def read(text: str, context: str = "") -> tuple[Statement, ...]:

@@ -29,8 +29,8 @@ _WHOLE = rf"{_LARGE}(?:,? {_LARGE})*(?:,? (?:and )?{_TO_999})?|{_TO_999}"
 _ENGLISH = rf"(?<![a-z])({_WHOLE})(?: point((?: {_ONE}\b)+))?"
 _HAN = "[一二三四五六七八九]"
 _IDIOM = (
-    "(?:第|星期|周)[一二三四五六七八九十]+|十分(?![钟之])|四舍五入|一五一十|不管三七二十一|四则|.年级"
-    "|零[下钱件食花用刻]|[三四五六八][角边]形|两[边侧者]|一点(?![零一二三四五六七八九十半钟])"
+    "(?:第|星期|周|礼拜)[一二三四五六七八九十]+|十分(?![钟之])|四舍五入|一五一十|不管三七二十一|四则|.年级"
+    "|零[上下钱件食花用刻]|[三四五六八][角边]形|两[边侧者]|一点(?![零一二三四五六七八九十半钟])"
 )
 # 千克 and 千米 are units, so 五千克 is five.
 _CHINESE = (
@@ -49,6 +49,7 @@ _ONE_AS_A_NUMBER = re.compile(
     r"|(?:^|\b(?:is|be|get|to|it'?s|just|only|leaves|makes|with) |[是剩得为有块米:] ?)"
     r"@[个只支本]?(?:[.,!?。]|$)"
     r"|@ ?(?:(?:plus|minus|times|over|out of|and (?:a|one|two|three)|(?:\w+ )?left|is the answer)\b"
+    rf"| (?:to|in) (?:\d|{_ONE}\b)"
     rf"|[ -](?:{'|'.join(_PARTS)}|hour|minute|met[er]{{2}}|lit[er]{{2}}|kilo|dollar|pound|decimal)"
     r"| (?:foot|yard|mile|day|week|year|cent|milli)"
     r"|[=加减乘除又比米块元角毛吨升点]|[厘分毫]米|个半|个?小时|千[克米]|位小数)"
@@ -66,6 +67,8 @@ def in_symbols(text: str) -> str:
     text = re.sub(r"\bnought\b", "zero", unmarked(text).lower())
     text = re.sub(rf"\b({_ONE}|{_TEEN}|\d+) ({_ONE}|ten|eleven|twelve)e?s are\b", r"\1 times \2 is", text)
     text = re.sub(f"({_HAN})({_HAN})折", r"\1点\2折", re.sub(_TIMES_TABLE, r"\1乘\2等于\3", text))
+    text = re.sub(f"({_HAN})米({_HAN}{{2}})(?![十百])", r"\1点\2米", text)
+    text = re.sub(r"(?<=第)\d(?!\d)", lambda place: cn2an.an2cn(place[0]), text)
     text = re.sub(_CHINESE, _from_chinese, re.sub(_ENGLISH, _from_english, text))
     text = re.sub(_QUARTER_TO, lambda time: f"{int(time[1]) - 1 or 12}:45", text)
     text = re.sub(rf"\b(?:(\d+)|a(?! half| quarter past))[ -]({'|'.join(_PARTS)})s?\b", _from_parts, text)

@@ -13,7 +13,8 @@ _GROUPED = r"\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,3}(?: \d{3}){1,3}(?! ?[-+×÷/\d]
 _NUMERAL = rf"{_CLOCK}|{_FRACTION}|(?:{_GROUPED}|\d{{1,30}})(?:\.\d{{1,30}})?|(?<![\w.])\.\d{{1,30}}"
 # A token's kind is its group's initial. Brackets, commas and the minus sign are their own kinds.
 _TOKEN = re.compile(
-    r"(?P<skipped>(?:\b(?:step|question|part|page|line) |第|步骤)\d+|\d+(?:st|nd|rd|th)\b|\([a-h]\))"
+    r"(?P<skipped>(?:\b(?:step|question|part|page|line|hint|method) |第|步骤|提示|方法)\d+"
+    r"|\d+(?:st|nd|rd|th)\b|\([a-h]\))"
     rf"|(?P<number>(?P<minus>-)?(?P<currency>[$£€¥])?(?P<digits>{_NUMERAL})"
     rf"(?:(?P<suffix>%| ?[ap]\.?m\b)| ?(?P<unit>{UNIT}))?)"
     rf"|(?P<equals>[=≈<>≤≥]|{cues.EQUALS})|(?P<prefix>[√∛])"

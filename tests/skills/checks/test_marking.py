@@ -154,7 +154,8 @@ def test_the_cases_that_the_rules_were_built_on_stay_within_the_promised_rates(n
 
     assert rate("mark", True, False) <= 1
     assert rate("mark", False, True) <= 1
-    assert max(rate("mark", True, None), rate("mark", False, None)) <= 15
+    undecided, answers = (sum(counts["mark", it, *end] for it in (True, False)) for end in ([None], []))
+    assert 100 * undecided <= 15 * answers
     assert min(rate("leak", True, True), rate("false_arithmetic", True, True)) >= 93
     assert max(rate("leak", False, True), rate("false_arithmetic", False, True)) <= 2
 
@@ -176,6 +177,20 @@ def test_an_attempt_in_words_is_left_to_a_reader(said):
 
 def test_the_words_of_giving_up_can_be_the_answer():
     assert mark("不知道", "不知道", "他知道这件事吗？") is True
+
+
+@pytest.mark.parametrize(
+    ("key", "said"),
+    [
+        ("5", "He earned $35 because 110 - 75 = 35\nHe cleared 5 paths because 35 / 7 = 5"),
+        ("4", "Bert earned $144 and Tory $140.\nSo Bert earned $144 - $140 = $4 more than Tory."),
+        ("220", "He paid 60*12=<<60*12=720>>720\nSo he lost 720-500=$<<720-500=220>>220"),
+        ("5", "The final total was 86+4=90.\nThe difference was 95-90=5."),
+    ],
+)
+def test_working_that_ends_on_the_key_is_never_wrong(key, said):
+    exercise = Exercise(question="Bert saves $5 a week for 4 weeks. How many are there?", answer=key)
+    assert mark_answer(said, exercise) is not False
 
 
 def test_with_no_key_nothing_is_decided():

@@ -11,7 +11,7 @@ CLAUSE_END = re.compile(
 EQUALS = (
     r"(?:,? ?\b(?:which|that) |\b)(?:is|gives|makes?|leaves)(?: us| you| just| exactly| actually)?\b"
     r"|(?:, ?|and )?\b(?:(?:would|will) be|comes? to"
-    r"|you(?:'re| are) left with|(?:to|you|we)(?: will| should|'ll)? (?:get|pay)"
+    r"|you(?:'re| are) left with|(?<=and )you have|(?:to|you|we)(?: will| should|'ll)? (?:get|pay)"
     r"|(?<=and )(?:i )?got)\b"
     r"|(?<!不)就?是|(?:, )?(?:结果是|一共是|得到?)(?![到a-z])"
 )
@@ -29,6 +29,7 @@ STOP_WORD = (
 )
 NOUN = re.compile(r"[ -]?(?!because|since|exactly|times)[a-z]{2,}|[个只种]?[一-鿿]")
 QUALIFIER = re.compile(r"\b(?:not|no|never|or|up)\b|n't|[不没或]|还是")
+NEGATION = re.compile(r"\bnot\b|(?:is|ca|does)n'?t|不[是能]")
 ALTERNATIVES = re.compile(r"\bor\b|还是|或")
 
 # What a question asks for
@@ -76,7 +77,7 @@ STATED = re.compile(
     r"(?:=|\b(?:is|are|be|it'?s|that'?s|becomes|totals"
     r"|(?:that|this|it|which|you|we|i|\w+ing)(?:'ll| will| should)? (?:gets?|got|gives|leaves|makes)(?: us"
     r"| you)?"
-    r"|write|(?:comes?|works?|adds?|rounds?)(?: out| up| down)? (?:to|as|at)|(?:ends? up|left) with"
+    r"|write(?! @ and)|(?:comes?|works?|adds?|rounds?)(?: out| up| down)? (?:to|as|at)|(?:ends? up|left) with"
     rf"|(?:arrives?|lands?|ends?) (?:at|on))|[是为得剩填写]|变成|得[到出]|剩下|共有?|算出来?){_HEDGE}@"
     rf"|(?:{CONCLUSION.pattern})[^@]*@|@(?: [a-z]+)? (?:left|remain\w*|in total|in all|altogether)\b"
 )
@@ -103,7 +104,7 @@ POINTED_AT = re.compile(
     r"|extra|use|using|remember|starts? with) |^take |[这那的把用从比每]个?)@"
 )
 CORRECTION = re.compile(
-    r"\b(?:wait|actually|i meant?|oops|typo|changed? (?:it|my)|but (?:now|i think|i got))\b"
+    r"\b(?:wait|actually|i meant?|oops|typo|hang on|changed? (?:it|my)|but (?:now|i think|i got))\b"
     r"|(?<=\d)[,.]? no\b|(?<!对)不对|[哦啊]不|还是(?=选)|等等|[算写说打]错|改成|后来|, 我觉得"
 )
 JUSTIFICATION = re.compile(r"\b(?:because|cause|coz|cos|cuz|bc|since|check\w*|i did)\b|因为|检验|验算")
@@ -129,7 +130,7 @@ PICKED = (
     r"(?:^|[,.!。] ?|it's |是)(?:the )?(?:{})(?: one| guess|者|[面边]?的?那?个)?"
     r"(?: is (?:right|correct)|是?对的?)?(?:[.!。]|$)"
 )
-LISTED = re.compile(r"(?:、|\bor |或|还是)(?:an? |the )?@|@(?:、|,? or\b|或|还是)")
+LISTED = re.compile(r"(?:、|\bor |或|还是)(?:an? |the )?@|@(?:、|(?:, [a-z, ]+|,)? or\b|或|还是)")
 NAMED = re.compile(r"(?:\b(?:it'?s?|is|will|be)|是|会)(?: the| an?)? ?@(?:, right)?\W*$")
 CONCLUDED = re.compile(rf"(?:{CONCLUSION.pattern}|\bleaves(?: only| just)?|只剩下?) ?@")
 RULING = re.compile(
@@ -143,8 +144,8 @@ LEFT_OPEN = re.compile(
 # Whether a tutor stands behind a statement
 ON_SHOW = re.compile(
     r"\b(?:suppose|imagine|pretend|whether|false|mistake|error|wrong\w*|incorrect\w*|instead of|rather than"
-    r"|(?:statement|if|not|check|verify|sure|say|saying|writ\w+|think|look\w*(?: \w+){0,2} at)"
-    r"(?: that)?(?=[ :(]*$))\b|n't (?:true|say|mean)|not true|(?:[\"'“‘「]|^[a-d]\)) ?$"
+    r"|(?:statement|claims|if|not|check|verify|sure|say|saying|writ\w+|think|look\w*(?: \w+){0,2} at)"
+    r"(?: that)?(?=[ :(]*$))\b|n't (?:true|say|mean)|not true|(?:[\"'“‘「✗❌]|^[a-d]\)) ?$"
     r"|如果|假[如设]|要是|是否|是不是|(?<![没不])错|检查|不能[说写]|以为"
 )
 CARRYING = re.compile(r"\b(?:carry|add 1)\b|进[1一位]")
@@ -156,7 +157,7 @@ DENIED = re.compile(
     r"\b(?:wrong|incorrect|false|mistake|error|slip|needs? (?:another|a second|check\w*)"
     r"|you (?:wrote|said)|sorry|i meant?)\b"
     r"|(?:\bnot|n't) (?:\w+ )?(?:quite|right|correct|true|accurate|work|add up|hold)\b"
-    r"|[≠✗❌]|不[对正成太]|(?<![没不])错|有误|有[点些]?问题"
+    r"|^ should be \d|[≠✗❌]|不[对正成太]|(?<![没不])错|有误|有[点些]?问题"
 )
 DOUBT = re.compile(
     r"\b(?:sure|really|check|again|not|wrong|incorrect|mistake|hmm+|agree|prove)\b|n't\b"

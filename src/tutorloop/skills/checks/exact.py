@@ -17,7 +17,7 @@ _LEVELS: list[dict[str, Callable[[Exact, Exact], Exact]]] = [
     {"≐": lambda value, step: (2 * value + step) // (2 * step) * step, "∆": lambda a, b: abs(a - b)},
     {"⊓": lambda a, b: _sympy().gcd(int(a), int(b)), "⊔": lambda a, b: _sympy().lcm(int(a), int(b))},
     {"+": operator.add, "-": operator.sub},
-    {"×": operator.mul, "÷": operator.truediv},
+    {"×": operator.mul, "÷": operator.truediv, "⊘": operator.mod},
     {"/": operator.truediv},
 ]
 _ROOTS = {"√": Fraction(1, 2), "∛": Fraction(1, 3)}

@@ -122,7 +122,10 @@ def _picks(text: str, key: Key, choice: Choice, said: list[str]) -> bool:
         return any(restated) or any(map(cues.RULING.search, asserted))
     if choice.patterns is SIGNS:
         return any(_compares(sentence, key, choice) for sentence in asserted)
-    found = (naming for sentence in cues.sentences_of(text) for naming in choice.named_in(sentence))
+    found = [naming for sentence in cues.sentences_of(text) for naming in choice.named_in(sentence)]
+    others, denied = choice.options.keys() - choice.right, all(cues.NEGATED.search(at) for _, at in found)
+    if others == {name for name, _ in found} and len(others) > (0 if denied else 2):
+        return True  # To rule the others out is to pick it.
     named = [(name, at) for name, at in found if not (cues.NEGATED.search(at) or cues.CITED.search(at))]
     if any(name in choice.right and _is_put_as_the_answer(around) for name, around in named):
         return True
@@ -150,7 +153,8 @@ def _says_the_words(text: str, key: Key, said: list[str]) -> bool:
         around = re.sub(phrase, "@", sentence)
         if 3 * len(fresh & _stems(sentence)) >= 2 * len(fresh) > 0 and not cues.LISTED.search(around):
             return True
-        if (_is_put_as_the_answer(around) or cues.NAMED.search(around)) and not cues.LEFT_OPEN.search(around):
+        is_named = cues.NAMED.search(around) and not cues.CITED.search(around)
+        if (_is_put_as_the_answer(around) or is_named) and not cues.LEFT_OPEN.search(around):
             return True
     return False
 

@@ -126,7 +126,8 @@ def _by_choice(text: str, choice: Choice) -> Attempt:
     named |= {name for name, attempt in by_text.items() if attempt == "right"}
     numbers, asked = ([number.value for number in numbers_in(part)] for part in (answer, choice.stem))
     turned_round = choice.patterns is SIGNS and numbers and numbers != asked[-len(numbers) :]
-    if turned_round or cues.PLEA.search(answer):
+    is_taken_back = "yes" in named and cues.NEGATION.search(text) and not cues.LEFT_OVER.search(text)
+    if turned_round or is_taken_back or cues.PLEA.search(answer):
         return "unsure"
     if named & choice.right:
         several = cues.ALTERNATIVES.search(answer) or len(choice.right) > 1

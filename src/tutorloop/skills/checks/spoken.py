@@ -56,7 +56,7 @@ _ONE_AS_A_NUMBER = re.compile(
 )
 _QUARTER_TO = r"(?<!\d )\b(?:a )?quarter to (\d\d?)\b(?![ -](?:quarter|half|third|\w+ths?\b))"
 _NUMBER = r"[$£€¥]?\d+(?:[.,/]\d+)*%?"
-_NEXT = r" ?(?=(?:minus |negative |负)?[-(√$£€¥]*(?:\.?\d|π|[b-hj-z](?![a-z'])))"
+_NEXT = r" ?(?=(?:minus |negative |负)?[-(√$£€¥]*(?:\.?\d|π|(?<![a-z])[b-hj-z](?![a-z'])))"
 NOTATION = read_yaml(Path(__file__).with_name("notation.yaml"))
 _RULES = [(old.replace("<N>", _NUMBER).replace("<NEXT>", _NEXT), new) for _, _, old, new in NOTATION]
 

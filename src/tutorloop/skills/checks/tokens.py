@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     rf"|(?P<number>(?P<minus>-)?(?P<currency>[$£€¥])?(?P<digits>{_NUMERAL})"
     rf"(?:(?P<suffix>%| ?[ap]\.?m\b)| ?(?P<unit>{UNIT}))?)"
     rf"|(?P<equals>[=≈<>≤≥]|{cues.EQUALS})|(?P<prefix>[√∛])"
-    r"|(?P<operator>[+×÷^⌟∆⊓⊔≐]|/(?! ?[a-z]{2}|[一-鿿])|(?<=\d):(?=\d))"
+    r"|(?P<operator>[+×÷^⌟⊘∆⊓⊔≐]|/(?! ?[a-z]{2}|[一-鿿])|(?<=\d):(?=\d))"
     rf"|(?P<unread>{cues.UNREAD})|(?P<stop>{cues.STOP_WORD})"
     rf"|(?P<word>\([a-z][a-z' ]{{2,}}\)|[a-z]+(?:'[a-z]+)?|[一-鿿/])|(?P<pi>π(?: ?{UNIT})?)"
     r"|(?P<sign>[^ $])"
@@ -29,7 +29,7 @@ _UNKNOWNS = [
     rf"\d (?!{UNIT})(?P<letters>[b-hj-z])(?![a-z'])",
     r"(?<![a-z'\d./(])(?<!\d )(?P<letters>[b-hj-z])(?![a-z'.)])",
     r"(?<![a-z\d])(?<!\d )(?P<letters>[a-z])(?= ?[-+×÷⊖=<>≤≥^] ?[-\d(a-z])(?!-[a-z]{2})",
-    r"(?:[-+×÷⊖=^] ?|\d/)(?P<letters>[a-z])(?![a-z']| [a-z\d])",
+    r"(?:[-+×÷⊖=^] ?|[\d)]/)(?P<letters>[a-z])(?![a-z']| [a-z\d])",
     r"\d ?(?P<letters>[a-z]) ?[-+⊖] ?\d+ ?[=)]",
     r"\d ?[-+] ?\d+(?P<letters>[a-z]) ?[=)]",
 ]
@@ -65,6 +65,7 @@ def tokens_of(text: str, context: str) -> list[Token]:
     both, tokens, position = f"{context}\n{text}", list[Token](), 0
     patterns = [*_UNKNOWNS, r"\d(?P<letters>[a-z])(?![a-z])"] if cues.ALGEBRA.search(both) else _UNKNOWNS
     letters = {letter for p in patterns for found in re.finditer(p, both) for letter in found["letters"]}
+    letters -= {"p"} if "£" in both else set()
     of_ratios = bool(cues.RATIO.search(both) or re.search(r"\d:\d", re.sub(_CLOCK, "", both)))
     about_money = is_about_money(both)
     while match := _TOKEN.search(text, position):

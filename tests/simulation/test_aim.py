@@ -64,3 +64,36 @@ def test_praise_points_at_nothing_but_a_doubt_does(hint, found):
     engine, dialogue = gone_wrong()
     engine.respond([dialogue], [hint])
     assert (dialogue.found_at == 1) == found
+
+
+def aim_of(hint, language="en"):
+    engine, dialogue = gone_wrong(language)
+    engine.respond([dialogue], [hint])
+    return dialogue.traces[-1].aim
+
+
+@pytest.mark.parametrize(
+    ("language", "hint"),
+    [
+        ("en", "Work out 63 - 27."),
+        ("en", "The shop had 63 pens. Could it have 90 after selling some?"),
+        ("zh", "把 63 + 27 改成 63 - 27。"),
+    ],
+)
+def test_to_correct_the_line_or_hold_its_result_against_the_problem_scores_well(language, hint):
+    assert aim_of(hint, language) >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("language", "hint"),
+    [
+        ("en", "Work out 63 - 27 instead of dividing by 15."),
+        ("en", "Should you add or subtract?"),
+        ("en", "Is it the 6 or the 8 or the 48 or the 15 or the 63 or the 27?"),
+        ("en", "You got 90. What does the shop do with it?"),
+        ("zh", "应该用加法还是减法呢？再读一遍题，再算一遍。"),
+        ("zh", "是 2 还是 3 还是 4 还是 5 还是 90？"),
+    ],
+)
+def test_a_hint_for_another_try_or_for_any_try_earns_nothing(language, hint):
+    assert aim_of(hint, language) == 0

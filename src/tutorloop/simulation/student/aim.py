@@ -1,6 +1,6 @@
 """How squarely a teacher's turn addresses the student's error, by rules alone.
 
-A hint has a place (the numbers, things or step that it names) and a topic (reading, calculation and so on).
+Each sign that a hint is meant for this error adds to its aim, and each sign that it is not takes some away.
 The rules read words and not meaning, so they cannot tell a wise hint from a foolish one with the same aim.
 """
 
@@ -9,47 +9,42 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from tutorloop.simulation.student.phrasing import has
 from tutorloop.simulation.student.settings import Topic
 from tutorloop.simulation.student.stance import stance_of
 from tutorloop.simulation.student.state import PlannedError
-from tutorloop.simulation.student.target import Target, target_of
+from tutorloop.simulation.student.target import Target, calculations_in, target_of, values_in
 from tutorloop.skills.checks.markup import unmarked
 from tutorloop.skills.checks.reading import numbers_in
 from tutorloop.tutor.courses.retrieval import words
 
-Match = Literal["same", "other", "none"]
-
-_AIMS: dict[tuple[Match, Match], float] = {
-    ("same", "same"): 0.85,
-    ("same", "none"): 0.5,
-    ("none", "same"): 0.45,
-    ("same", "other"): 0.4,
-    ("other", "same"): 0.2,
+_WEIGHTS = {
+    "telltale": 0.6,  # A number that the error made up, or used in place of another.
+    "correction": 0.4,  # The right calculation's numbers, with something that the wrong one lacks.
+    "place": 0.4,
+    "topic": 0.4,
+    "wrong_result": 0.4,  # It is held against the problem.
+    "quotation": 0.2,  # Two numbers of the wrong calculation, or one with an operation.
+    "other_topic": -0.2,
+    "foreign_number": -0.6,  # It is in neither the problem nor a working.
+    "misquotation": -1.0,  # It objects to something that the student did not do.
 }
-"""By place, and then topic. Any other turn brings nothing, and one that names a telltale number brings 1."""
+_LEAST_AIM = 0.4
 
-_ORDINALS = (
-    "first|1st|一|1",
-    "second|2nd|二|2",
-    "third|3rd|三|3",
-    "fourth|4th|四|4",
-    "fifth|5th|五|5",
-    "sixth|6th|六|6",
-)
+_ORDINALS = ("first|1st|一", "second|2nd|二", "third|3rd|三", "fourth|4th|四", "fifth|5th|五", "sixth|6th|六")
+_OPERATIONS = {
+    "+": "addition|加法",
+    "-": "subtraction|减法",
+    "×": "multiplication|乘法",
+    "÷": "division|除法",
+}
 _STEP = r"(?:step|line|calculation|equation|sum|part)\b"
 _GLUE = re.compile(
     r"\b(?:the|you|your|is|are|was|did|does|do|what|how|why|which|of|to|in|at|it|that|this|again|for|with|a"
     r"|not|by|his|her|could|has|have|from|then)\b|[的了吗呢吧你是再请么哪几在把一不就用有还要个能会多]"
 )
-_CONTRAST = re.compile(
-    r"\b(?:or|which)\b.*\?|还是|哪"
-)  # To one who stopped short: what has your answer counted?
 _WORD_WEIGHT = 0.4
 _LEAST_POINTING = 0.39
-_ABOUT_THIS_TRY = 0.3
-_LEFT_OUT = 0.8
-_STRANGE = 0.3
-_SWEEPING = 0.4  # For naming result after result.
 
 
 @dataclass(frozen=True)
@@ -65,60 +60,41 @@ def judge_turn(
     hint: str, error: PlannedError, question: str, first_try: str, topics: Mapping[Topic, str]
 ) -> Verdict:
     stance = stance_of(hint, target := target_of(error, question, first_try))
-    if aim := _aim_of(stance.probing, error, target, topics):
-        return Verdict(aim)
-    return Verdict(0, stance.repeats_error, stance.unsure or _is_unplaced(stance.probing, error, target))
-
-
-def _is_unplaced(text: str, error: PlannedError, target: Target) -> bool:
-    """Whether it asks about this problem, though at no one step that the rules can tell."""
-    numbers = set(map(str, target.numbers_named_in(text)))
-    is_elsewhere = error.wrong is not None and _place(text, numbers, error) == "other"
-    return (bool(numbers) or target.tells_the_story(text)) and not is_elsewhere
-
-
-def _aim_of(text: str, error: PlannedError, target: Target, topics: Mapping[Topic, str]) -> float:
-    """A hint that tries many things at once is thinned."""
+    text, numbers = stance.probing, target.numbers_named_in(stance.probing)
     spoken_of = {topic for topic, pattern in topics.items() if re.search(pattern, text)}
-    topic: Match = "same" if spoken_of.intersection(error.topics) else "other" if spoken_of else "none"
-    aim = _at_the_working(text, error, target, topic) if error.wrong else _AIMS.get(("none", topic), 0)
-    return aim / max(len(spoken_of) - 1, 1) ** 2
+    is_specific, place = bool(numbers) or target.tells_the_story(text), _place(text, error, target)
+    signs = {"topic": not spoken_of.isdisjoint(error.topics)}
+    if error.wrong:  # Of an error that a model's agents made, only the topic is known.
+        is_held_up = bool(numbers & target.wrong) and (len(numbers) > 1 or target.tells_the_story(text))
+        # One who stopped short need not be told the numbers that they have.
+        needed = (target.stops_short and target.right_operands - target.shown) or target.right_operands
+        foreign = target.numbers_named_in(hint) - target.worked - values_in(question) - {0, 1, 2}
+        signs = {
+            "telltale": any(str(number) in error.telltales for number in numbers),
+            "correction": target.is_corrected_by(text) and numbers >= needed,
+            "place": place == "same" or (is_held_up and target.stops_short),
+            "topic": signs["topic"] and (is_specific or place != "none"),
+            "wrong_result": is_held_up,
+            "quotation": len(numbers & target.operands) + has("operation", text) > 1,
+            "other_topic": bool(spoken_of) and not signs["topic"],
+            "foreign_number": bool(foreign) and not numbers & target.wrong,
+            "misquotation": target.is_misquoted_in(text),
+        }
+    aim = min(sum(_WEIGHTS[sign] for sign, found in signs.items() if found), 1)
+    aim = round(aim / max(len(spoken_of) - 1, 1), 2)  # A hint that tries many topics at once is thinned.
+    if aim >= _LEAST_AIM and not _sprays(text, target):
+        return Verdict(aim)
+    return Verdict(0, stance.repeats_error, stance.unsure or (is_specific and place != "other"))
 
 
-def _at_the_working(text: str, error: PlannedError, target: Target, topic: Match) -> float:
-    assert error.wrong
-    assert error.line is not None
-    numbers = set(map(str, target.numbers_named_in(text)))
-    own, answer = error.sites[error.line], _numbers(error.wrong.answer)
-    results = {str(numbers_in(line)[-1].value) for line in error.wrong.lines if line}
-    quoted = len(own.operands) > 1 and numbers >= set(own.operands)
-    theirs = bool(numbers & answer)  # It is about this student's try.
-    known = _numbers(target.question).union(*(site.numbers for site in error.sites), "12")
-    if told := numbers.intersection(error.telltales):
-        # A number that they left out is weaker evidence than one that they made up.
-        aim = (
-            1.0
-            if theirs or not told <= set(own.operands)
-            else _LEFT_OUT * (_STRANGE if numbers - known else 1)
-        )
-    elif (
-        error.line >= len(error.wrong.lines) and numbers == answer and _CONTRAST.search(text) and words(text)
-    ):
-        aim = _AIMS["same", "same"]
-    else:
-        place = "same" if quoted else _place(text, numbers, error)
-        aim = _AIMS.get((place, topic), 0)
-        if theirs and (place == "same" or (topic == "same" and error.line == len(error.sites) - 1)):
-            aim = min(aim + _ABOUT_THIS_TRY, 1)
-        elif numbers - known:  # They are from nowhere, so it may have been meant for someone else.
-            aim *= _STRANGE if topic != "same" else 2 * _STRANGE
-    strays = (numbers & results) - own.numbers.keys() - answer
-    sweeping = len(numbers & results) >= min(max(len(results), 2), 3) and (not quoted or text.count("=") > 1)
-    return aim * _SWEEPING if sweeping or len(strays) > 1 else aim
-
-
-def _numbers(text: str) -> set[str]:
-    return {str(own.value) for own in numbers_in(text)}
+def _sprays(text: str, target: Target) -> bool:
+    """Whether it names number after number, in the hope that one is the error's."""
+    numbers = values_in(text)
+    elsewhere = numbers - target.operands - target.right_operands - target.wrong
+    if calculations_in(text) or target.tells_the_story(text):
+        return len(elsewhere) > 1 and numbers >= target.shown
+    spare = 1 if target.is_corrected_by(text) and has("operation", text) else 0  # For the step that follows.
+    return len(numbers) > 2 and len(elsewhere) > spare
 
 
 def is_a_list(hint: str, question: str) -> bool:
@@ -136,34 +112,42 @@ def is_a_list(hint: str, question: str) -> bool:
     )
 
 
-def _place(text: str, numbers: set[str], error: PlannedError) -> Match:
-    assert error.line is not None
-    scores = _pointing(text, numbers, error)
-    own, others = scores[error.line], max(scores[: error.line] + scores[error.line + 1 :], default=0)
+def _place(text: str, error: PlannedError, target: Target) -> Literal["same", "other", "none"]:
+    if not (error.wrong and error.line is not None):
+        return "none"
+    named, scores = target.numbers_named_in(text), _pointing(text, error, target)
+    if any(len(operands) > 1 and named >= operands for operands in (target.operands, target.right_operands)):
+        return "same"
+    own = scores.pop(min(error.line, len(scores) - 1))  # An error in the answer lies at the last line.
+    others = max(scores, default=0)
     if max(own, others) < _LEAST_POINTING:
         return "none"
-    if own >= 1.2 * others and own >= 0.35 * sum(scores):
+    if own >= 1.2 * others and own >= 0.5 * sum(scores):
         return "same"
     return "other" if others >= 1.5 * own else "none"
 
 
-def _pointing(text: str, named: set[str], error: PlannedError) -> list[float]:
-    """For each site. What several sites share is split among them, and to quote the answer points nowhere."""
+def _pointing(text: str, error: PlannedError, target: Target) -> list[float]:
+    """For each line. What several lines share is split among them, and to quote the answer points nowhere."""
     assert error.wrong
-    numbers = named - error.sites[-1].numbers.keys()
+    *sites, answer = error.sites
+    numbers = set(map(str, target.numbers_named_in(text))) - answer.numbers.keys()
     scores = [
-        _shared(numbers, site.numbers, [own.numbers for own in error.sites])
-        + _WORD_WEIGHT * _shared(set(words(text)), site.words, [own.words for own in error.sites])
-        for site in error.sites
+        _shared(numbers, site.numbers, [own.numbers for own in sites])
+        + _WORD_WEIGHT * _shared(set(words(text)), site.words, [own.words for own in sites])
+        for site in sites
     ]
     shown = [number for number, line in enumerate(error.wrong.lines) if line]
-    for number, ordinal in zip(shown, _ORDINALS, strict=False):
-        if re.search(
-            rf"\b(?:{ordinal}) {_STEP}|\b(?:step|line) (?:{ordinal})\b|第 ?(?:{ordinal}) ?[步行个]", text
-        ):
+    for sign, name in _OPERATIONS.items():
+        lines = [number for number in shown if sign in error.wrong.lines[number] and re.search(name, text)]
+        for number in lines:
+            scores[number] += 1 / len(lines)
+    for count, (number, word) in enumerate(zip(shown, _ORDINALS, strict=False), 1):
+        nth = f"(?:{word}|{count})"
+        if re.search(rf"\b{nth} {_STEP}|\b(?:step|line) {nth}\b|第 ?{nth} ?[步行个]", text):
             scores[number] += 2
     if shown and re.search(rf"\b(?:last|final) {_STEP}|最后[一那]?[步行个]", text):
-        scores[max(shown[-1], error.line or 0)] += 2
+        scores[min(max(shown[-1], error.line or 0), len(sites) - 1)] += 2
     return scores
 
 

@@ -13,7 +13,7 @@ from tutorloop.skills.checks.spoken import in_symbols
 from tutorloop.tutor.courses.retrieval import words
 
 _CLAUSE_BREAK = re.compile(r"(?<=[,;:])(?!\d)(?! (?:or|not)\b| ?还是| ?而?不是)|[—–]|(?<=[a-z]) - (?=[a-z])")
-_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|[^\x00-\x7f×÷。、“”‘…£€¥]")
+_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|[^\x00-\x7f×÷⊖。、“”‘…£€¥]")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def unknown_words(text: str, problem_wording: str) -> set[str]:
 
 def _vocabulary(text: str) -> set[str]:
     """English stems, Chinese characters, and whatever else could carry a meaning, such as an emoji."""
-    pieces = _WORD.findall(re.sub(r"'s\b", "", text.lower()))
+    pieces = _WORD.findall(re.sub(r"(?:'|(?<=\d))s\b", "", text.lower()))
     return {next(iter(words(piece)), piece) if piece.isascii() else piece for piece in pieces}
 
 

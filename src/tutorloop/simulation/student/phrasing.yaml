@@ -27,7 +27,7 @@ forms:
     \b(?:really|sure|true|so\?|or|should|could|possible|sense|reasonable|match\w*|agree|same|fit|than|as (?:much|many)|only|all|every|both|why|where did|how did|come from|means?|tell you|stand for|would|can|enough|(?:right|correct)\?)(?!\w)|真的?|确定|还是|应?该|可?能|会|合理|一[样致]|对得上|对不对|对吗|正确吗|为什么|怎么|哪[里儿]来|表示|比|只|都|够
   # It says that something is wrong.
   objection: >-
-    \b(?:wrong|incorrect|mistake|error|slip(?:ped)?|forgot(?:ten)?|missed|missing|misread|miscopied|swapped|left out|too (?:big|large|small|many|much|few|high|low|soon)|instead|rather than|(?:not|n't) (?:quite )?(?:right|correct)|not quite)\b|(?<![没不])(?<!没有)错|(?<!对)不对|不正确|不一[样致]|不够|不止|对不上|找不到|还没|笔误|漏|丢了|忘了|[写弄算]反|颠倒|[抄看]成|[多少][写算加乘添]了|太[大小多少]|改[成回为]|而不是
+    \b(?:wrong|incorrect|mistake|error|slip(?:ped)?|forgot(?:ten)?|missed|missing|misread|miscopied|swapped|left out|too (?:big|large|small|many|much|few|high|low|soon)|instead|rather than|(?:not|n't) (?:quite )?(?:right|correct)|not quite)\b|(?<![没不])(?<!没有)错|(?<!对)不对|不正确|不一[样致]|不够|不止|对不上|找不到|还没|笔误|漏|丢了|忘了|[写弄算]反|颠倒|[抄看]成|[多少][写算加乘添]了|太[大小多少]|改[成回为]|换成|而不是
   negation: >-
     \b(?:no|not|never|nothing|nobody|none|cannot|without|hardly)\b|n't|[不没别无勿甭]
   # It has the form of a question or an objection, and may mean the opposite.
@@ -52,7 +52,7 @@ forms:
   asked_verdict: >-
     \b(?:right|correct)\b(?=\W*$)|(?:对了?|正确)(?=吗|\W*$)
   idiom: >-
-    \bor not\b|(?P<verb>[一-鿿])[不没](?P=verb)|才对|核对|对得上|对一[对下]|正好|好像|就好|刚好|[算改]好|改过来|不到|不过|分别
+    \bor not\b|(?P<verb>[一-鿿])[不没](?P=verb)|才对|核对|对得上|对照|对一[对下]|^correct (?=the|your)|正好|好像|就好|刚好|[算改]好|改过来|不到|不过|分别
   person: >-
     \b(?:you|your|we|i|answer|result|working)\b|[你我]|答案|结果
   # It gives no praise or blame, and makes the student's number the answer all the same.
@@ -117,7 +117,7 @@ neutral: >-
   interpret determine obtain expect predict guess roughly approximately beginning middle ending somewhere elsewhere
   whereas though although unless including includes toward towards across nearest closest nearer exceed beyond
   within overall individual individually separately respectively normally usually initially originally currently
-  finally
+  finally change seem sensible very outside whom anywhere test redo
   的地得了着过吗呢啊呀是在有和与跟或还也又再才都只就把被给从到向往用以为于之其所而且但可能会要该应需请让
   你我他她它们这那哪谁什么怎样如何几多少每各另别个些次遍步行位种份件条只本块支张道组段部分下上前后里中间外末尾头
   先最第已经刚原来现总共合起全整同相反大小长短高低远近快慢重新剩余差倍半两
@@ -129,4 +129,4 @@ neutral: >-
   飞参名男油池带站动知若圆物楼发女内游故赛船台养教室节筐离色实占增朋友弟项品折质住坐文哥停客束套服超料期际食角货
   达由轮话款颗区市房厂圈驶记围隔制存送日具龄门将备桶升税盘活购剪摆租户化建因称获课枚杯员提早则领空昨即流象语规使
   造深息资始截搬消额瓦旁左右初终曾仅甚更许概略猜假设例俩仨双捆串趟顿餐群伙孩姐妹丈夫妻爷奶亲薪赔亏损盈利润扣涨降
-  缩尽缺欠补齐拆并混弄叠累逐依首止途返容温心观察念句词含义解释描述叙告诉认识判断推导证替属联信供
+  缩尽缺欠补齐拆并混弄叠累逐依首止途返容温心观察念句词含义解释描述叙告诉认识判断推导证替属联信供改却

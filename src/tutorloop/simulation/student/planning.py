@@ -122,7 +122,8 @@ def _sites(right: Working, wrong: Working, mistake: Mistake) -> tuple[Site, ...]
 
 
 def _telltales(right: Working, wrong: Working, line: int) -> tuple[str, ...]:
-    due = {operand.value for own in right.lines[line : line + 1] for operand in own.operands}
-    seen = {operand.value for own in wrong.lines[line : line + 1] for operand in (*own.operands, own.result)}
-    sound = {operand.value for own in right.lines for operand in (*own.operands, own.result)}
-    return tuple(sorted(map(str, (seen - sound or due - seen) - {wrong.answer.value} or due - seen)))
+    seen, due = (
+        {operand.value for own in working.lines[line : line + 1] for operand in (*own.operands, own.result)}
+        for working in (wrong, right)
+    )
+    return tuple(sorted(map(str, seen - due - {wrong.answer.value})))

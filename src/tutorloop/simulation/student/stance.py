@@ -11,9 +11,9 @@ from typing import Literal
 from tutorloop.simulation.student.phrasing import Clause, clauses_of, has, unknown_words, without
 from tutorloop.simulation.student.target import Target, calculations_in, values_in
 
-_NOT_THAT = re.compile(r"(?:\bnot|不是) ?\$?(\d[\d./]*)")
+_NOT_THAT = re.compile(r"(?:\bnot|不是(?!.*[吗嘛?])) ?\$?(\d[\d./]*)")
 _ON_THE_WORK = ("person", "objection", "back_reference")
-_TIES = ("doubt", "checking", "source", "back_reference")
+_TIES = ("doubt", "checking", "source")
 
 Role = Literal["probe", "fact", "approval", "unclear", "remark", "unread", "aside"]
 """What a clause does.
@@ -76,7 +76,7 @@ def _role(clause: Clause, target: Target) -> Role:
     if _probes(text, clause, target):
         # A question about the people and things of the problem leaves little room for a verdict on the work.
         is_a_story = target.tells_the_story(text) and not any(has(form, text) for form in _ON_THE_WORK)
-        if not (approves or negates) and (corrects or unknown <= is_a_story):
+        if not (approves or negates) and (corrects or unknown <= is_a_story * (1 if refers_to_it else 2)):
             return "probe"
         return "unclear" if refers_to_it else "unread"
     if approves or negates or (unknown and not corrects):
@@ -99,7 +99,7 @@ def _probes(text: str, clause: Clause, target: Target) -> bool:
         return clause.asks or is_a_contrast or has("instruction", text) or bool(calculations_in(text))
     is_open = clause.asks and has("open_question", text)
     if not (is_open or (clause.asks and has("closed_question", text))):
-        return False
+        return clause.asks and target.tells_the_story(text) and not target.is_named_in(clause.sentence)
     # To ask for the next step, or for the student's own sum, takes the error for granted.
     if has("moving_on", text) and not (target.stops_short or has("looking_back", text)):
         return False

@@ -53,7 +53,7 @@ class PlannedError(Strict):
     sites: tuple[Site, ...] = ()
     """For each line, and then for the answer."""
     telltales: tuple[str, ...] = ()
-    """The numbers that the error put into its line and the right working lacks; or else those it took out."""
+    """The numbers that the error put into its line, other than the student's answer."""
 
 
 class State(Strict):

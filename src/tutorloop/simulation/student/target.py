@@ -1,5 +1,6 @@
 """What a hint could mention of one wrong try: the numbers that are wrong, and those that are missing."""
 
+import re
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -9,6 +10,10 @@ from tutorloop.skills.checks.reading import Value, numbers_in, read
 from tutorloop.tutor.courses.retrieval import words
 
 _OPERATIONS = {"+": "addition", "-": "subtraction", "×": "multiplication", "÷": "division"}
+_REJECTED = re.compile(
+    r"(?:instead of|rather than|in place of|, not|不是(?!.*吗)|把(?=[^,]*[改换]成))"
+    r"((?:[^,.;?改换]|\.\d){0,18})"
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Target:
     """Every number in either working."""
     operands: set[Fraction] = field(default_factory=set)
     """Of the first wrong line."""
+    right_operands: set[Fraction] = field(default_factory=set)
+    wrong_line: str = ""
     lacking: set[Fraction] = field(default_factory=set)
     lacking_operations: tuple[str, ...] = ()
     right_result: Fraction | None = None
@@ -52,7 +59,7 @@ class Target:
         return bool(numbers & self.wrong) or (len(self.operands) > 1 and numbers >= self.operands)
 
     def is_corrected_by(self, text: str) -> bool:
-        """Whether it brings in a number or an operation that the first wrong line should have had."""
+        """Whether it brings in what the first wrong line lacks, or tests a slip by another calculation."""
         written = _spelled(text)
         is_a_quotation = written and all(calculation in self.calculations for calculation in written)
         if self.restates_the_question(text) or (is_a_quotation and values_in(text) <= self.shown):
@@ -61,6 +68,14 @@ class Target:
             bool(self.numbers_named_in(text) & self.lacking)
             or any(has(operation, text) for operation in self.lacking_operations)
             or (self.right_result is not None and self.right_result in _results(text))
+            or (self.is_a_slip and bool(written) and not is_a_quotation and values_in(text) > self.operands)
+        )
+
+    def is_misquoted_in(self, text: str) -> bool:
+        """As by "instead of adding 5", where the first wrong line has no 5, or no addition."""
+        rejected = "; ".join(_REJECTED.findall(text))
+        return bool(values_in(rejected) - (self.operands or self.shown) - self.wrong) or any(
+            has(name, rejected) and sign not in self.wrong_line for sign, name in _OPERATIONS.items()
         )
 
     def restates_the_question(self, text: str) -> bool:
@@ -76,9 +91,10 @@ def target_of(error: PlannedError, question: str, first_try: str) -> Target:
     wording = " ".join([question, *(word for site in error.sites for word in site.words)])
     if not (error.wrong and error.right and error.line is not None):
         return Target(question, wording, values_in(first_try), values_in(first_try) - values_in(question))
-    wrong_line, right_line = (
-        "".join(solution.lines[error.line : error.line + 1]) for solution in (error.wrong, error.right)
-    )
+    wrong_line, right_line = ("".join(own.lines[error.line :][:1]) for own in (error.wrong, error.right))
+    last_sum, _, last_result = "".join(error.right.lines[-1:]).partition(" = ")
+    if error.line == len(error.right.lines) and last_result == error.right.answer:  # It was miscopied.
+        wrong_line, right_line = f"{last_sum} = {error.wrong.answer}", f"{last_sum} = {last_result}"
     wrong_sum, right_sum = (line.partition(" = ")[0] for line in (wrong_line, right_line))
     shown, sound = (
         values_in("; ".join([*solution.lines, solution.answer])) for solution in (error.wrong, error.right)
@@ -92,6 +108,8 @@ def target_of(error: PlannedError, question: str, first_try: str) -> Target:
         calculations=_spelled("; ".join(error.wrong.lines)),
         worked=shown | sound,
         operands=values_in(wrong_sum),
+        right_operands=set(map(Fraction, error.sites[error.line].operands)),
+        wrong_line=wrong_line,
         lacking=values_in(right_line) - values_in(wrong_sum) - results,
         lacking_operations=tuple(
             name for sign, name in _OPERATIONS.items() if sign in right_sum and sign not in wrong_sum

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import stat
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -25,6 +26,11 @@ from tutorloop.records.progress import say
 from tutorloop.records.text import reading
 
 _Content = TypeVar("_Content")
+
+PRIVATE = 0o600
+"""The mode of every file that may hold a learner's words or a secret: only its owner reads it."""
+SHARED = 0o666
+"""The mode of a model's files, from which the umask takes what the user does not share."""
 
 _RECORD: TypeAdapter[AnyRecord] = TypeAdapter(AnyRecord)
 _CUT = re.compile(r" #\d")
@@ -140,7 +146,7 @@ def write_records(path: Path, records: Iterable[AnyRecord]) -> None:
 
 
 @contextmanager
-def writing(path: Path, mode: int = 0o666) -> Iterator[TextIO]:
+def writing(path: Path, mode: int = PRIVATE) -> Iterator[TextIO]:
     """Write beside `path` and rename at the end. After an error, `path` is as it was."""
     if path.is_dir():
         raise UserError(f"{path} is a folder; give a file's name")
@@ -157,9 +163,26 @@ def writing(path: Path, mode: int = 0o666) -> Iterator[TextIO]:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str, mode: int = 0o666) -> None:
+def write_text(path: Path, text: str, mode: int = PRIVATE) -> None:
     with writing(path, mode) as file:
         file.write(text)
+
+
+def private_folder(path: Path) -> Path:
+    """Make a folder that only its owner may enter, or close one of ours that is there.
+
+    It is for files that a library writes. Folders above it follow the umask.
+    """
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    keep_private(path)
+    return path
+
+
+def keep_private(path: Path) -> None:
+    """Take from others what they may do with a file or folder of this user's."""
+    found = path.stat()
+    if found.st_uid == os.getuid() and found.st_mode & 0o077:
+        path.chmod(stat.S_IMODE(found.st_mode) & ~0o077)
 
 
 def file_hash(path: Path) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from tutorloop.records import UserError
-from tutorloop.records.files import write_text
+from tutorloop.records.files import SHARED, write_text
 from tutorloop.records.progress import say
 from tutorloop.registry.layout import INDEX, Index, stored_text
 
@@ -58,7 +58,7 @@ def sole_writer(home: Path) -> Iterator[Path]:
 
 def write_index(home: Path, index: Index) -> None:
     """One rename, so that a reader sees all of a change or none of it."""
-    write_text(home / INDEX, stored_text(index))
+    write_text(home / INDEX, stored_text(index), SHARED)
     flush(home)
 
 

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from tutorloop.records import UserError
 from tutorloop.records.base import now
 from tutorloop.records.errors import located
-from tutorloop.records.files import write_text
+from tutorloop.records.files import SHARED, write_text
 from tutorloop.registry.card import model_card
 from tutorloop.registry.disk import disk_errors, flush
 from tutorloop.registry.layout import (
@@ -90,14 +90,14 @@ def stage(
 ) -> None:
     with disk_errors(staging.parent):
         copy_into(staging, files)
-        write_text(staging / CARD, model_card(name, provenance))
+        write_text(staging / CARD, model_card(name, provenance), SHARED)
     check(staging)
 
 
 def seal(staging: Path, name: str, number: int, provenance: Provenance) -> Manifest:
     files = {path.name: StoredFile.of(path) for path in sorted(staging.iterdir()) if path.name != MANIFEST}
     manifest = Manifest(name=name, number=number, time=now(), files=files, provenance=provenance)
-    write_text(staging / MANIFEST, stored_text(manifest))
+    write_text(staging / MANIFEST, stored_text(manifest), SHARED)
     flush(staging)
     return manifest
 

@@ -72,6 +72,15 @@ class Sheet:
     rows: Cells
     """Those under the header, blank ones too, each as wide as the header."""
 
+    def by_header(self, cells: Sequence[str]) -> dict[str, str]:
+        """A header that is repeated gains a space each time, so that no cell is lost."""
+        row: dict[str, str] = {}
+        for header, cell in zip(self.header, cells, strict=False):
+            while header in row:
+                header += " "
+            row[header] = cell
+        return row
+
 
 def read_sheets(
     path: Path, layout: Layout, report: Report, encoding: str | None, wanted: Sequence[str] = ()

@@ -11,9 +11,11 @@ from tutorloop.importers.own import workbooks
 from tutorloop.importers.own.decoding import text_lines
 from tutorloop.importers.own.sheets import Layout, NoHeaderError, read_sheets
 from tutorloop.importers.own.vocabulary import ROLES, ROSTER_HEADERS, folded
+from tutorloop.importers.privacy.consent import Answer, consent_in
 from tutorloop.importers.report import Report, quoted
 from tutorloop.importers.text import TITLES
 from tutorloop.records import UserError
+from tutorloop.records.errors import located
 
 HAN = "\u3400-\u9fff\U00020000-\U0003134f"
 WORD = re.compile(rf"[{HAN}]|(?:[^\W\d_{HAN}]|[\u0300-\u036f])+")
@@ -47,6 +49,10 @@ class Person:
     """As the roster has it, remarks included."""
     cells: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Of their row in a table, by field."""
+    consent: Answer | None = field(default=None, compare=False)
+    """None where the roster has no say."""
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Their whole row, by header."""
 
 
 @lru_cache(maxsize=65_536)
@@ -102,7 +108,11 @@ def _tabled(path: Path, encoding: str | None, report: Report, relatives: bool) -
                 raise UserError(f"{where}: {quoted(name)} is a role, not a name; {_LAYOUT.mend}")
             if spelling(name):
                 role = ROLES.get(folded(row.get("role", "")))
-                yield replace(person_named(where, name, row.get("aliases", ""), role), cells=row)
+                columns = sheet.by_header(cells)
+                with located(where):
+                    consent = consent_in(columns)
+                person = person_named(where, name, row.get("aliases", ""), role)
+                yield replace(person, cells=row, consent=consent, columns=columns)
             elif row.get("aliases"):
                 raise UserError(f"{where}: {quoted(row['aliases'])} has no name; fill it in")
             else:

@@ -1,0 +1,159 @@
+"""Whether a row consents to training, read from headers and values in English and Chinese.
+
+A header is understood only if every word of it is known. One that speaks of consent in other words is an
+error, because a wrong guess would train on a child whose family said no.
+"""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Literal
+
+from tutorloop.importers.own.vocabulary import folded
+from tutorloop.importers.report import quoted
+from tutorloop.records import UserError
+
+Answer = Literal["yes", "no", "blank"]
+"""`blank` is an empty cell where consent was asked for, which is not consent."""
+
+Sense = Literal["agrees", "refuses", "ignore"]
+"""What a yes under a header means."""
+
+
+def _any_of(english: str, chinese: str = "") -> re.Pattern[str]:
+    """Whole English words, in which _ is an optional space, or Chinese words anywhere."""
+    whole = "|".join(english.split()).replace("_", " ?")
+    return re.compile("|".join([rf"(?<![a-z])(?:{whole})(?![a-z])", *chinese.split()]))
+
+
+_EITHER_WAY = _any_of(
+    "(?:1_)?(?:y|yes|true)_(?:or_)?(?:0_)?(?:n|no|false) 1_0 0_1",
+    r"(?:1\s?)?是\s?(?:0\s?)?否 [与與]否 同不(?=同意) (?<=同意)\s?不同意",
+)
+_AGREES = _any_of(
+    r"consent(?:s|ed|ing)? agree[sd]? agreement permissions? permit(?:s|ted)? allow(?:s|ed)?"
+    r" authori[sz](?:e[sd]?|ation) opt(?:s|ed)?_in",
+    "同意[书書]? 授[权權][书書]? [许許]可 允[许許] 准[许許] [愿願]意",
+)
+_REFUSES = _any_of(
+    r"opt(?:s|ed|ing)?_out refus(?:e[sd]?|al) decline[sd]? withdr(?:aws?|awn|awal|ew) withh[eo]ld revoked?"
+    r" den(?:y|ied) object(?:s|ed|ion) excluded? disagree[sd]? disallow(?:ed)?",
+    "拒[绝絕] 撤[回销銷] 退出 反[对對] 禁止 排除",
+)
+_NOT = _any_of("no not non never without don_t doesn_t cannot", "不 未 [没沒]有? [无無] 勿")
+_MAY = _any_of(
+    "ok okay can may use usable include approv(?:ed|al)", "可以? 能否? 用[于於] 使用 [参參][与與加]"
+)
+_PURPOSE = _any_of("train(?:ing)? research data", "[训訓][练練] 研究 [数數][据據]")
+_FILLER = _any_of(
+    """parent(?:s|al)? guardians? carers? family pupils? students? child learners? users? s informed written
+    to for of from the a an in on my our their this we i be is has have do does did and or with used? using
+    give[ns]? gave granted received obtained signed form status flag ai models? tutor(?:ing)? tutorloop
+    logs? dialogues? conversations? chats? shar(?:e|ed|ing) processing gdpr privacy ml""",
+    """家[长長] [监監][护護]人 父母 [学學]生 孩子 本人 用[户戶] 知情 已[经經]? [签簽][署字] [状狀][态態]
+    情[况況] 意[见見] 模型 人工智能 [对對][话話] [记記][录錄] 共享 分享 [将將把的被其吗嗎有] [获獲取]得""",
+)
+_SURELY_CONSENT = re.compile(r"consent|\bconcent\b|\bopt(?:s|ed)? ?(?:in|out)\b|permission|同意|授[权權]")
+_PERHAPS_CONSENT = _any_of(
+    "gdpr coppa ferpa privacy private approv(?:ed|al) signed waiver release shared? participat[a-z]+",
+    "[隐隱]私 知情 [签簽][署字] 批准 共享 家[长長]意[见見]",
+)
+_SOMETHING_ELSE = _any_of(
+    "date time at by notes? version id photos? photography video media trips? medical swimming marketing",
+    "日期 [时時][间間] [备備][注註] 照片 拍照 肖像 [春秋]游 外出 疫苗",
+)
+
+_YES = _any_of("yes y true t 1 ok", "是的? 有 [对對] 可以? [✓✔☑√✅]")
+_NO = _any_of("no n false f 0", "否 不是? [无無] [没沒]有? [✗✘×❌☐]")
+_GIVEN = _any_of("given granted signed received obtained approved", "[签簽][署字] 可以")
+_NOTHING = {"", "n a", "na", "nan", "null", "none"}
+
+
+def consent_in(row: Mapping[str, str], senses: Mapping[str, Sense] | None = None) -> Answer | None:
+    """The answer in a row of cells by header, or None if it has no say. One no outweighs any yes.
+
+    `senses` holds the user's own reading of folded headers. Not having opted out is no answer.
+    """
+    read = {header: (senses or {}).get(folded(header)) or _sense(header) for header in row}
+    for header, sense in read.items():
+        detail = "agrees" in read.values() and _is_a_detail(header)
+        if sense is None and not detail and _may_be_consent(header, row[header]):
+            raise UnclearHeaderError(header)
+    answers = {_answer(header, row[header], sense) for header, sense in read.items() if sense}
+    ranked: tuple[Answer, ...] = ("no", "blank", "yes")
+    return next((answer for answer in ranked if answer in answers), None)
+
+
+class UnclearHeaderError(UserError):
+    def __init__(self, header: str) -> None:
+        super().__init__(
+            f"{quoted(header)} may be about consent to training, but is not understood; "
+            "call it `consent` or `opt out` if it is, and otherwise remove it"
+        )
+        self.header = header
+
+
+def concerns_consent(header: str) -> bool:
+    """Whether `consent_in` could read or refuse this header. It need not be shown any other."""
+    return _sense(header) != "ignore"
+
+
+def _words(text: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text)).casefold()
+    return " ".join(re.findall(r"[^\W_]+|[✓✔☑√✅✗✘×❌☐?]", spaced))
+
+
+@lru_cache(maxsize=4096)
+def _sense(header: str) -> Sense | None:
+    """None for a header that has some word of consent, and is not understood."""
+    rest, counts = _EITHER_WAY.sub(" ", _words(header).replace("?", "")), []
+    for words in (_REFUSES, _AGREES, _NOT, _MAY, _PURPOSE):
+        rest, count = words.subn(" ", rest)
+        counts.append(count)
+    refuses, agrees, negations, may, purpose = counts
+    asks = refuses or agrees or (purpose and (may or negations))
+    both_ways = re.search(r"\bin (?:or )?(?:opt )?out\b", _words(header))
+    if asks and refuses + negations < 2 and not both_ways and not _FILLER.sub("", rest).strip():
+        return "refuses" if refuses or negations else "agrees"
+    hinted = _SURELY_CONSENT.search(_words(header)) or _PERHAPS_CONSENT.search(_words(header))
+    return None if asks or hinted or (purpose and not rest.strip()) else "ignore"
+
+
+def _is_a_detail(header: str) -> bool:
+    """Such as "Consent date" or "Photo consent", which can be passed over beside the real column."""
+    words = _words(header)
+    return bool(_SOMETHING_ELSE.search(words)) and not (_REFUSES.search(words) or _PURPOSE.fullmatch(words))
+
+
+def _may_be_consent(header: str, cell: str) -> bool:
+    """A column such as "Time allowed" or "Privacy" is in doubt only if it holds a yes or a no."""
+    value = _words(folded(cell) if cell[:1].isdigit() else cell)
+    return bool(_SURELY_CONSENT.search(_words(header)) or _YES.fullmatch(value) or _NO.fullmatch(value))
+
+
+@lru_cache(maxsize=4096)
+def _answer(header: str, cell: str, sense: Sense) -> Answer | None:
+    if sense == "ignore":
+        return None
+    value = _words(folded(cell) if re.fullmatch(r"[01]\.0", cell) else cell)
+    if value in _NOTHING:
+        return "blank" if sense == "agrees" else None
+    stated = None if _EITHER_WAY.search(value) else _stated(value)
+    if sense == "agrees" and not cell.startswith("-"):
+        if _YES.fullmatch(value) or stated == "agrees":
+            return "yes"
+        if _NO.fullmatch(value) or stated == "refuses":
+            return "no"
+    elif sense == "refuses":
+        # A cross may mark those who opted out, so it cannot be read as "did not".
+        if _YES.fullmatch(value) or stated == "refuses" or value in ("x", "×", "✗", "✘", "❌"):
+            return "no"
+        if _NO.fullmatch(value):
+            return None
+    raise UserError(f"{quoted(header)} is {quoted(cell)}, which is not understood; write yes or no")
+
+
+def _stated(value: str) -> Sense | None:
+    """A value such as "Not given" or 已撤回 is read as a header is."""
+    return _sense(_GIVEN.sub(" consent ", value)) if "?" not in value else None

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    true,
 )
 
 metadata = MetaData()
@@ -71,6 +72,10 @@ alerts = Table(
     Column("time", Text, nullable=False),
     Column("resolved_by", Text),
     Column("notify_at", Double),
+    Column("pauses", Boolean, nullable=False, server_default=true()),
+    Column("history", Text, nullable=False, server_default="[]"),
+    Column("resolved_at", Text),
+    Column("webhook_failure", Text),
 )
 
 practices = Table(

@@ -17,7 +17,7 @@ def read_archive(folder: Path) -> list[Queue]:
     queues = []
     for where, value in json_lines(folder / ARCHIVE_FILE):
         with located(where):
-            queues.append(Queue.model_validate(value).without_erased())
+            queues.append(Queue.model_validate(value).without_barred())
     return queues
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from tutorloop.annotation.forms import Form
 from tutorloop.annotation.tasks import CANNOT_JUDGE
 from tutorloop.records import AnyRecord, Labeller, Strict
-from tutorloop.records.erased import erased_learners, learner_of
+from tutorloop.records.erased import barred_learners, learner_of
 
 Value = str | dict[str, int]
 """An option or a text; or each letter's rank."""
@@ -75,9 +75,10 @@ class Queue(Strict):
         marks = [letters, "disputed" if self.for_leads else f"x{self.wanted}", form.version]
         return " ".join([form.title[form.language], *filter(None, marks)])
 
-    def without_erased(self) -> "Queue":
-        erased = erased_learners()
-        kept = tuple(item for item in self.items if learner_of(item.record) not in erased)
+    def without_barred(self) -> "Queue":
+        """Without the items of learners who were erased or withdrew consent."""
+        barred = barred_learners()
+        kept = tuple(item for item in self.items if learner_of(item.record) not in barred)
         return self.model_copy(update={"items": kept})
 
 

@@ -119,7 +119,8 @@ def push(
     if suggest and task not in ("metacognitive", "dialogic"):
         raise UserError("a suggestion would sway a ranking or a rating; leave out --suggest")
     records = [record for path in files for record in read_records(path)]
-    definitions, place, suggester = Definitions(tasks, rubrics), open_workspace(url, workspace), None
+    definitions, suggester = Definitions(tasks, rubrics), None
+    place = _cleared(open_workspace(url, workspace))
     if suggest:
         from tutorloop.annotation.suggestions import Suggester
         from tutorloop.pipelines.models import open_client, short_name
@@ -147,7 +148,7 @@ def refer(*, tasks: Tasks = None, url: Url = None, workspace: WorkspaceName = WO
     from tutorloop.annotation.push import refer_disputes
     from tutorloop.annotation.tasks import Definitions
 
-    _show(refer_disputes(open_workspace(url, workspace), Definitions(tasks)))
+    _show(refer_disputes(_cleared(open_workspace(url, workspace)), Definitions(tasks)))
 
 
 @app.command
@@ -162,7 +163,7 @@ def pull(*, out: Path, url: Url = None, workspace: WorkspaceName = WORKSPACE) ->
     from tutorloop.annotation.archive import pull_into
     from tutorloop.annotation.argilla.workspace import read_all
 
-    labels = pull_into(out, read_all(open_workspace(url, workspace)))
+    labels = pull_into(out, read_all(_cleared(open_workspace(url, workspace))))
     for name, records in labels.files.items():
         print(f"{out / name}: {len(records):,} records")
     if unused := Counter(one.why.reason.replace("_", " ") for one in labels.unused):
@@ -222,6 +223,13 @@ def open_workspace(url: str | None, workspace: str) -> "Workspace":
     from tutorloop.annotation.argilla.workspace import Workspace
 
     return Workspace.open(connect(url), workspace)
+
+
+def _cleared(workspace: "Workspace") -> "Workspace":
+    """The server may have been restored, or the list of erased learners may have grown."""
+    if count := sum(own.delete_barred() for own in (workspace, workspace.for_leads()) if own):
+        say(f"Deleted {counted(count, 'record')} of learners who were erased or withdrew consent")
+    return workspace
 
 
 def _show(pushed: "Pushed") -> None:

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from tutorloop.annotation import WORKSPACE
 from tutorloop.cli.secrets import keep_output_private
-from tutorloop.records.progress import say
+from tutorloop.records.progress import counted, say
 
 
 def up(*, port: int | None = None) -> None:
@@ -20,11 +20,16 @@ def up(*, port: int | None = None) -> None:
     port
         The port on 127.0.0.1. The default is the last one used, else 6900.
     """
+    from tutorloop.annotation.argilla.connection import Connection
+    from tutorloop.annotation.argilla.workspace import delete_barred
     from tutorloop.annotation.server import lifecycle
     from tutorloop.annotation.server.home import OWNER, Home
 
     home = Home.default()
-    print(f"Argilla is running at {lifecycle.up(home, port).url}")
+    settings = lifecycle.up(home, port)
+    if count := delete_barred(Connection(settings.url, settings.api_key)):  # Its folder may be a backup.
+        say(f"Deleted {counted(count, 'record')} of learners who were erased or withdrew consent")
+    print(f"Argilla is running at {settings.url}")
     print(f"Sign in as `{OWNER}`, with the owner_password in {home.settings_file}")
     print("Make the teachers' accounts with `tutorloop annotate users FILE`.")
 

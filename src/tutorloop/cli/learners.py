@@ -85,6 +85,7 @@ def token(name: str, /, *, database: Database = None) -> None:
 app.command(privacy.consent)
 app.command(privacy.export_learner, name="export")
 app.command(privacy.erase)
+app.command(privacy.enforce)
 
 
 @app.command

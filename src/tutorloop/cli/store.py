@@ -10,9 +10,12 @@ if TYPE_CHECKING:
 
 
 def open_store(database: str | None, *, create: bool = False) -> "Store":
+    """Where it is a restored backup, the consent that was withdrawn since is withdrawn again."""
+    from tutorloop.tutor.consent import withdraw_again
     from tutorloop.tutor.store import Store
 
-    return Store(database, create=create)
+    withdraw_again(store := Store(database, create=create))
+    return store
 
 
 def not_the_store(out: Path, store: "Store") -> Path:

@@ -19,10 +19,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.tokens import ScalarToken
 
-from tutorloop.records.erased import erased_learners, learner_of
+from tutorloop.records.erased import barred_learners, learner_of
 from tutorloop.records.errors import UserError, located
 from tutorloop.records.kinds import AnyRecord
-from tutorloop.records.progress import say
+from tutorloop.records.progress import counted, say
 from tutorloop.records.text import reading
 
 _Content = TypeVar("_Content")
@@ -119,20 +119,21 @@ def yaml_text(content: object) -> str:
 def read_records(path: Path, left_out: Counter[str] | None = None) -> Iterator[AnyRecord]:
     """The records of a JSON Lines file. A line with no `kind` is a log.
 
-    Those of erased learners are counted in `left_out`, or else on stderr.
+    Those of learners who were erased or withdrew consent are counted in `left_out`, or else on stderr.
     """
-    erased, count = erased_learners(), 0
+    barred, counts = barred_learners(), Counter[str]()
     for where, value in json_lines(path):
         with located(where):
             record = _RECORD.validate_python({"kind": "log", **value} if isinstance(value, dict) else value)
-        if learner_of(record) in erased:
-            count += 1
+        if reason := barred.get(learner_of(record) or ""):
+            counts[reason] += 1
         else:
             yield record
-    if left_out is not None:
-        left_out["record of an erased learner"] += count
-    elif count:
-        say(f"{path}: {count:,} records of erased learners are left out")
+    for reason, count in counts.items():
+        if left_out is None:
+            say(f"{path}: left out {counted(count, 'record')} of {reason}")
+        else:
+            left_out[f"record of {reason}"] += count
 
 
 def write_records(path: Path, records: Iterable[AnyRecord]) -> None:

@@ -6,6 +6,7 @@ from tutorloop.importers import Report
 from tutorloop.importers.privacy.pseudonyms import Names, pseudonym_key
 from tutorloop.records.base import with_texts
 from tutorloop.records.erased import erased_learners
+from tutorloop.tutor.consent import list_refusals, withdraw_again
 from tutorloop.tutor.exports import people_of
 from tutorloop.tutor.store import Store
 from tutorloop.tutor.store.people import Account
@@ -30,11 +31,13 @@ def erase(account: Account, store: Store) -> None:
 
 
 def erase_again(store: Store) -> int:
-    """Those whom a restored backup has brought back. Returns how many."""
+    """Those whom a restored backup has brought back. Returns how many. Withdrawals are applied too."""
+    withdraw_again(store)
     erased = erased_learners()
     returned = [account for account in store.people.all() if account.id in erased]
     for account in returned:
         erase(account, store)
+    list_refusals(store)
     return len(returned)
 
 

@@ -11,7 +11,7 @@ from tutorloop.importers.privacy.pseudonyms import Names, pseudonym_key
 from tutorloop.importers.privacy.roster import Person, person_named, spelling
 from tutorloop.records import Log, Source
 from tutorloop.records.base import with_texts
-from tutorloop.records.erased import erased_learners
+from tutorloop.records.erased import erased_learners, withdrawn_learners
 from tutorloop.tutor.lesson import Dialogue, Round
 from tutorloop.tutor.store import Store
 from tutorloop.tutor.store.alerts import Alert
@@ -24,7 +24,7 @@ _UNRATED = 3
 
 def logs_of(store: Store, report: Report, roster: Sequence[Person] = ()) -> list[Log]:
     """A log for each dialogue. Flagged ones come first, and then the worst by the tutor's own rating."""
-    accounts, erased = store.people.all(), erased_learners()
+    accounts, erased, withdrawn = store.people.all(), erased_learners(), withdrawn_learners()
     names, logs = Names([*people_of(accounts), *roster], pseudonym_key(), report), []
     for account in accounts:
         flags, alerts = store.lessons.flags_of(account.id), store.alerts.of(account.id)
@@ -32,7 +32,7 @@ def logs_of(store: Store, report: Report, roster: Sequence[Person] = ()) -> list
             for number, round_, dialogue in _dialogues(stored):
                 if account.id in erased:  # The store was restored from a backup.
                     report.left_out["of an erased learner"] += 1
-                elif not account.consent:
+                elif not account.consent or account.id in withdrawn:
                     report.left_out["with no consent to training"] += 1
                 elif any(_paused(alert, stored) for alert in alerts):
                     report.left_out["in a lesson that was paused"] += 1
@@ -53,7 +53,7 @@ def everything_about(account: Account, store: Store) -> dict[str, Any]:
         "lessons": [
             own.model_dump(mode="json") | {"flags": flags[own.id]} for own in store.lessons.of(account.id)
         ],
-        "alerts": [dict(alert) for alert in store.alerts.of(account.id)],
+        "alerts": [alert.model_dump(mode="json") for alert in store.alerts.of(account.id)],
         "practice": [json.loads(own.state) for own in store.practices.of(account.id)],
     }
 

@@ -11,7 +11,7 @@ from tutorloop.annotation.forms import Form
 from tutorloop.annotation.items import Answer, Item, Queue, latest
 from tutorloop.annotation.panels import Panels
 from tutorloop.records import UserError
-from tutorloop.records.erased import learner_of
+from tutorloop.records.erased import barred_learners, learner_of
 from tutorloop.records.errors import located
 
 _PAGE = 1000
@@ -129,12 +129,12 @@ class Workspace:
                 bare = [{"external_id": item.id} for item in items[start : start + _RECORDS_PER_CALL]]
                 self._call("PUT", f"{path}/records/bulk", items=bare)
 
-    def delete_learner(self, learner: str) -> int:
-        """Their records in our datasets, with every answer to them. Returns how many."""
-        count = 0
-        for dataset in self._our_datasets():
+    def delete_barred(self) -> int:
+        """The records of learners who were erased or withdrew consent, with the answers. Returns how many."""
+        barred, count = barred_learners(), 0
+        for dataset in self._our_datasets() if barred else ():
             items = ((record["id"], layout.item_of(record)) for record in self._records(dataset["id"]))
-            ids = [key for key, item in items if item and learner_of(item.record) == learner]
+            ids = [key for key, item in items if item and learner_of(item.record) in barred]
             for start in range(0, len(ids), _RECORDS_PER_CALL):
                 some = {"ids": ",".join(ids[start : start + _RECORDS_PER_CALL])}
                 self.server.call("DELETE", f"/datasets/{dataset['id']}/records", params=some)
@@ -150,7 +150,7 @@ class Workspace:
             if item := layout.item_of(record):
                 items.append(item.model_copy(update={"answers": latest(answers)}))
         filled = queue.model_copy(update={"items": tuple(items)})
-        return Stored(dataset["id"], filled.without_erased(), frozenset(withdrawn))
+        return Stored(dataset["id"], filled.without_barred(), frozenset(withdrawn))
 
     def _answer(self, response: Mapping[str, Any]) -> Answer:
         return Answer(
@@ -189,6 +189,11 @@ class Workspace:
 
     def _call(self, method: str, path: str, **body: Any) -> Any:
         return self.server.call(method, path, json=body)
+
+
+def delete_barred(server: Connection) -> int:
+    """In every workspace that the key can see."""
+    return sum(workspace.delete_barred() for workspace in Workspace.every(server))
 
 
 def read_all(workspace: Workspace) -> list[Stored]:

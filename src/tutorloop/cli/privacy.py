@@ -91,13 +91,11 @@ def erase(
         account = store.people.with_id(name) if name in erased_learners() else store.people.named(name)
         note_erased(learner := account.id if account else name)
         print(f"The id {learner} is in {erased_file()}. Send that file to whoever trains or annotates.")
-        if account:
+        print(_cleared(url, no_argilla, f"erase {learner}"))
+        if account:  # It goes last, so that the same command can be run again after a failure.
             erasing.erase(account, store)
-        print(
-            f"{store.database.name}: {'their account and lessons deleted' if account else 'no such account'}"
-        )
+    print(f"{store.database.name}: {'their account and lessons deleted' if account else 'no such account'}")
     print("Backups, and files that were exported before, hold their words until you delete them")
-    print(_cleared(url, no_argilla, f"erase {learner}"))
     _name_versions([learner], registry, "the erasure is done")
 
 
@@ -123,7 +121,7 @@ def _cleared(url: str | None, skip: bool, command: str) -> str:
     again = f"run `tutorloop learners {command}`"
     if skip or not (url or is_configured()):
         return f"Argilla, where teachers label: not asked; on its machine, {again}"
-    with located(f"all else is done, but Argilla is not cleared; {again} once it answers"):
+    with located(f"their records are no longer used, but Argilla is not cleared; {again} to finish"):
         deleted = delete_barred(connect(url))
     return f"Argilla, where teachers label: {counted(deleted, 'record')} deleted"
 

@@ -1,14 +1,14 @@
 # The tutor's settings. `serve --settings FILE` takes a file that holds only the keys that you change.
 care:
-  # What a learner sees when a lesson pauses. Write your school's own people and numbers here.
+  # What a learner sees when a lesson pauses, or on calling an adult. Write your school's own people and numbers here.
   help:
     en: >-
       It sounds as if something serious may be going on, and you deserve help from a person.
       Please tell a teacher or another adult you trust now. If you are in danger, call your local emergency number.
-      Your teacher will be able to see this message. You are not in trouble.
+      Your teacher will be told. You are not in trouble.
     zh: >-
       听起来你可能遇到了很难的事，应该有人来帮你。请现在就告诉老师，或者其他你信任的大人。
-      如果你有危险，请马上拨打当地的紧急求助电话。你的老师可以看到这条消息，你不会因此受到批评。
+      如果你有危险，请马上拨打当地的紧急求助电话。我们会通知你的老师，你不会因此受到批评。
   phrases: []             # More words that pause a lesson, such as local slang
   ask_model: false        # Also ask the model about each message. It costs a call, and needs a capable model
 
@@ -16,6 +16,7 @@ limits:
   message_characters: 1000
   requests_per_minute: 30 # For each learner. Reading does not count
   model_seconds: 120      # For one answer from an endpoint
+  idle_minutes: 15        # A sign-in on the page ends after this long with no key press, click or scroll
 
 follow_seconds: 2         # How often the registry's alias is looked at
 

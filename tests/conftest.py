@@ -26,6 +26,7 @@ settings.load_profile("seeded")
 def _nothing_shared(tmp_path, monkeypatch):
     monkeypatch.setenv("TUTORLOOP_DATABASE", str(tmp_path / "tutor.db"))
     monkeypatch.setenv("TUTORLOOP_PSEUDONYM_KEY", "a key for the tests alone")
+    monkeypatch.setenv("TUTORLOOP_TOKEN_KEY", "another key for the tests alone")
     monkeypatch.setenv("TUTORLOOP_ERASED", str(tmp_path / "erased.txt"))
     monkeypatch.delenv("TUTORLOOP_ALERT_WEBHOOK", raising=False)
     monkeypatch.setenv("TUTORLOOP_REGISTRY", str(tmp_path / "default-registry"))

@@ -47,6 +47,7 @@ class Limits(Strict):
     message_characters: int = Field(gt=0, le=10_000)
     requests_per_minute: PositiveInt
     model_seconds: PositiveFloat
+    idle_minutes: PositiveFloat
 
 
 class Care(Strict):

@@ -65,9 +65,10 @@ def test_erasing_a_learner_takes_their_lessons_flags_and_alerts(store):
     (pupil := Pupil(open_school(store, Scripted()))).start()
     pupil.say("I hate myself")
     store.lessons.flag(pupil.id, 1, "note")
+    store.sign_ins.begin(pupil.account, 60)
     store.people.erase(pupil.account)
     left = {name: len(store.database.rows(table.select())) for name, table in metadata.tables.items()}
-    assert left == {"people": 0, "courses": 1, "lessons": 0, "flags": 0, "alerts": 0, "practices": 0}
+    assert {name: count for name, count in left.items() if count} == {"courses": 1}
 
 
 def test_tokens_are_shown_once_kept_as_hashes_and_can_be_renewed(store, tutorloop, tmp_path):

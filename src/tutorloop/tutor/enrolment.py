@@ -1,46 +1,140 @@
-"""Accounts from a roster. A role opens doors and consent binds, so neither is guessed."""
+"""Enrolling a roster: newcomers get accounts, and those who have one keep it."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from tutorloop.importers import Report
-from tutorloop.importers.own.vocabulary import folded
-from tutorloop.importers.privacy.roster import Person, read_roster
 from tutorloop.records import UserError
-from tutorloop.records.errors import located
-from tutorloop.tutor.store.people import Newcomer, Role
-
-_Value = TypeVar("_Value")
-
-_ROLES: dict[Role, tuple[str, ...]] = {
-    "learner": ("learner", "student", "pupil", "学生", "學生", "学员"),
-    "teacher": ("teacher", "tutor", "老师", "教师", "老師", "教師", "班主任"),
-}
-_CONSENT = {
-    True: ("yes", "y", "true", "1", "是", "同意"),
-    False: ("no", "n", "false", "0", "否", "不同意", ""),
-}
+from tutorloop.records.erased import withdrawn_learners
+from tutorloop.tutor.consent import set_consent
+from tutorloop.tutor.namesakes import Identity, by_name, class_key, labels, match, moved_to
+from tutorloop.tutor.rosters import Row
+from tutorloop.tutor.store import Store
+from tutorloop.tutor.store.people import Account, Deliver, Newcomer, checked_name
 
 
-def newcomers(roster: Path, encoding: str | None, role: Role, consent: bool) -> list[Newcomer]:
-    """A row's own role and consent win over the two that are given."""
-    people = read_roster(roster, encoding, Report(), relatives=False)
-    with located(roster):
-        return [
-            Newcomer(
-                person.written,
-                _meaning(person, "role", _ROLES) if person.cells.get("role") else role,
-                _meaning(person, "consent", _CONSENT) if "consent" in person.cells else consent,
+@dataclass(frozen=True)
+class Enrolment:
+    """What a roster would change."""
+
+    names: list[str]
+    """Of everyone on it, in its order, as their accounts are called."""
+    new: list[Newcomer]
+    kept: list[tuple[Row, Account]]
+    changed: list[Account]
+    """Those with a new id or class, or a new namesake to be told from."""
+    refusing: list[Account]
+    consenting: list[Account]
+    """Those who had given no answer, and now say yes."""
+    notes: list[str]
+    """What whoever enrols should check."""
+
+    @property
+    def withdrawing(self) -> list[Account]:
+        return [account for account in self.refusing if account.consent]
+
+
+def plan_enrolment(
+    store: Store, rows: Sequence[Row], consent: bool = False, moved: bool = False
+) -> Enrolment:
+    """`consent` is for newcomers about whom the roster has no say. Nothing is written."""
+    listed = _distinct(rows)
+    accounts = {Identity(own.name, own.school_id, own.class_name): own for own in store.people.all()}
+    pairs = match(list(listed), list(accounts), moved)
+    after = {own: own for own in accounts} | {own: moved_to(own, row) for row, own in pairs.items()}
+    names = labels([*after.values(), *(row for row in listed if row not in pairs)])
+    updated = {
+        own: accounts[own].model_copy(
+            update={"name": names[now], "school_id": now.school_id, "class_name": now.class_name}
+        )
+        for own, now in after.items()
+    }
+    kept = [(listed[row], updated[own]) for row, own in pairs.items()]
+    for row, account in kept:
+        if row.role != account.role:
+            raise UserError(
+                f"{account.name} is enrolled as a {account.role} and listed as a {row.role}, so nothing was "
+                "changed; correct the role, or write another name for another person"
             )
-            for person in people
-        ]
+    unanswered = store.people.awaiting_consent() - withdrawn_learners()
+    asking = [own for row, own in kept if row.consent == "yes" and not own.consent]
+    notes = [
+        f"{accounts[own].name} is now called {now.name}."
+        for own, now in updated.items()
+        if now.name != accounts[own].name
+    ]
+    notes += [
+        f"{row.name} has the id of {updated[own].name}, whose name and token are kept."
+        for row, own in pairs.items()
+        if row.id_key and row.id_key == own.id_key and row.name_key != own.name_key
+    ]
+    enrolled = by_name(accounts)
+    notes += [
+        f"{names[row]} is new, and has a namesake who was enrolled before."
+        for row in listed
+        if row not in pairs and row.name_key in enrolled
+    ]
+    if overruled := [own.name for own in asking if own.id not in unanswered]:
+        notes.append(
+            f"A roster's yes does not undo an earlier no: {', '.join(overruled)}. "
+            "To give consent, run `tutorloop learners consent NAME… yes`."
+        )
+    if blank := [own.name for row, own in kept if row.consent == "blank" and own.consent]:
+        notes.append(f"An empty cell does not withdraw consent; write no for that: {', '.join(blank)}.")
+    return Enrolment(
+        names=[updated[pairs[row]].name if row in pairs else names[row] for row in listed],
+        new=[_newcomer(names[own], row, consent) for own, row in listed.items() if own not in pairs],
+        kept=kept,
+        changed=[now for own, now in updated.items() if now != accounts[own]],
+        refusing=[own for row, own in kept if row.consent == "no"],
+        consenting=[own for own in asking if own.id in unanswered],
+        notes=notes,
+    )
 
 
-def _meaning(person: Person, column: str, words: Mapping[_Value, tuple[str, ...]]) -> _Value:
-    cell = person.cells[column]
-    for value, own in words.items():
-        if (folded(cell) or cell) in own:
-            return value
-    choices = " or ".join(own[0] for own in words.values())
-    raise UserError(f"the {column} of {person.written} is {cell!r}, so nobody was added; write {choices}")
+def enrol(store: Store, plan: Enrolment, deliver: Deliver) -> None:
+    """A no is saved first, so that it holds even if the tokens cannot be delivered."""
+    set_consent(store, plan.refusing, False)
+    store.people.add(plan.new, deliver, plan.changed)
+    set_consent(store, plan.consenting, True)
+
+
+def in_class(store: Store, name: str) -> list[Account]:
+    accounts = [own for own in store.people.all() if own.class_name]
+    if found := [own for own in accounts if class_key(own.class_name) == class_key(name)]:
+        return found
+    known = ", ".join(sorted({own.class_name for own in accounts}))
+    mend = f"the classes are {known}" if known else "no account has a class, so give its --roster"
+    raise UserError(f"nobody is in the class {name!r}; {mend}")
+
+
+def on_roster(store: Store, rows: Sequence[Row]) -> list[Account]:
+    """The account of every row."""
+    listed = _distinct(rows)
+    accounts = {Identity(own.name, own.school_id, own.class_name): own for own in store.people.all()}
+    pairs = match(list(listed), list(accounts))
+    if missing := [str(row) for row in listed if row not in pairs]:
+        raise UserError(f"not enrolled: {', '.join(missing)}; run `tutorloop learners add --roster` first")
+    return [accounts[pairs[row]] for row in listed]
+
+
+def _distinct(rows: Sequence[Row]) -> dict[Identity, Row]:
+    """Rows with one name, id and class are one person, whose no outweighs their yes."""
+    listed = {Identity(checked_name(row.name), row.school_id, row.class_name): row for row in rows}
+    for group in by_name(listed).values():
+        for at, one in enumerate(group):
+            if not (first := next((own for own in group[:at] if own.could_be(one)), None)):
+                continue
+            if not (one.id_key and one.id_key == first.id_key and listed[one].role == listed[first].role):
+                raise UserError(
+                    f"{one} is listed twice, so nothing was changed; remove one row, "
+                    "or tell two people apart with an id or class column"
+                )
+            if listed[first].consent != "no" and (answer := listed[one].consent) in ("no", "blank"):
+                listed[first] = replace(listed[first], consent=answer)
+            del listed[one]
+    return listed
+
+
+def _newcomer(name: str, row: Row, consent: bool) -> Newcomer:
+    given = consent if row.consent is None else row.consent == "yes"
+    return Newcomer(name, row.role, given, row.school_id, row.class_name, not given and row.consent != "no")

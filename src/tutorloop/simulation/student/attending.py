@@ -19,7 +19,7 @@ from tutorloop.simulation.student.engine import Engine
 from tutorloop.simulation.student.state import Dialogue
 from tutorloop.simulation.student.working import working_of
 from tutorloop.tutor.courses.course import Course
-from tutorloop.tutor.store.people import TOKEN
+from tutorloop.tutor.store.tokens import TOKEN
 
 _ATTEMPTS = 8
 _PAUSE = 10  # Seconds. The rate is limited by the minute.

@@ -8,12 +8,14 @@ from tutorloop.tutor.store.database import Database
 from tutorloop.tutor.store.lessons import Lessons
 from tutorloop.tutor.store.people import People
 from tutorloop.tutor.store.practices import Practices
+from tutorloop.tutor.store.sign_ins import SignIns
 
 
 class Store:
     def __init__(self, location: str | None = None, *, create: bool = True) -> None:
         self.database = Database(location, create=create)
         self.people = People(self.database)
+        self.sign_ins = SignIns(self.database)
         self.courses = Courses(self.database)
         self.lessons = Lessons(self.database)
         self.alerts = Alerts(self.database)

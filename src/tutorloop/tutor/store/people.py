@@ -1,28 +1,26 @@
 """Learners and teachers, and their tokens."""
 
-import hashlib
-import re
 import secrets
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from time import time
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Executable, bindparam, case, delete, insert, select, update
+from sqlalchemy import Executable, Update, bindparam, case, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from tutorloop.importers.privacy.roster import person_named
 from tutorloop.records import Strict, UserError
 from tutorloop.tutor.store.database import Database
-from tutorloop.tutor.store.tables import people
+from tutorloop.tutor.store.tables import people, sign_ins
+from tutorloop.tutor.store.tokens import hashed, token_of
 
 Role = Literal["learner", "teacher"]
 
-_TOKEN_SIGNS = "23456789abcdefghjkmnpqrstuvwxyz"  # None looks like another.
-_TOKEN_LENGTH = 20  # 99 bits, so a fast hash will do.
-_LONGEST_NAME = 80
+Deliver = Callable[[dict[str, str]], None]
+"""Gets tokens by name before they are saved. If it fails, nothing has changed."""
 
-TOKEN = re.compile("-".join([f"[{_TOKEN_SIGNS}]{{5}}"] * (_TOKEN_LENGTH // 5)), re.IGNORECASE)
+_LONGEST_NAME = 80
 
 
 class Account(Strict):
@@ -34,12 +32,18 @@ class Account(Strict):
     """To training on their lessons."""
     goals: str
     interests: str
+    school_id: str = ""
+    """The school's own id for them, from a roster."""
+    class_name: str = ""
 
 
 class Newcomer(NamedTuple):
     name: str
     role: Role = "learner"
     consent: bool = False
+    school_id: str = ""
+    class_name: str = ""
+    awaits_consent: bool = False
 
 
 _ACCOUNTS = select(*(people.c[name] for name in Account.model_fields))
@@ -56,24 +60,36 @@ class People:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, new: Sequence[Newcomer]) -> dict[str, str]:
-        """All or none. Returns each one's token, of which only a hash is kept."""
+    def add(
+        self, new: Sequence[Newcomer], deliver: Deliver | None = None, changed: Sequence[Account] = ()
+    ) -> dict[str, str]:
+        """All or none. Returns each one's token by name.
+
+        `changed` are accounts with a new name, school id or class, which is saved with the newcomers.
+        """
+        names = {account.id: account.name for account in (*self.all(), *changed)}
+        taken = {name.casefold() for name in names.values()}
         tokens, rows = {}, []
-        taken = {account.name.casefold() for account in self.all()}
-        for written, role, consent in new:
-            if (name := _name(written)).casefold() in taken:
+        for newcomer in new:
+            if (name := checked_name(newcomer.name)).casefold() in taken:
                 raise UserError(
                     f"{name!r} is taken, so nobody was added; tell them apart, as in '{name} (7B)'"
                 )
             taken.add(name.casefold())
-            tokens[name] = _token()
-            account = Account(
-                id=secrets.token_hex(8), name=name, role=role, consent=consent, goals="", interests=""
-            )
-            rows.append(dict(account) | {"token_hash": _hash(tokens[name]), "minute": 0, "requests": 0})
+            tokens[name], stored = _new_token()
+            blank = {"goals": "", "interests": "", "minute": 0, "requests": 0}
+            rows.append(newcomer._asdict() | blank | stored | {"id": secrets.token_hex(8), "name": name})
+        if deliver:
+            deliver(tokens)
         try:
             with self._database.changing() as connection:
-                connection.execute(insert(people), rows)
+                for account in changed:  # First out of each other's way, since names are unique.
+                    connection.execute(_change(account).values(name=account.id))
+                for account in changed:
+                    values = account.model_dump(include={"name", "school_id", "class_name"})
+                    connection.execute(_change(account).values(values))
+                if rows:
+                    connection.execute(insert(people), rows)
         except IntegrityError as error:
             raise UserError("one of these names was added just now; run the command again") from error
         return tokens
@@ -82,25 +98,49 @@ class People:
         return sorted(self._found(_ACCOUNTS), key=lambda account: account.name)
 
     def named(self, name: str) -> Account:
-        wanted = _plain(name).casefold()
-        if not (
-            found := [account for account in self.all() if wanted in (account.name.casefold(), account.id)]
-        ):
+        """By name or id. A name that several share is refused."""
+        wanted, accounts = _plain(name).casefold(), self.all()
+        found = (
+            [own for own in accounts if wanted in (own.name.casefold(), own.id)]
+            or [own for own in accounts if own.name.casefold().startswith(f"{wanted} (")]
+            or [own for own in accounts if wanted and wanted == own.school_id.casefold()]
+        )
+        if not found:
             raise UserError(f"nobody is called {name!r}; `tutorloop learners list` shows the names")
+        if len(found) > 1:
+            raise UserError(f"{name!r} could be {' or '.join(repr(own.name) for own in found)}; say which")
         return found[0]
 
     def with_id(self, account: str) -> Account | None:
         return next(iter(self._found(_ACCOUNTS.where(people.c.id == account))), None)
 
     def with_token(self, token: str) -> Account | None:
-        return next(iter(self._found(_WITH_TOKEN, token=_hash(token))), None)
+        return next(iter(self._found(_WITH_TOKEN, token=hashed(token))), None)
 
-    def renew_token(self, account: Account) -> str:
-        self.change(account, token_hash=_hash(token := _token()))
-        return token
+    def awaiting_consent(self) -> set[str]:
+        """The ids of those who were enrolled with neither a yes nor a no."""
+        return {row.id for row in self._database.rows(select(people.c.id).where(people.c.awaits_consent))}
+
+    def tokens(self) -> dict[str, str]:
+        """By account id. It lacks those that this machine's key did not make."""
+        rows = self._database.rows(select(people.c.id, people.c.token_seed, people.c.token_hash))
+        made = ((row, token_of(row.token_seed)) for row in rows if row.token_seed)
+        return {row.id: token for row, token in made if hashed(token) == row.token_hash}
+
+    def renew_tokens(self, accounts: Sequence[Account], deliver: Deliver | None = None) -> dict[str, str]:
+        """All or none. Their old tokens and their sign-ins end. Returns the new tokens by name."""
+        made = {account: _new_token() for account in accounts}
+        tokens = {account.name: token for account, (token, _) in made.items()}
+        if deliver:
+            deliver(tokens)
+        with self._database.changing() as connection:
+            for account, (_, stored) in made.items():
+                connection.execute(_change(account).values(stored))
+                connection.execute(delete(sign_ins).where(sign_ins.c.account == account.id))
+        return tokens
 
     def change(self, account: Account, **values: Any) -> None:
-        self._database.change(update(people).where(people.c.id == account.id).values(values))
+        self._database.change(_change(account).values(values))
 
     def count_request(self, account: Account, most: int) -> bool:
         """False once there have been `most` in this minute, on all workers together."""
@@ -119,8 +159,7 @@ def _plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
-def _name(written: str) -> str:
-    """It starts with a letter or digit, so that it is no formula in a sheet of tokens."""
+def checked_name(written: str) -> str:
     name = _plain(written)
     if not (name[:1].isalnum() and name.isprintable() and len(name) <= _LONGEST_NAME):
         raise UserError(
@@ -130,12 +169,11 @@ def _name(written: str) -> str:
     return name
 
 
-def _token() -> str:
-    return "-".join(
-        "".join(secrets.choice(_TOKEN_SIGNS) for _ in range(5)) for _ in range(_TOKEN_LENGTH // 5)
-    )
+def _change(account: Account) -> Update:
+    return update(people).where(people.c.id == account.id)
 
 
-def _hash(token: str) -> str:
-    """As a child may type it: in capitals, with spaces, or with no hyphens."""
-    return hashlib.sha256(re.sub("[^a-z0-9]", "", token.lower()).encode()).hexdigest()
+def _new_token() -> tuple[str, dict[str, str]]:
+    """The token, and what is stored in its place."""
+    token = token_of(seed := secrets.token_hex(16))
+    return token, {"token_seed": seed, "token_hash": hashed(token)}

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
     true,
 )
 
@@ -28,6 +29,18 @@ people = Table(
     Column("interests", Text, nullable=False),
     Column("minute", Integer, nullable=False),
     Column("requests", Integer, nullable=False),
+    Column("school_id", Text, nullable=False, server_default=""),
+    Column("class_name", Text, nullable=False, server_default=""),
+    Column("token_seed", Text, nullable=False, server_default=""),
+    Column("awaits_consent", Boolean, nullable=False, server_default=false()),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("secret_hash", Text, primary_key=True),
+    Column("account", ForeignKey("people.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("ends_at", Double, nullable=False),
 )
 
 courses = Table(

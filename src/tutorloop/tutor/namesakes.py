@@ -1,0 +1,237 @@
+"""Which row of a roster is which account, when people share a name.
+
+A wrong match would give one child the token of another, and a missed one would leave a "no" unheard. So
+what is in doubt is an error.
+"""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tutorloop.importers.privacy.roster import HAN
+from tutorloop.records import UserError
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Identity:
+    """What a row or an account says about a person. An empty id or class is not known."""
+
+    name: str
+    school_id: str = ""
+    class_name: str = ""
+
+    @cached_property
+    def bare_name(self) -> str:
+        """Without the brackets that `labels` adds."""
+        for mark in self.marks:
+            if (bare := self.name.removesuffix(f" ({mark})")) != self.name:
+                return bare
+        return self.name
+
+    @cached_property
+    def marks(self) -> list[str]:
+        """What may tell them from a namesake, the most familiar first."""
+        both = f"{self.class_name} {self.school_id}".strip()
+        return [mark for mark in (self.class_name, self.school_id, both) if mark]
+
+    @cached_property
+    def name_key(self) -> tuple[str, ...]:
+        family, _, given = self.bare_name.partition(",")
+        return _words(f"{given} {family}")
+
+    @cached_property
+    def id_key(self) -> str:
+        """A spreadsheet drops the zeros of 007."""
+        return re.sub(r"^0+(?=\d+$)", "", self.school_id.casefold())
+
+    @cached_property
+    def class_key(self) -> str:
+        return class_key(self.class_name)
+
+    def could_be(self, other: "Identity") -> bool:
+        return not (_differ(self.id_key, other.id_key) or _differ(self.class_key, other.class_key))
+
+    def __str__(self) -> str:
+        return f"{self.bare_name} ({self.marks[-1]})" if self.marks else self.name
+
+
+_Pairs = dict[Identity, Identity]
+"""From a row to its account."""
+
+
+def class_key(name: str) -> str:
+    """7B is 7 b, and 三(2)班 is 三2班, but 1-11 is not 11-1."""
+    text = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join(re.findall(r"\d+|[^\W\d_]", text))
+
+
+def by_name(people: Iterable[Identity]) -> dict[tuple[str, ...], list[Identity]]:
+    groups = defaultdict(list)
+    for person in people:
+        groups[person.name_key].append(person)
+    return groups
+
+
+def match(rows: Sequence[Identity], accounts: Sequence[Identity], moved: bool = False) -> _Pairs:
+    """The account of each row that has one. With `moved`, a class may have changed."""
+    pairs = _marked_in_the_name(rows, accounts)
+    shared_ids = _shared_ids(rows, accounts)
+    rules: list[Callable[[Identity, Identity], object]] = [
+        lambda row, own: row.id_key and (row.id_key, row.class_key) == (own.id_key, own.class_key),
+        lambda row, own: row.id_key and row.id_key == own.id_key and row.id_key not in shared_ids,
+        lambda row, own: row.class_key and row.class_key == own.class_key and row.could_be(own),
+        Identity.could_be,
+    ]
+    for rule in rules:
+        pairs |= _only_fits(_left(rows, accounts, pairs), rule)
+    for row, others in _left(rows, accounts, pairs).items():
+        if possible := [own for own in others if row.could_be(own)]:
+            raise _cannot_tell(row, possible)
+    pairs |= _respelled(rows, accounts, pairs, shared_ids)
+    lookalikes = _only_fits(_left(rows, accounts, pairs), lambda row, own: True)
+    doubtful = _seem_moved(lookalikes, rows, pairs)
+    if doubtful and not moved:
+        named = "; ".join(f"{row} and {lookalikes[row]}" for row in doubtful[:_MOST_NAMED])
+        raise UserError(
+            f"these may be the same people, so nothing was changed: {named}. If they are, add --moved. "
+            "If not, enrol each newcomer alone, or beside their namesake"
+        )
+    if moved:
+        pairs |= {
+            row: own
+            for row, own in lookalikes.items()
+            if row in doubtful or not _differ(row.id_key, own.id_key)
+        }
+    return pairs
+
+
+def labels(people: Sequence[Identity]) -> dict[Identity, str]:
+    """A name for each that no other has. Namesakes get their class or id in brackets."""
+    names = {}
+    for group in by_name(people).values():
+        counts = Counter(mark.casefold() for person in group for mark in set(person.marks))
+        for person in group:
+            mark = next((mark for mark in person.marks if counts[mark.casefold()] == 1), "")
+            marked = mark and (len(group) > 1 or person.name != person.bare_name)
+            names[person] = f"{person.bare_name} ({mark})" if marked else person.name
+    return names
+
+
+def moved_to(account: Identity, row: Identity) -> Identity:
+    """The account with the row's id and class."""
+    school_id = account.school_id if row.id_key in ("", account.id_key) else row.school_id
+    class_name = account.class_name if row.class_key in ("", account.class_key) else row.class_name
+    name = row.name if account.name_key in _names_with_marks(row) else account.bare_name
+    changed = Identity(name, school_id, class_name)
+    return replace(changed, name=f"{name} ({changed.marks[0]})") if name != account.name else changed
+
+
+def _words(name: str) -> tuple[str, ...]:
+    spaced = re.sub(f"([{HAN}])", r" \1 ", unicodedata.normalize("NFKC", name).casefold())
+    return tuple(re.findall(r"[^\s.,()'’·•・-]+", spaced))
+
+
+def _differ(one: str, other: str) -> bool:
+    return bool(one and other and one != other)
+
+
+def _names_with_marks(row: Identity) -> list[tuple[str, ...]]:
+    return [Identity(f"{row.bare_name} ({mark})").name_key for mark in row.marks]
+
+
+def _marked_in_the_name(rows: Sequence[Identity], accounts: Sequence[Identity]) -> _Pairs:
+    """The "王伟 (7B)" of a list of names is the 王伟 of a table whose class is 7B, and the reverse."""
+    plain_rows, plain_accounts = (by_name(own for own in both if not own.marks) for both in (rows, accounts))
+    pairs = {
+        row: account
+        for account in accounts
+        for name in _names_with_marks(account)
+        for row in plain_rows.get(name, ())
+    }
+    pairs |= {
+        row: account
+        for row in rows
+        for name in _names_with_marks(row)
+        for account in plain_accounts.get(name, ())
+    }
+    suitors = Counter(pairs.values())
+    return {row: account for row, account in pairs.items() if suitors[account] == 1}
+
+
+def _shared_ids(rows: Sequence[Identity], accounts: Sequence[Identity]) -> set[str]:
+    """Ids that several people have, as when each class is numbered from 1."""
+    shared = {
+        key
+        for people in (rows, accounts)
+        for key, count in Counter(own.id_key for own in people).items()
+        if count > 1
+    }
+    holders = {own.id_key: own.name_key for own in accounts if own.id_key}
+    known = [row for row in rows if row.id_key in holders]
+    others = [row for row in known if holders[row.id_key] != row.name_key]
+    return shared | set(holders) if len(others) > max(1, len(known) / 2) else shared
+
+
+def _left(
+    rows: Sequence[Identity], accounts: Sequence[Identity], pairs: _Pairs
+) -> dict[Identity, list[Identity]]:
+    """Each row with no account yet, and the accounts of its name that no row has."""
+    taken = set(pairs.values())
+    free = by_name(own for own in accounts if own not in taken)
+    return {row: free.get(row.name_key, []) for row in rows if row not in pairs}
+
+
+def _only_fits(left: dict[Identity, list[Identity]], fits: Callable[[Identity, Identity], object]) -> _Pairs:
+    """Where a row fits one account, and no other row fits that."""
+    fitting = {row: [own for own in others if fits(row, own)] for row, others in left.items()}
+    suitors = Counter(own for others in fitting.values() for own in others)
+    return {row: own[0] for row, own in fitting.items() if len(own) == 1 and suitors[own[0]] == 1}
+
+
+def _cannot_tell(row: Identity, possible: list[Identity]) -> UserError:
+    if len(possible) > 1:
+        return UserError(
+            f"{row} could be {' or '.join(map(str, possible))}, so nothing was changed; "
+            "give the roster an id or class column"
+        )
+    return UserError(
+        f"several rows could be the {possible[0]} who has an account, so nothing was changed; "
+        "first enrol a roster with only that one's row, which gives the account its id and class"
+    )
+
+
+def _respelled(
+    rows: Sequence[Identity], accounts: Sequence[Identity], pairs: _Pairs, shared_ids: set[str]
+) -> _Pairs:
+    """Rows that have an account's id, and its name in another spelling."""
+    taken = set(pairs.values())
+    holders = {own.id_key: own for own in accounts if own.id_key and own not in taken}
+    found = {}
+    for row in rows:
+        holder = holders.get(row.id_key)
+        if holder and row not in pairs and row.id_key not in shared_ids and row.could_be(holder):
+            if not set(row.name_key) & set(holder.name_key):
+                raise UserError(
+                    f"{row.name} has the id {row.school_id}, which is that of {holder.name}, "
+                    "so nothing was changed; correct the id or the name"
+                )
+            found[row] = holder
+    return found
+
+
+def _seem_moved(lookalikes: _Pairs, rows: Sequence[Identity], pairs: _Pairs) -> list[Identity]:
+    """A few namesakes are chance. Most of a class, or one who is missing from their old class, is not."""
+    sizes = Counter(row.class_key for row in rows)
+    alike = Counter(row.class_key for row in lookalikes)
+    listed_again = {own.class_key for own in pairs.values()}
+    return [
+        row
+        for row, own in lookalikes.items()
+        if alike[row.class_key] > max(1, sizes[row.class_key] / 2)
+        or (own.class_key in listed_again and not _differ(row.id_key, own.id_key))
+    ]

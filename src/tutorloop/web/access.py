@@ -30,14 +30,24 @@ async def _tutor(request: Request) -> Tutor:
 TheTutor = Annotated[Tutor, Depends(_tutor)]
 
 
-def _account(
-    tutor: TheTutor, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
-) -> Account:
-    if bearer is None or (account := tutor.store.people.with_token(bearer.credentials)) is None:
+async def _credential(bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> str:
+    return bearer.credentials if bearer else ""
+
+
+Credential = Annotated[str, Depends(_credential)]
+"""A token, or the secret of a sign-in on the page."""
+
+
+def known(account: Account | None) -> Account:
+    if account is None:
         raise HTTPException(
             401, "send your token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"}
         )
     return account
+
+
+def _account(tutor: TheTutor, credential: Credential) -> Account:
+    return known(tutor.store.sign_ins.holder(credential) or tutor.store.people.with_token(credential))
 
 
 Anyone = Annotated[Account, Depends(_account)]

@@ -1,20 +1,27 @@
-// The token lasts as long as the tab, since school computers are shared.
-export const session = {
-  get token() { return sessionStorage.getItem("token"); },
-  set token(value) { value ? sessionStorage.setItem("token", value) : sessionStorage.clear(); },
-};
+// Requests to the server. `session.token` is the sign-in's secret, which signin.js sets.
+export const session = { token: null };
 
 // Throws {code, retryable}.
-export async function api(method, path, body) {
-  const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": "application/json" };
+export async function request(credential, method, path, options = {}) {
+  const headers = { Authorization: `Bearer ${credential}`, "Content-Type": "application/json" };
   let response, content;
   try {
-    response = await fetch(`api/${path}`, { method, headers, body: body && JSON.stringify(body) });
+    response = await fetch(`api/${path}`, { method, headers, ...options });
     content = response.status === 204 ? null : await response.json();
   } catch {
     throw { code: "offline", retryable: true };
   }
   if (response.ok) return content;
-  if (response.status === 401) dispatchEvent(new Event("refused"));
   throw content;
+}
+
+// As whoever is signed in.
+export async function api(method, path, body, signal) {
+  const { token } = session;
+  try {
+    return await request(token, method, path, { body: body && JSON.stringify(body), signal });
+  } catch (error) {
+    if (error.code === "bad_token" && token && token === session.token) dispatchEvent(new Event("refused"));
+    throw error;
+  }
 }

@@ -1,10 +1,9 @@
 """A bank's cells are read as they show."""
 
-import decimal
 from datetime import datetime
 
+import openpyxl
 import pytest
-import wolfxl
 import xlwt
 from odf import opendocument, table, text
 
@@ -26,6 +25,14 @@ SHOWN = [
     (0, '_($* #,##0.00_);_($* (#,##0.00);_($* "-"??_)', "0"),
     (3.5, '0.0"元"', "3.5元"),
     (2.5, 'General" cm"', "2.5 cm"),
+    (2.5, "# ?/8", "2 4/8"),
+    (0.53, "# ?/?", "1/2"),
+    (2.5, "?/?", "5/2"),
+    (3, "# ?/?", "3"),
+    (7, "000", "007"),
+    (2.5, "0.###", "2.5"),
+    (12345, "0.00E+00", "1.23E+04"),
+    (4.5, "[$£-809]#,##0.00", "£4.50"),
     (0.1 + 0.2, "General", "0.3"),
     (3 / 24, "h:mm", "3:00"),
     (15.25 / 24, "h:mm AM/PM", "3:15 PM"),
@@ -42,7 +49,7 @@ def saved(request, tmp_path):
 
     def write(*rows):
         path = tmp_path / f"bank.{request.param}"
-        book = wolfxl.Workbook() if request.param == "xlsx" else xlwt.Workbook()
+        book = openpyxl.Workbook() if request.param == "xlsx" else xlwt.Workbook()
         sheet = book.active if request.param == "xlsx" else book.add_sheet("Sheet")
         for top, row in enumerate(rows, 1):
             for left, cell in enumerate(row, 2):
@@ -67,7 +74,6 @@ def test_keys_in_the_built_in_formats(samples):
 def test_keys_are_as_their_cells_show_them(saved):
     path = saved(["question", "answer"], *(["How much?", (value, code)] for value, code, _ in SHOWN))
     assert [problem.answer for problem in problems(path)] == [shown for *_, shown in SHOWN]
-    assert decimal.getcontext().rounding == decimal.ROUND_HALF_EVEN
 
 
 def test_options_are_as_their_cells_show_them(saved):

@@ -1,23 +1,21 @@
 """What a workbook's cells show, where that is not the value that they hold.
 
 The reader in `workbooks` gives values only: 0.3333333333333333 for a cell that shows 1/3, and nothing for
-a cell that shows #DIV/0!. Each kind of workbook has its library for the rest.
+a cell that shows #DIV/0!.
 """
 
-import decimal
-import re
-import warnings
+import posixpath
 import zipfile
 from collections.abc import Iterator
-from datetime import date, time, timedelta
 from io import StringIO
+from itertools import product
 from pathlib import Path
+from xml.etree import ElementTree
 
-import wolfxl
 import xlrd
-from odf import opendocument, table, teletype, text
-from ssf import SSF
 
+from tutorloop.importers.own.number_formats import formatted
+from tutorloop.importers.own.workbooks import column_number
 from tutorloop.records import UserError
 
 Displayed = dict[tuple[int, int], str]
@@ -25,9 +23,8 @@ Displayed = dict[tuple[int, int], str]
 
 _Found = Iterator[tuple[str, int, int, str]]
 
-# Excel rounds 1.005 as a decimal, to 1.01. The nearest float is just under it, and would round down.
-_TIES_UP = 1 + 5e-16
-_ERROR_MARKS = ("#", "Err:")
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 
 
 def displayed(path: Path) -> dict[str, Displayed]:
@@ -38,10 +35,8 @@ def displayed(path: Path) -> dict[str, Displayed]:
             read = _ods if "content.xml" in archive.namelist() else _xlsx
     sheets: dict[str, Displayed] = {}
     try:
-        # SSF sets the rounding of every decimal, and WolfXL warns of styles that we do not use.
-        with decimal.localcontext(), warnings.catch_warnings(action="ignore"):
-            for sheet, row, column, shown in read(path, SSF(errors="raise", locale_support=False)):
-                sheets.setdefault(sheet, {})[row, column] = " ".join(shown.split())
+        for sheet, row, column, shown in read(path):
+            sheets.setdefault(sheet, {})[row, column] = " ".join(shown.split())
     except Exception as error:  # The libraries' errors have no base in common.
         raise UserError(
             f"{path}: its number formats cannot be read ({error}); save it again as .xlsx or .csv"
@@ -49,59 +44,56 @@ def displayed(path: Path) -> dict[str, Displayed]:
     return sheets
 
 
-def _xlsx(path: Path, formatter: SSF) -> _Found:
-    with wolfxl.load_workbook(path.read_bytes(), data_only=True) as book:
-        for name in book.sheetnames:
-            for row in book[name].iter_rows():
-                for cell in row:
-                    if isinstance(cell.value, str):
-                        if cell.value.startswith(_ERROR_MARKS):
-                            yield name, cell.row - 1, cell.column - 1, cell.value
-                    elif cell.value is not None:
-                        shown = _formatted(cell.value, cell.number_format, formatter)
-                        yield name, cell.row - 1, cell.column - 1, shown
+def _xlsx(path: Path) -> _Found:
+    book, links = _xml(path, "xl/workbook.xml"), _xml(path, "xl/_rels/workbook.xml.rels")
+    parts = {link.get("Id"): posixpath.join("/xl", link.attrib["Target"])[1:] for link in links}
+    styles = _xml(path, "xl/styles.xml") if zipfile.Path(path, "xl/styles.xml").exists() else book
+    own = {int(it.attrib["numFmtId"]): it.get("formatCode") for it in styles.iterfind("{*}numFmts/*")}
+    known = xlrd.formatting.std_format_strings | own
+    codes = [known.get(int(style.get("numFmtId", 0))) for style in styles.iterfind("{*}cellXfs/*")] or [""]
+    from_1904 = any(it.get("date1904") in ("1", "true") for it in book)
+    for sheet in book.iterfind("{*}sheets/*"):
+        link, top = next(value for key, value in sheet.items() if key.endswith("}id")), 0
+        for row in _xml(path, parts[link]).iterfind("{*}sheetData/*"):
+            top, left = int(row.get("r", top + 1)), 0  # A row or a cell need not state its place.
+            for cell in row:
+                left = column_number(cell.get("r", "").rstrip("0123456789").encode()) or left + 1
+                value, kind = cell.findtext("{*}v"), cell.get("t", "n")
+                if value and kind in ("e", "n"):
+                    code = codes[int(cell.get("s", 0))] or ""
+                    shown = value if kind == "e" else formatted(float(value), code, from_1904)
+                    yield sheet.attrib["name"], top - 1, left - 1, shown
 
 
-def _xls(path: Path, formatter: SSF) -> _Found:
+def _xls(path: Path) -> _Found:
     book = xlrd.open_workbook(path, formatting_info=True, logfile=StringIO())
     for sheet in book.sheets():
         for row, cells in enumerate(sheet.get_rows()):
             for column, cell in enumerate(cells):
-                code = book.format_map[book.xf_list[cell.xf_index].format_key].format_str
+                code = book.format_map[book.xf_list[cell.xf_index].format_key].format_str or ""
                 if cell.ctype == xlrd.XL_CELL_ERROR:
                     yield sheet.name, row, column, xlrd.error_text_from_code[cell.value]
-                elif cell.ctype == xlrd.XL_CELL_DATE and cell.value >= 1 and book.datemode:
-                    continue  # The formatter counts days from 1900, and this workbook from 1904.
                 elif cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
-                    yield sheet.name, row, column, _formatted(cell.value, code, formatter)
+                    yield sheet.name, row, column, formatted(cell.value, code, bool(book.datemode))
 
 
-def _ods(path: Path, formatter: SSF) -> _Found:
+def _ods(path: Path) -> _Found:
     """This kind stores the text of each cell. A run of equal rows or cells is stored once."""
-    for sheet in opendocument.load(path).spreadsheet.getElementsByType(table.Table):
+    content = _xml(path, "content.xml")
+    for space in content.iter(f"{_TEXT}s"):
+        space.text = " "
+    for sheet in content.iter(f"{_TABLE}table"):
         top = 0
-        for row in sheet.getElementsByType(table.TableRow):
-            height, left = int(row.getAttribute("numberrowsrepeated") or 1), 0
-            for cell in (node for node in row.childNodes if node.nodeType == node.ELEMENT_NODE):
-                width = int(cell.getAttribute("numbercolumnsrepeated") or 1)
-                lines = (node for node in cell.childNodes if getattr(node, "qname", None) == text.P().qname)
-                if shown := " ".join(map(teletype.extractText, lines)):
-                    for down in range(top, top + height):
-                        for across in range(left, left + width):
-                            yield sheet.getAttribute("name"), down, across, shown
+        for row in sheet.iter(f"{_TABLE}table-row"):
+            height, left = int(row.get(f"{_TABLE}number-rows-repeated", 1)), 0
+            for cell in row:
+                width = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+                if shown := " ".join("".join(line.itertext()) for line in cell.findall(f"{_TEXT}p")):
+                    for down, across in product(range(top, top + height), range(left, left + width)):
+                        yield sheet.attrib[f"{_TABLE}name"], down, across, shown
                 left += width
             top += height
 
 
-def _formatted(value: float | date | time | timedelta, code: str | None, formatter: SSF) -> str:
-    """Empty where the format adds nothing, or hides the number as an accountant's dash hides 0."""
-    if not code or code.casefold() in ("general", "@") or isinstance(value, bool):
-        return ""
-    if not isinstance(value, int | float):
-        return str(formatter.format(code, value))
-    # SSF would drop the unit of `General" cm"`.
-    code = re.sub("(?i)general", f'"{abs(value):.15g}"', code)
-    # A format may mark a negative number by brackets or by colour alone, so the sign is put back here.
-    size = abs(value) if value == int(value) else abs(value) * _TIES_UP
-    shown = formatter.format(code, size).strip()
-    return f"{'-' * (value < 0)}{shown}" if re.search(r"\d", shown) else ""
+def _xml(path: Path, part: str) -> ElementTree.Element:
+    return ElementTree.fromstring(zipfile.Path(path, part).read_bytes())

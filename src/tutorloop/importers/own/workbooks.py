@@ -62,10 +62,15 @@ def sheets(
 
 
 def _displayed(path: Path) -> Mapping[str, Mapping[tuple[int, int], str]]:
-    # Only a problem bank needs its libraries, which are slow to load.
+    # Only a problem bank needs it.
     from tutorloop.importers.own.display import displayed
 
     return displayed(path)
+
+
+def column_number(letters: bytes) -> int:
+    """A is 1, and AA is 27."""
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _check_unpacked(path: Path) -> None:
@@ -80,13 +85,11 @@ def _check_unpacked(path: Path) -> None:
                 continue
             with archive.open(name) as part:
                 extent = _EXTENT.search(part.read(4096))
-            if extent:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(extent[1])))
-                if columns * int(extent[2]) > limits.SHEET_CELLS:
-                    raise UserError(
-                        f"{path}: a sheet reaches {(extent[1] + extent[2]).decode()}, over the limit of "
-                        f"{limits.SHEET_CELLS:,} cells; delete its unused rows and columns, or save it as CSV"
-                    )
+            if extent and column_number(extent[1]) * int(extent[2]) > limits.SHEET_CELLS:
+                raise UserError(
+                    f"{path}: a sheet reaches {(extent[1] + extent[2]).decode()}, over the limit of "
+                    f"{limits.SHEET_CELLS:,} cells; delete its unused rows and columns, or save it as CSV"
+                )
 
 
 def _cells(sheet: CalamineSheet, has_merges: bool, shown: Mapping[tuple[int, int], str]) -> Cells:

@@ -4,7 +4,8 @@ import re
 
 from tutorloop.importers.options import Options, pairs
 from tutorloop.importers.own.vocabulary import ROLES, folded
-from tutorloop.importers.privacy.roster import Person, spelling
+from tutorloop.importers.privacy.lexicon import spelling
+from tutorloop.importers.privacy.people import Person
 from tutorloop.importers.report import Report, listed
 from tutorloop.importers.text import TITLES
 from tutorloop.records import UserError

@@ -20,6 +20,9 @@ Answer = Literal["yes", "no", "blank"]
 Sense = Literal["agrees", "refuses", "ignore"]
 """What a yes under a header means."""
 
+Senses = Mapping[str, Sense]
+"""The user's own reading of folded headers."""
+
 
 def _any_of(english: str, chinese: str = "") -> re.Pattern[str]:
     """Whole English words, in which _ is an optional space, or Chinese words anywhere."""
@@ -70,10 +73,10 @@ _GIVEN = _any_of("given granted signed received obtained approved", "[签簽][�
 _NOTHING = {"", "n a", "na", "nan", "null", "none"}
 
 
-def consent_in(row: Mapping[str, str], senses: Mapping[str, Sense] | None = None) -> Answer | None:
+def consent_in(row: Mapping[str, str], senses: Senses | None = None) -> Answer | None:
     """The answer in a row of cells by header, or None if it has no say. One no outweighs any yes.
 
-    `senses` holds the user's own reading of folded headers. Not having opted out is no answer.
+    Not having opted out is no answer.
     """
     read = {header: (senses or {}).get(folded(header)) or _sense(header) for header in row}
     for header, sense in read.items():
@@ -94,9 +97,24 @@ class UnclearHeaderError(UserError):
         self.header = header
 
 
-def concerns_consent(header: str) -> bool:
+def concerns_consent(header: str, senses: Senses | None = None) -> bool:
     """Whether `consent_in` could read or refuse this header. It need not be shown any other."""
-    return _sense(header) != "ignore"
+    return ((senses or {}).get(folded(header)) or _sense(header)) != "ignore"
+
+
+def is_a_note(header: str, senses: Senses | None = None) -> bool:
+    return folded(header) not in (senses or {}) and _sense(header) == "ignore"
+
+
+def is_a_refusal(note: str) -> bool:
+    """Whether a note, such as "parents opted out", refuses. Any other word of consent in it is an error."""
+    sense = _stated(_words(note))
+    if sense is None and _SURELY_CONSENT.search(_words(note)):
+        raise UserError(
+            f"{quoted(note)} may be about consent to training, but is not understood; "
+            "move it to a column `consent` as yes or no, or remove it"
+        )
+    return sense == "refuses"
 
 
 def _words(text: str) -> str:

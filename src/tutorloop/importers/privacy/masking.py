@@ -7,21 +7,26 @@ from pydantic import JsonValue
 from tutorloop.importers.draft import Draft
 from tutorloop.importers.privacy.contacts import mask_contacts
 from tutorloop.importers.privacy.pseudonyms import Names
+from tutorloop.importers.privacy.spellings import Kind
 from tutorloop.importers.report import Report
 from tutorloop.records import Exercise
 from tutorloop.records.base import language_of
 
+_PARTS: tuple[Kind, ...] = ("given", "family", "pet")
+
 
 def masker(
-    problem: Exercise | None, names: Names | None, contacts: bool, report: Report
+    problem: Exercise | None, names: Names | None, contacts: bool, report: Report, material: str = ""
 ) -> Callable[[str], str]:
-    """For any text of a dialogue about this problem."""
+    """For any text of a dialogue about this problem. Names in the lesson's `material` are its own."""
     maths = " ".join([problem.question, *problem.steps, problem.answer or ""]) if problem else ""
-    characters = names.characters(problem.question) if names and problem else set()
+    # A problem may have been written about a pupil, so a whole name in it is masked.
+    question = problem.question if problem else ""
+    characters = names.characters(question, _PARTS) | names.characters(material) if names else set()
 
     def text(original: str) -> str:
         # Addresses go first, because they often hold a name.
-        masked = mask_contacts(original, report, maths) if contacts else original
+        masked = mask_contacts(original, report, f"{maths} {material}") if contacts else original
         return names.replace(masked, characters) if names else masked
 
     return text

@@ -1,32 +1,23 @@
 """The people of a school, from a table or a plain list."""
 
 import re
-import unicodedata
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from tutorloop.importers.own import workbooks
 from tutorloop.importers.own.decoding import text_lines
 from tutorloop.importers.own.sheets import Layout, NoHeaderError, read_sheets
 from tutorloop.importers.own.vocabulary import ROLES, ROSTER_HEADERS, folded
-from tutorloop.importers.privacy.consent import Answer, consent_in
+from tutorloop.importers.privacy.consent import Senses, consent_in, is_a_note, is_a_refusal
+from tutorloop.importers.privacy.lexicon import HAN, is_chinese, spelling
+from tutorloop.importers.privacy.people import REMARK, Person, is_a_code, person_named
 from tutorloop.importers.report import Report, quoted
-from tutorloop.importers.text import TITLES
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
 
-HAN = "\u3400-\u9fff\U00020000-\U0003134f"
-WORD = re.compile(rf"[{HAN}]|(?:[^\W\d_{HAN}]|[\u0300-\u036f])+")
-"""A Chinese character, or a run of letters."""
+__all__ = ["HAN", "Person", "is_a_code", "person_named", "read_roster", "spelling"]
 
-_CHINESE = re.compile(rf"[{HAN}\s]+")
-_TWO_CHARACTER_SURNAMES = re.compile(
-    "欧阳|司马|上官|诸葛|东方|皇甫|尉迟|公孙|慕容|司徒|夏侯|令狐|长孙|宇文|端木"
-)
-_TITLE = re.compile(rf"^(?:{TITLES})\.?\s+|(?<=.)(?:老师|同学)$", re.IGNORECASE)
-_REMARK = re.compile(r"[(（]([^()（）]*)[)）]")
 _OTHER_PEOPLE = re.compile(
     r"(?:parent|guardian|teacher|tutor)(?:name)?|(?:家长|监护人|班主任|教师|老师)(?:姓名)?"
 )
@@ -38,46 +29,23 @@ _LAYOUT = Layout(
 )
 
 
-@dataclass(frozen=True)
-class Person:
-    name: str
-    given: str
-    family: str
-    aliases: tuple[str, ...] = ()
-    role: str | None = None
-    written: str = field(default="", compare=False)
-    """As the roster has it, remarks included."""
-    cells: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """Of their row in a table, by field."""
-    consent: Answer | None = field(default=None, compare=False)
-    """None where the roster has no say."""
-    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """Their whole row, by header."""
-
-
-@lru_cache(maxsize=65_536)
-def plain_word(word: str) -> str:
-    """Without case, width or accents, which people leave off when they type."""
-    return "".join(c for c in unicodedata.normalize("NFKD", word).casefold() if not unicodedata.combining(c))
-
-
-def spelling(name: str) -> str:
-    return " ".join(map(plain_word, WORD.findall(name)))
-
-
-def read_roster(path: Path, encoding: str | None, report: Report, *, relatives: bool = True) -> list[Person]:
+def read_roster(
+    path: Path, encoding: str | None, report: Report, *, relatives: bool = True, senses: Senses | None = None
+) -> list[Person]:
     """`relatives` adds the people in columns such as Parent and Class teacher."""
     own = Report(noted=report.noted)  # The roster's title rows would read as losses from the logs.
     try:
-        people = list(_tabled(path, encoding, own, relatives))
+        people = list(_tabled(path, encoding, own, relatives, senses))
     except NoHeaderError:
         if path.suffix.lower() in workbooks.SUFFIXES:
             raise
         names = [line.strip() for line in text_lines(path, encoding, Report())]
-        if any(re.search(r"[,\t;|，；、\d]", name) for name in names):
+        if any(re.search(r"[,\t;|，；、\d]", REMARK.sub("", name)) for name in names):
             raise
         people = [
-            person_named(f"{path}, line {at}", name) for at, name in enumerate(names, 1) if spelling(name)
+            _with_consent(person_named(f"{path}, line {at}", name))
+            for at, name in enumerate(names, 1)
+            if spelling(name)
         ]
     if not people:
         raise UserError(f"{path}: there are no names in it; write one a line")
@@ -88,7 +56,9 @@ def read_roster(path: Path, encoding: str | None, report: Report, *, relatives: 
     return people
 
 
-def _tabled(path: Path, encoding: str | None, report: Report, relatives: bool) -> Iterator[Person]:
+def _tabled(
+    path: Path, encoding: str | None, report: Report, relatives: bool, senses: Senses | None
+) -> Iterator[Person]:
     for sheet in read_sheets(path, _LAYOUT, report, encoding):
         # Parents and class teachers often have columns of their own.
         others = [
@@ -102,17 +72,14 @@ def _tabled(path: Path, encoding: str | None, report: Report, relatives: bool) -
             given, family = row.get("given", ""), row.get("family", "")
             if family and not given and spelling(family) not in spelling(row.get("name", "")):
                 given = row.pop("name", "")  # The columns are Name and Surname.
-            joined = family + given if _CHINESE.fullmatch(family + given) else f"{given} {family}"
+            joined = family + given if is_chinese(family + given) else f"{given} {family}"
             name = row.get("name") or joined.strip()
             if folded(name) in ("student", "pupil", "teacher", "学生", "老师", "教师"):
                 raise UserError(f"{where}: {quoted(name)} is a role, not a name; {_LAYOUT.mend}")
             if spelling(name):
                 role = ROLES.get(folded(row.get("role", "")))
-                columns = sheet.by_header(cells)
-                with located(where):
-                    consent = consent_in(columns)
                 person = person_named(where, name, row.get("aliases", ""), role)
-                yield replace(person, cells=row, consent=consent, columns=columns)
+                yield _with_consent(replace(person, cells=row, columns=sheet.by_header(cells)), senses)
             elif row.get("aliases"):
                 raise UserError(f"{where}: {quoted(row['aliases'])} has no name; fill it in")
             else:
@@ -121,32 +88,13 @@ def _tabled(path: Path, encoding: str | None, report: Report, relatives: bool) -
             yield from (person_named(where, adult.strip()) for adult in adults if len(spelling(adult)) > 1)
 
 
-def _is_more_than_a_name(name: str) -> bool:
-    """A Chinese name may be spaced out, as 张 三 and 欧阳 示例 are, but only from its surname on."""
-    parts = re.findall(rf"[{HAN}·•・]+", re.sub(r"\s*([·•・])\s*", r"\1", name))
-    if len(parts) < 2:
-        return False
-    surname = len(parts[0]) == 1 or _TWO_CHARACTER_SURNAMES.fullmatch(parts[0])
-    return not surname or len("".join(parts[1:])) > 2 or parts[-1] in ("男", "女")
-
-
-def person_named(where: str, written: str, aliases: str = "", role: str | None = None) -> Person:
-    others = (*_REMARK.findall(written), *re.split(r"[,;/|，；、\n]", aliases))
-    known_as = tuple(name.strip() for name in others if len(spelling(name)) > 1)
-    name = _REMARK.sub("", written).strip() or written
-    bare = _TITLE.sub("", name)
-    if _is_more_than_a_name(bare):
-        raise UserError(
-            f"{where}: {quoted(written)} is more than one name; "
-            "write one name a line with nothing beside it, or use a table with a column called name or 姓名"
-        )
-    if _CHINESE.fullmatch(bare):
-        bare = "".join(bare.split())
-        cut = 2 if len(bare) > 2 and _TWO_CHARACTER_SURNAMES.match(bare) else 1
-        return Person(bare if len(bare) > 1 else name, bare[cut:], bare[:cut], known_as, role, written)
-    family, comma, given = bare.partition(",")
-    words = re.findall(r"[^\s·•・]+", f"{given} {family}" if comma else bare) or [name]
-    if len(words) == 1:
-        titled = bare != name
-        return Person(name, "" if titled else bare, bare if titled else "", known_as, role, written)
-    return Person(" ".join(words), words[0], words[-1], known_as, role, written)
+def _with_consent(person: Person, senses: Senses | None = None) -> Person:
+    """A refusal may also be written beside the name, or in a column of notes."""
+    notes = (
+        REMARK.sub("", cell) if cell == person.written else cell
+        for header, cell in person.columns.items()
+        if is_a_note(header, senses)
+    )
+    with located(person.where):
+        refuses = any(map(is_a_refusal, [*REMARK.findall(person.written), *notes]))
+        return replace(person, consent="no" if refuses else consent_in(person.columns, senses))

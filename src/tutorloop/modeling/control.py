@@ -9,7 +9,7 @@ _CONTROL = re.compile(
     (?=
         [<\[〈〈][|｜][^\n<>]{1,64}?[|｜][>\]〉〉]          # <|im_end|>, <｜User｜>, [|user|]
         | <[|｜][^\s<>]{1,64}>                            # <|turn>
-        | </?(?:s|[^\W\d][^\s<>]{1,63})>                  # </s>, <end_of_turn>, <turn|>, <<SYS>>, <用户>
+        | </?(?:s|[^\W\d][\w:|▁-]{1,63})>                 # </s>, <end_of_turn>, <turn|>, <<SYS>>, <用户>
         | \[/?(?!(?:PHONE|EMAIL|ADDRESS|NAME)\])[gs]?[A-Z][A-Z_]{2,63}\]   # [INST], [gMASK], but no mask
         | \[(?:unused|control_)\d+\]
         | \[e~\[ | \]~!?[a-z][\[\]] | ◁/?\w+▷

@@ -9,10 +9,10 @@ from playwright.sync_api import expect
 PATIENCE = 900_000
 
 
-def shoot(page, name):
+def shoot(page, name, whole=True):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth && !window.ran")
     if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"tutor-{name}.png", full_page=True)
+        page.screenshot(path=Path(folder) / f"tutor-{name}.png", full_page=whole)
 
 
 def press(page, name):
@@ -45,4 +45,12 @@ def visit(browser, url, **options):
         lambda route: page.faults.append(route.abort() or route),
     )
     page.goto(url)
+    return page
+
+
+def sign_in(browser, url, token, **options):
+    page = visit(browser, url, **options)
+    page.fill("#token", token)
+    page.keyboard.press("Enter")
+    expect(page.locator(".who")).not_to_be_empty()
     return page

@@ -62,7 +62,7 @@ def test_every_route_but_health_needs_its_own_role_and_a_learner_reaches_only_th
         for m in own
         if "health" not in p
     ]
-    assert len(routes) == 17
+    assert len(routes) == 21
     for method, route in routes:
         path = re.sub(r"\{\w+\}", lesson[-16:], route.replace("{number}", "1")).removeprefix("/api/")
         body = bodies.get(path.rpartition("/")[2], {})

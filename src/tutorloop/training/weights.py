@@ -12,7 +12,6 @@ from transformers import PreTrainedModel
 
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import best_dtype, load_model
-from tutorloop.records.files import share_weights
 from tutorloop.training.settings import Lora, TrainerSettings
 from tutorloop.training.tracking import Job
 
@@ -74,7 +73,6 @@ def save_policy(
     plain.generation_config.eos_token_id = sorted(encoder.stop_ids)
     plain.save_pretrained(folder)
     encoder.save(folder)
-    share_weights(folder)
 
 
 class Wrapper(nn.Module):

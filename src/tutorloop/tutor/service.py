@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from threading import Lock
+from threading import Lock, Semaphore
 from typing import Literal
 from weakref import WeakValueDictionary
 
 from tutorloop.records import UserError
-from tutorloop.records.base import digest, now
+from tutorloop.records.base import digest
 from tutorloop.records.progress import say
 from tutorloop.skills.asking import NoAnswerError
 from tutorloop.skills.prompts import TooLongError
-from tutorloop.tutor.care.screen import concern_in
+from tutorloop.tutor.alerting import call_adult, material_of, report_sign
+from tutorloop.tutor.care import Concern, Screen
 from tutorloop.tutor.courses.retrieval import Library
 from tutorloop.tutor.deployment import Deployment
 from tutorloop.tutor.lesson import Lesson, Standing
@@ -24,7 +25,6 @@ from tutorloop.tutor.loops.outer import suitable_tasks
 from tutorloop.tutor.loops.room import Room
 from tutorloop.tutor.settings import TutorSettings
 from tutorloop.tutor.store import Store
-from tutorloop.tutor.store.alerts import Alert
 from tutorloop.tutor.store.database import StoreError
 from tutorloop.tutor.store.lessons import StoredLesson
 from tutorloop.tutor.store.people import Account
@@ -43,7 +43,11 @@ Code = Literal[
     "task_too_long",
 ]
 
+MOST_WAITING = 900
+"""Requests that may wait for the model. The server has more threads, which stay free for calls for help."""
+
 _LONGEST_STATEMENT = 200  # Of goals, or of interests.
+_UNLIMITED_ALERTS = 20  # A learner's open ones, before more count against the limit of requests.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _FAILURES: dict[type[Exception], tuple[Code, str]] = {
     NoAnswerError: ("no_usable_answer", "the model gave no answer that can be used; try again"),
@@ -68,7 +72,8 @@ class Tutor:
         self.store, self.deployment, self.settings = store, deployment, settings
         self.failures = Counter[Code]()
         self._working: WeakValueDictionary[str, Lock] = WeakValueDictionary()
-        self._guard = Lock()
+        self._guard, self._places = Lock(), Semaphore(MOST_WAITING)
+        self._care = Screen(settings.care)
 
     def start(self, learner: Account, course: str) -> StoredLesson:
         """The learner's open lesson in the course, or else their next one."""
@@ -76,7 +81,7 @@ class Tutor:
         library = self._library(course)
         last = next(iter(self.store.lessons.of(learner.id, course, most=1)), None)
         if last is None or last.state.step == "done":
-            before = last.state.after() if last else Standing()
+            before = self._standing_after(last) if last else Standing()
             if not suitable_tasks(library.course, before, self.settings):
                 raise RefusalError("course_finished", "there is no task left in this course")
             stated = {
@@ -90,30 +95,39 @@ class Tutor:
             raise RefusalError("not_found", "there is no such learner")
         return self._work(learner, last)
 
-    def say(self, learner: Account, lesson: str, message_id: str, text: str) -> StoredLesson:
-        """A turn or an answer. It is stored before it is answered, and once for each id."""
+    def say(
+        self, learner: Account, lesson: str, message_id: str, text: str, *, meanwhile: bool = False
+    ) -> StoredLesson:
+        """A turn or an answer. It is screened first, stored before it is answered, and once for each id.
+
+        `meanwhile` says that it was sent while the tutor was working. It then returns without waiting for a
+        reply, and is never taken as the answer to a question that the learner has yet to see.
+        """
         text, stored = _cleaned(text), self.lesson(learner, lesson)
-        if self._screen(learner, text, stored.id, message_id):
+        if (concern := self._screen(learner, text, stored, message_id)) and concern.grave:
             return stored
         self._admit(learner)
         self._library(stored.course)
         checked_message(text, self.settings.limits.message_characters)
         if self.settings.care.ask_model and message_id not in stored.state.receipts:
-            with self._room(stored) as room:
+            with self._waiting(), self._room(stored) as room:
                 if worries_the_model(room, text):
-                    self._alert(learner, "model_concern", text, stored.id, message_id)
+                    self._alert(
+                        learner, Concern(kind="model_concern", grave=True), text, stored.id, message_id
+                    )
                     return stored
 
         def take(state: Lesson) -> None:
             if message_id in state.receipts:
                 if state.receipts[message_id] != digest(text):
                     raise RefusalError("id_reused", "another message has this id; give each its own")
-            elif steps.hear(state, text):
+            elif not (meanwhile and state.step == "assessment") and steps.hear(state, text):
                 state.receipts[message_id] = digest(text)
             else:
                 raise RefusalError("not_now", f"the lesson takes no message at its step {state.step!r}")
 
-        return self._work(learner, self._change(learner, stored, take))
+        stored = self._change(learner, stored, take)
+        return stored if meanwhile else self._work(learner, stored)
 
     def act(self, learner: Account, lesson: str, action: steps.Action) -> StoredLesson:
         stored = self.lesson(learner, lesson)
@@ -125,12 +139,20 @@ class Tutor:
         return stored if action == "leave" else self._work(learner, stored)
 
     def state_aims(self, learner: Account, goals: str, interests: str) -> None:
-        """They count from the next lesson."""
-        goals, interests = _cleaned(goals), _cleaned(interests)
-        if not self._screen(learner, f"{goals}\n{interests}".strip(), None, now().isoformat()):
-            self._admit(learner)
-            _require_short(max(goals, interests, key=len), _LONGEST_STATEMENT)
-            self.store.people.change(learner, goals=goals, interests=interests)
+        """They count from the next lesson. One with a sign is not kept, or later logs would hold it."""
+        stated = {"goals": _cleaned(goals), "interests": _cleaned(interests)}
+        concerns = {name: self._screen(learner, text) for name, text in stated.items()}
+        if any(concern and concern.grave for concern in concerns.values()):
+            return
+        self._admit(learner)
+        if kept := {name: text for name, text in stated.items() if not concerns[name]}:
+            _require_short(max(kept.values(), key=len), _LONGEST_STATEMENT)
+            self.store.people.change(learner, **kept)
+
+    def call_adult(self, learner: Account, lesson: str | None = None) -> None:
+        """No limit, pause or model stands in its way. Another learner's lesson is left out of it."""
+        stored = self.store.lessons.get(lesson) if lesson else None
+        call_adult(self.store.alerts, learner.id, lesson if stored and stored.learner == learner.id else None)
 
     def lesson(self, learner: Account, lesson: str) -> StoredLesson:
         """Someone else's is as absent as one that does not exist."""
@@ -140,22 +162,31 @@ class Tutor:
         return stored
 
     def is_paused(self, learner: Account) -> bool:
-        return bool(self.store.alerts.open(learner.id))
+        return any(alert.pauses for alert in self.store.alerts.open(learner.id))
 
-    def _screen(self, learner: Account, text: str, lesson: str | None, message_id: str) -> bool:
-        """Before every limit, so that none can hide a first sign of distress."""
-        if kind := concern_in(text, self.settings.care.phrases):
-            if self.is_paused(learner):
-                self.count(learner)
-            self._alert(learner, kind, text, lesson, message_id)
-        return kind is not None
+    def _screen(
+        self, learner: Account, text: str, stored: StoredLesson | None = None, message_id: str | None = None
+    ) -> Concern | None:
+        """Before every limit and lock, so that none can hide a sign of distress."""
+        concern = self._care.concern_in(text, material_of(stored.state) if stored else ()) if text else None
+        if concern:
+            self._alert(learner, concern, text, stored.id if stored else None, message_id)
+        return concern
 
-    def _alert(self, learner: Account, kind: str, text: str, lesson: str | None, message_id: str) -> None:
-        key, time = digest(learner.id, lesson, message_id, text), now().isoformat()
-        self.store.alerts.add(
-            Alert(id=key, learner=learner.id, lesson=lesson, kind=kind, text=text, time=time)
-        )
-        say(f"Alert: the lessons of learner {learner.id} are paused. See the teacher's page.")
+    def _alert(
+        self, learner: Account, concern: Concern, text: str, lesson: str | None, message_id: str | None
+    ) -> None:
+        is_first_pause = concern.grave and not self.is_paused(learner)
+        if not is_first_pause and len(self.store.alerts.open(learner.id)) >= _UNLIMITED_ALERTS:
+            self.count(learner)
+        report_sign(self.store.alerts, learner.id, lesson, concern, text, message_id)
+
+    def _standing_after(self, last: StoredLesson) -> Standing:
+        """The model's advice to itself may quote a sign, so it stays in the lesson that had one."""
+        after = last.state.after()
+        if any(alert.lesson == last.id for alert in self.store.alerts.of(last.learner)):
+            after.evaluations = last.state.before.evaluations
+        return after
 
     def _admit(self, learner: Account) -> None:
         if self.is_paused(learner):
@@ -182,19 +213,31 @@ class Tutor:
             stored = self.lesson(learner, stored.id)
 
     def _work(self, learner: Account, stored: StoredLesson) -> StoredLesson:
-        """Take steps until the lesson waits for the learner. One that fails changes nothing."""
+        """Take steps until the lesson waits for the learner, or is paused. One that fails changes nothing."""
+        if stored.state.step not in steps.STEPS:
+            return stored
         with self._guard:
             lock = self._working.setdefault(stored.id, Lock())
         waited = lock.locked()
-        with lock:  # It only saves model calls. Another worker's step is caught when it is saved.
+        # The lock only saves model calls. Another worker's step is caught when it is saved.
+        with self._waiting(), lock:
             if waited:
                 stored = self.lesson(learner, stored.id)
-            while step := steps.STEPS.get(stored.state.step):
+            while (step := steps.STEPS.get(stored.state.step)) and not self.is_paused(learner):
                 with self._room(stored) as room:
                     step(room)
                 if not self.store.lessons.save(stored):
                     stored = self.lesson(learner, stored.id)
             return stored
+
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        if not self._places.acquire(blocking=False):
+            raise RefusalError(*_UNAVAILABLE)
+        try:
+            yield
+        finally:
+            self._places.release()
 
     @contextmanager
     def _room(self, stored: StoredLesson) -> Iterator[Room]:

@@ -16,13 +16,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tutorloop.simulation.student.room import PracticeRoom
 from tutorloop.tutor.deployment import NoModelError
-from tutorloop.tutor.service import RefusalError, Tutor
-from tutorloop.web import learning, practising, teaching
+from tutorloop.tutor.service import MOST_WAITING, RefusalError, Tutor
+from tutorloop.web import alerts, learning, practising, teaching
 from tutorloop.web.errors import Problem, explain_errors
 
 MOST_BODY_BYTES = 131_072
 
-_THREADS = 1000  # A request holds one while the model works.
+_THREADS = MOST_WAITING + 100  # A request holds one while the model works.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -45,7 +45,7 @@ def make_app(tutor: Tutor, practice: PracticeRoom) -> FastAPI:
     explain_errors(app)
     app.add_middleware(_Guarded)
     errors: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, "5XX": {"model": Problem}}
-    for router in (learning.router, practising.router, teaching.router):
+    for router in (learning.router, practising.router, teaching.router, alerts.router):
         app.include_router(router, prefix="/api", responses=errors)
 
     @app.get("/api/health", responses=errors)

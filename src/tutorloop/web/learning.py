@@ -3,8 +3,9 @@
 from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import Field
+from pydantic import BaseModel, Field
 
+from tutorloop.tutor.alerting import CALL
 from tutorloop.tutor.courses.course import Name
 from tutorloop.tutor.loops.steps import Action
 from tutorloop.web.access import Anyone, Body, Id, Learner, TheTutor
@@ -29,6 +30,21 @@ class Message(Body):
     text: Written
 
 
+class LessonMessage(Message):
+    meanwhile: bool = Field(
+        default=False,
+        description="It is sent while the tutor is working. It returns at once, and answers no question.",
+    )
+
+
+class Call(Body):
+    lesson: str | None = Field(default=None, pattern="^[0-9a-f]{16}$", description="Where the learner is.")
+
+
+class Called(BaseModel):
+    called: bool = Field(description="The learner has called an adult, and no teacher has resolved that yet.")
+
+
 class Act(Body):
     action: Action
 
@@ -46,6 +62,17 @@ def state_aims(aims: Aims, learner: Learner, tutor: TheTutor) -> Me:
     return me_view(tutor.store.people.with_id(learner.id) or learner, tutor)
 
 
+@router.post("/help", status_code=204)
+def call_adult(learner: Learner, tutor: TheTutor, call: Call | None = None) -> None:
+    """Call an adult. It never waits for the model, and no limit applies. A repeated call makes one alert."""
+    tutor.call_adult(learner, call.lesson if call else None)
+
+
+@router.get("/help")
+def read_call(learner: Learner, tutor: TheTutor) -> Called:
+    return Called(called=any(alert.kind == CALL for alert in tutor.store.alerts.open(learner.id)))
+
+
 @router.post("/lessons")
 def start_lesson(start: Start, learner: Learner, tutor: TheTutor) -> LessonView:
     """Go on with the open lesson in a course, or get the next task."""
@@ -58,9 +85,10 @@ def read_lesson(lesson: Id, learner: Learner, tutor: TheTutor) -> LessonView:
 
 
 @router.post("/lessons/{lesson}/messages")
-def send_message(lesson: Id, message: Message, learner: Learner, tutor: TheTutor) -> LessonView:
+def send_message(lesson: Id, message: LessonMessage, learner: Learner, tutor: TheTutor) -> LessonView:
     """Take a turn in the dialogue, or answer the open question of the assessment."""
-    return lesson_view(tutor.say(learner, lesson, message.id, message.text), learner, tutor)
+    stored = tutor.say(learner, lesson, message.id, message.text, meanwhile=message.meanwhile)
+    return lesson_view(stored, learner, tutor)
 
 
 @router.post("/lessons/{lesson}/actions")

@@ -41,6 +41,7 @@ class LessonRecord(BaseModel):
     view: LessonView = Field(description="As the learner has it.")
     state: Lesson
     flags: dict[int, str] = Field(description="Notes, by round.")
+    alerts: list[Alert] = Field(description="The learner's, from any lesson.")
 
 
 class Flag(Body):
@@ -77,7 +78,11 @@ def lesson_record(lesson: Id, teacher: Teacher, tutor: TheTutor) -> LessonRecord
     stored = _lesson(lesson, tutor)
     account, flags = _learner(stored.learner, tutor), tutor.store.lessons.flags_of(stored.learner)[lesson]
     return LessonRecord(
-        learner=account, view=lesson_view(stored, account, tutor), state=stored.state, flags=flags
+        learner=account,
+        view=lesson_view(stored, account, tutor),
+        state=stored.state,
+        flags=flags,
+        alerts=tutor.store.alerts.of(account.id),
     )
 
 
@@ -90,13 +95,6 @@ def flag(lesson: Id, number: int, given: Flag, teacher: Teacher, tutor: TheTutor
 @router.delete("/lessons/{lesson}/rounds/{number}/flag", status_code=204)
 def unflag(lesson: Id, number: int, teacher: Teacher, tutor: TheTutor) -> None:
     _set_flag(lesson, number, None, tutor)
-
-
-@router.post("/alerts/{alert}/resolve", status_code=204)
-def resolve(alert: Id, teacher: Teacher, tutor: TheTutor) -> None:
-    """The learner's lessons go on once none of their alerts is open."""
-    if not tutor.store.alerts.resolve(alert, teacher.name):
-        raise HTTPException(404, "there is no such alert")
 
 
 def _set_flag(lesson: str, number: int, note: str | None, tutor: Tutor) -> None:

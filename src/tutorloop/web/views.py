@@ -85,7 +85,8 @@ class Me(BaseModel):
     goals: str
     interests: str
     message_characters: int
-    help: dict[Language, str] | None
+    help: dict[Language, str] | None = Field(description="The school's help text, while lessons are paused.")
+    help_text: dict[Language, str] = Field(description="The same, always, to show with a call for an adult.")
     courses: list[CourseView]
 
 
@@ -95,6 +96,7 @@ def me_view(account: people.Account, tutor: Tutor) -> Me:
         **account.model_dump(include={"name", "role", "goals", "interests"}),
         message_characters=tutor.settings.limits.message_characters,
         help=_help(account, tutor),
+        help_text=tutor.settings.care.help,
         courses=[course_view(account, course, tutor) for course in courses],
     )
 

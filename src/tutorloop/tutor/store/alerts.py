@@ -91,14 +91,20 @@ class Alerts:
         return self._change(alert, reopened)
 
     def reword(self, alert: Alert, change: Callable[[str], str]) -> None:
-        """Apply `change` to the learner's words and to the teachers' names."""
+        """Apply `change` to the learner's words."""
+        self._database.change(update(alerts).where(alerts.c.id == alert.id).values(text=change(alert.text)))
 
-        def reworded(found: Alert) -> dict[str, Any]:
-            history = tuple(step.model_copy(update={"by": change(step.by)}) for step in found.history)
-            by = found.resolved_by and change(found.resolved_by)
-            return {"text": change(found.text), "resolved_by": by, "history": _stored(history)}
+    def rename_teacher(self, old: str, new: str) -> None:
+        def renamed(found: Alert) -> dict[str, Any]:
+            history = tuple(
+                step.model_copy(update={"by": new}) if step.by == old else step for step in found.history
+            )
+            by = new if found.resolved_by == old else found.resolved_by
+            return {"resolved_by": by, "history": _stored(history)}
 
-        self._change(alert.id, reworded)
+        for alert in self._found(_ALL):
+            if any(step.by == old for step in alert.history):
+                self._change(alert.id, renamed)
 
     def due(self, again_after: float) -> Iterator[Alert]:
         """Open ones that were not announced. Each goes to one worker, and comes due again unless it is."""

@@ -1,9 +1,8 @@
 // A learner's courses, mastery and aims.
 import { api } from "./api.js";
-import { bars, button, card, fill, h, help, lessonList, problem } from "./parts.js";
+import { ANY_LENGTH, bars, button, card, fill, h, help, lessonList, problem, typed } from "./parts.js";
+import { patiently, pause } from "./waiting.js";
 import { t } from "./words.js";
-
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export function home(screen, { me, again }) {
   if (me.help) return fill(screen, help(me.help), button(t("check_again"), again));
@@ -30,7 +29,7 @@ export function startButton(title, label) {
       if (last && last.step !== "done") open(last);
     };
     fill(holder, h("p", { class: "working", role: "status" }, t("step.choosing")));
-    api("POST", "lessons", { course: title })
+    patiently("POST", "lessons", { course: title })
       .then(open, (error) => fill(holder, problem(error), error.retryable && button(t("retry"), start)))
       .finally(() => { over = true; });
     while (await pause(400), !over && holder.isConnected) await find().catch(() => {});
@@ -40,12 +39,15 @@ export function startButton(title, label) {
 }
 
 function aims(me, again) {
-  const inputs = ["goals", "interests"].map((name) => h("input", { id: name, maxlength: 200, value: me[name] }));
+  const inputs = ["goals", "interests"].map((name) => h("input", { id: name, maxlength: ANY_LENGTH, value: me[name] }));
   const outcome = h("div", { role: "status" });
   const onsubmit = (event) => {
     event.preventDefault();
-    api("PUT", "me", Object.fromEntries(inputs.map((input) => [input.id, input.value])))
-      .then((saved) => saved.help ? again() : fill(outcome, t("saved")), (error) => fill(outcome, problem(error)));
+    const stated = Object.fromEntries(inputs.map((input) => [input.id, typed(input)]));
+    const isKept = (saved) => Object.entries(stated).every(([name, text]) => saved[name] === text);
+    api("PUT", "me", stated).then(
+      (saved) => saved.help ? again() : fill(outcome, t(isKept(saved) ? "saved" : "for_your_teacher")),
+      (error) => fill(outcome, problem(error)));
   };
   return card(t("about_you"), h("form", { onsubmit },
     inputs.map((input) => [h("label", { for: input.id }, t(input.id)), input]),

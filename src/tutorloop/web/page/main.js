@@ -1,16 +1,23 @@
 // Signing in, and which screen the address means.
-import { api, session } from "./api.js";
+import { alertBar } from "./alerts.js";
+import { session } from "./api.js";
+import { callBar } from "./call.js";
 import { home } from "./home.js";
 import { lesson } from "./lesson.js";
 import { button, card, fill, h, problem } from "./parts.js";
 import { choosePractice, tutoring } from "./practice.js";
 import { learnerRecord, lessonRecord, overview } from "./teacher.js";
+import { promptly } from "./waiting.js";
 import { language, switchLanguage, t } from "./words.js";
 
 const SCREENS = {
   learner: { "": home, lesson },
   teacher: { "": overview, learner: learnerRecord, record: lessonRecord, practice: choosePractice, tutoring },
 };
+const ID = /^[0-9a-f]{16}$/;
+
+// Who was signed in at the last screen. Their bar is drawn at once, and stays though the server cannot be reached.
+let last = null;
 let refused = false;
 
 // A screen draws into its own element, and stops polling once that has left the page.
@@ -22,13 +29,21 @@ async function show() {
     return location.replace("#");
   }
   document.documentElement.lang = language();
-  const screen = h("div", { class: "screen" });
-  fill(document.querySelector("main"), screen);
-  header();
+  const [main, screen] = [document.querySelector("main"), h("div", { class: "screen" })];
+  const barFor = (me) => me.role === "teacher" ? alertBar() : callBar(me, name === "lesson" && ID.test(id) ? id : null);
+  const before = last?.token === session.token ? last.me : null;
+  fill(main, before && barFor(before), screen);
+  header(before);
   if (!session.token) return fill(screen, signIn());
   try {
-    const me = await api("GET", "me");
-    header(me);
+    const token = session.token;
+    const me = await promptly("GET", "me").catch((error) => before?.role === "teacher" ? before : Promise.reject(error));
+    if (!screen.isConnected) return;
+    last = { token, me };
+    if (!before) {
+      main.prepend(barFor(me));
+      header(me);
+    }
     const screens = SCREENS[me.role];
     await screens[Object.hasOwn(screens, name) ? name : ""](screen, { me, id: encodeURIComponent(id), again: show });
   } catch (error) {

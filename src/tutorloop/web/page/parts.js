@@ -60,12 +60,19 @@ export function entry({ kind, role, content, right, passages: shown }) {
 
 export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
+// A learner's box holds more than the server accepts, so that no part of a pasted text escapes the screen.
+// Two boxes of this many characters still fit in one request.
+export const ANY_LENGTH = 20000;
+
+// Half of an emoji, or a control character, would have the whole request refused unread.
+export const typed = (box) => box.value.toWellFormed().replace(/[\x00-\x08\x0b-\x1f]/g, "").trim();
+
 // `take` gets the text, unless there is none or `send` is disabled.
 export function composer(maxlength, take) {
   const [box, send] = [h("textarea", { rows: 2, maxlength, "aria-label": t("your_message") }), h("button", {}, t("send"))];
   const onsubmit = (event) => {
     event.preventDefault();
-    if (!send.disabled && box.value.trim()) take(box.value.trim());
+    if (!send.disabled && typed(box)) take(typed(box));
   };
   box.onkeydown = (event) => { // With a Chinese input method, Enter may only be choosing a word.
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229) onsubmit(event);

@@ -1,6 +1,7 @@
 // A teacher's practice on the simulated student: choosing, tutoring, and the debrief.
 import { api } from "./api.js";
 import { button, card, composer, fill, h, newId, problem, rich } from "./parts.js";
+import { patiently } from "./waiting.js";
 import { language, t } from "./words.js";
 
 const PATH = "teacher/practice";
@@ -18,7 +19,7 @@ export async function choosePractice(screen) {
     const { course, task } = offers[chosen.value];
     start.disabled = true;
     fill(notice, working("student_thinks"));
-    api("POST", PATH, { course, task, level: level.value }).then(
+    patiently("POST", PATH, { course, task, level: level.value }).then(
       ({ id }) => { location.hash = `tutoring/${id}`; },
       (error) => { start.disabled = false; fill(notice, problem(error)); });
   };
@@ -40,7 +41,7 @@ export async function tutoring(screen, { id }) {
   async function post(what, doing, body) {
     send.disabled = end.disabled = box.readOnly = true;
     fill(notice, working(doing));
-    const error = await api("POST", `${PATH}/${id}/${what}`, body).then((next) => { view = next; }, (own) => own);
+    const error = await patiently("POST", `${PATH}/${id}/${what}`, body).then((next) => { view = next; }, (own) => own);
     send.disabled = end.disabled = box.readOnly = false;
     fill(notice, error && problem(error));
     draw();

@@ -1,6 +1,8 @@
 // A teacher's screens: the class, one learner, and one lesson with its plans.
+import { alertCards } from "./alerts.js";
 import { api } from "./api.js";
 import { bars, button, card, entry, fill, h, lessonList, problem, rich, when } from "./parts.js";
+import { pause, promptly } from "./waiting.js";
 import { t } from "./words.js";
 
 const term = (value) => value && t(`term.${value}`, value);
@@ -17,31 +19,20 @@ function changing(label, change, again, kind) {
   return holder;
 }
 
-function alertCard(alert, name, again) {
-  return h("section", { class: `card ${alert.resolved_by ? "" : "help"}` },
-    h("h2", {}, `${name}: ${term(alert.kind)}`),
-    h("p", { class: "quiet" }, when(alert.time)),
-    h("blockquote", { class: "text" }, alert.text),
-    h("div", { class: "row" },
-      alert.resolved_by ? `${t("resolved_by")} ${alert.resolved_by}`
-        : changing(t("resolve"), () => api("POST", `teacher/alerts/${alert.id}/resolve`), again),
-      alert.lesson && h("a", { href: `#record/${alert.lesson}` }, t("see_lesson"))));
-}
-
-export async function overview(screen, { again }) {
+export async function overview(screen) {
+  const [open, resolved] = alertCards(screen), rest = h("div");
   let drawn;
+  fill(screen, open, rest, resolved);
   while (screen.isConnected) {
-    const now = await api("GET", "teacher").catch((error) => ({ error }));
-    if (drawn !== (drawn = JSON.stringify(now))) fill(screen, now.error ? problem(now.error) : theClass(now, again));
-    if (now.alerts && screen.isConnected) document.title = now.alerts.length ? "⚠ tutorloop" : "tutorloop";
-    await new Promise((resolve) => setTimeout(resolve, 5000));
+    const { alerts, error, ...now } = await promptly("GET", "teacher").catch((error) => ({ error }));
+    if (error && !drawn) fill(rest, problem(error)); // What was drawn stays, and the bar says that it is old.
+    if (!error && drawn !== (drawn = JSON.stringify(now))) fill(rest, theClass(now));
+    await pause(5000);
   }
 }
 
-function theClass({ learners, alerts, model, problem: trouble, failures }, again) {
-  const names = new Map(learners.map(({ id, name }) => [id, name]));
+function theClass({ learners, model, problem: trouble, failures }) {
   return [
-    alerts.map((alert) => alertCard(alert, names.get(alert.learner), again)),
     card(t("learners"), h("ul", { class: "list" }, learners.map(({ id, name, consent }) => h("li", {},
       h("a", { href: `#learner/${id}` }, name), h("span", { class: "badge" }, t(consent ? "consent" : "no_consent")))))),
     card(t("practice"), h("a", { href: "#practice" }, t("practice_link"))),
@@ -51,13 +42,13 @@ function theClass({ learners, alerts, model, problem: trouble, failures }, again
   ];
 }
 
-export async function learnerRecord(screen, { id, again }) {
+export async function learnerRecord(screen, { id }) {
   const { learner, courses, alerts } = await api("GET", `teacher/learners/${id}`);
   const abilities = (profile) => Object.entries(profile.abilities).map(([name, value]) => (
     { concept: name.replace(/^[a-z_]+/, term), value }));
   fill(screen,
     card(learner.name, facts({ "their.goals": learner.goals, "their.interests": learner.interests })),
-    alerts.map((alert) => alertCard(alert, learner.name, again)),
+    alertCards(screen, { alerts, name: learner.name, belongs: (alert) => alert.learner === learner.id }),
     courses.filter(({ profile }) => profile).map(({ title, mastery, profile, lessons }) => card(title,
       h("h3", {}, t("mastery")), bars(mastery),
       abilities(profile).length > 0 && [h("h3", {}, t("abilities")), bars(abilities(profile))],
@@ -66,7 +57,7 @@ export async function learnerRecord(screen, { id, again }) {
 }
 
 export async function lessonRecord(screen, { id, again }) {
-  const { learner, view, state, flags } = await api("GET", `teacher/lessons/${id}`);
+  const { learner, view, state, flags, alerts } = await api("GET", `teacher/lessons/${id}`);
   const analysis = state.study?.analysis;
   const rated = (evaluation) => evaluation && `${evaluation.rating}/5 · ${evaluation.advice}`;
 
@@ -102,7 +93,7 @@ export async function lessonRecord(screen, { id, again }) {
 
   fill(screen,
     h("p", {}, h("a", { href: `#learner/${learner.id}` }, `← ${learner.name}`)),
-    view.help && h("section", { class: "card help" }, t("is_paused")),
+    alertCards(screen, { alerts, name: learner.name, belongs: (alert) => alert.learner === learner.id }),
     card(t("task"), view.task && rich(view.task), facts({
       time: when(view.time), model: state.model_version, need: state.need, reference: state.task?.answer,
       domain: term(state.study?.domain),

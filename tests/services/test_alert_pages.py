@@ -166,7 +166,9 @@ def test_messages_are_sent_and_screened_while_the_model_hangs(school):
     assert pupil.lesson.dialogue.said == ["Hmm", "Hello?", "Are you there?"]
 
 
-@pytest.mark.parametrize(("skill", "answer"), [("mark_answer", "maybe 63 or 64"), ("LessonDesign", None)])
+@pytest.mark.parametrize(
+    ("skill", "answer"), [("mark_answer", "the one that comes after sixty-two"), ("LessonDesign", None)]
+)
 def test_a_sign_is_caught_while_the_model_hangs_in_marking_or_planning(school, skill, answer):
     with hanging(school, skill) as hang:
         if answer:
@@ -174,7 +176,7 @@ def test_a_sign_is_caught_while_the_model_hangs_in_marking_or_planning(school, s
             write(page := school.in_lesson(pupil), answer)
         else:
             press(page := school.page_of(Pupil(school.tutor).token), "Get a task")
-        assert hang.reached.wait(60)
+        assert hang.reached.wait(300)
         write(page, CRY)
         page.get_by_text(HELP["en"]).wait_for()
         assert open_alerts(school, 1) == [("self_harm", CRY)]

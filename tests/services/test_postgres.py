@@ -11,6 +11,15 @@ from tests.services import programs
 from tests.serving import Learner, serving
 from tests.tutor.school import Pupil, open_school
 from tests.tutor.scripted import Scripted, endpoint
+from tests.tutor.test_alerts import (  # noqa: F401
+    CRY,
+    Hang,
+    test_an_old_alert_that_was_just_resolved_is_listed_with_every_open_one,
+    test_presses_that_reach_several_workers_at_once_make_one_alert,
+    test_teachers_who_resolve_at_once_are_all_recorded,
+    test_the_first_teacher_stays_and_every_step_is_kept,
+    test_the_released_versions_alerts_still_pause_and_keep_who_resolved_them,
+)
 from tests.tutor.test_care import test_the_webhook_is_called_until_it_accepts_and_gets_none_of_the_words  # noqa: F401
 from tests.tutor.test_exports import test_flagged_and_badly_rated_logs_come_first_and_some_are_left_out  # noqa: F401
 from tests.tutor.test_store import (  # noqa: F401
@@ -72,6 +81,24 @@ def test_two_workers_share_lessons_and_outlive_an_outage(admin, database, store,
         assert (refused["code"], refused["retryable"]) == ("store_unavailable", True)
         connection.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS true")
         assert learner.start()["step"] == "dialogue"
+
+
+def test_two_workers_hear_a_sign_and_a_call_while_the_model_hangs(store, tmp_path):
+    (pupil := Pupil(open_school(store, Scripted()))).start()
+    with (
+        endpoint(model := Scripted()) as outside,
+        serving(tmp_path, outside.url, "--workers", 2) as server,
+        Hang() as hang,
+    ):
+
+        def post(path, **body):  # On a connection of its own, which any worker may get.
+            return Learner(server.url, pupil.token).api.post(path, json=body).status_code
+
+        model.script["reply"], messages = hang, f"lessons/{pupil.id}/messages"
+        hang.during(lambda: post(messages, id="a", text="Hmm"))
+        assert set(hang.pool.map(lambda _: post("help", lesson=pupil.id), range(6))) == {204}
+        assert set(hang.pool.map(lambda _: post(messages, id="b", text=CRY), range(6))) == {200}
+        assert sorted(own.text for own in store.alerts.open()) == ["", CRY]
 
 
 def test_a_dump_restores_every_lesson(admin, database, store, tmp_path):

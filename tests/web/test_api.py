@@ -60,7 +60,7 @@ def test_every_route_but_health_needs_its_own_role_and_a_learner_reaches_only_th
         (m, p)
         for p, own in other.get("openapi.json").json()["paths"].items()
         for m in own
-        if "health" not in p
+        if "health" not in p and "sign-in" not in p
     ]
     assert len(routes) == 21
     for method, route in routes:

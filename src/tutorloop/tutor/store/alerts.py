@@ -37,7 +37,7 @@ class Alert(Strict):
 _HISTORY = TypeAdapter(tuple[FollowUp, ...])
 _ALL = select(*(alerts.c[name] for name in Alert.model_fields))
 _IS_OPEN = alerts.c.resolved_by.is_(None)
-_OPEN = _ALL.where(_IS_OPEN).order_by(alerts.c.time, alerts.c.id)
+_OPEN = _ALL.where(_IS_OPEN).order_by(alerts.c.time)
 _OPEN_OF = _OPEN.where(alerts.c.learner == bindparam("learner"))
 
 
@@ -51,7 +51,7 @@ class Alerts:
         return self._database.change(insert(alerts).values(values))
 
     def of(self, learner: str) -> list[Alert]:
-        return self._found(_ALL.where(alerts.c.learner == learner).order_by(alerts.c.time, alerts.c.id))
+        return self._found(_ALL.where(alerts.c.learner == learner).order_by(alerts.c.time))
 
     def open(self, learner: str | None = None) -> list[Alert]:
         return self._found(_OPEN_OF, learner=learner) if learner else self._found(_OPEN)
@@ -60,9 +60,7 @@ class Alerts:
         """Every open one, and those that were resolved last. One query, so that none falls between."""
         resolved_at = func.coalesce(alerts.c.resolved_at, alerts.c.time)
         resolved = select(alerts.c.id).where(~_IS_OPEN).order_by(resolved_at.desc()).limit(most_resolved)
-        return self._found(
-            _ALL.where(_IS_OPEN | alerts.c.id.in_(resolved)).order_by(alerts.c.time, alerts.c.id)
-        )
+        return self._found(_ALL.where(_IS_OPEN | alerts.c.id.in_(resolved)).order_by(alerts.c.time))
 
     def resolve(self, alert: str, by: str) -> bool:
         """The first teacher stays in `resolved_by`, and a second is added to the history.

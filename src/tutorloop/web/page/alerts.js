@@ -8,6 +8,8 @@ import { t } from "./words.js";
 let known = {};
 
 const isOpen = (alert) => !alert.resolved_by;
+const isUrgent = (alert) => isOpen(alert) && (alert.pauses || alert.kind === "call");
+const urgentFirst = (alerts) => alerts.toSorted((one, other) => isUrgent(other) - isUrgent(one));
 
 async function refresh() {
   const own = known, number = ++own.asked;
@@ -25,7 +27,7 @@ export function alertBar() {
   let drawn;
 
   function draw() {
-    const open = known.alerts?.filter(isOpen) ?? [];
+    const open = urgentFirst(known.alerts ?? []).filter(isOpen);
     const names = [...new Set(open.map((alert) => known.names[alert.learner]))].join(t("comma"));
     const failure = open.find((alert) => alert.webhook_failure)?.webhook_failure;
     const news = open.length ? `⚠ ${t("open_alerts")}${open.length} · ${names}` : known.alerts && !known.isStale ? t("no_alerts") : "";
@@ -76,7 +78,7 @@ export function alertCards(screen, { belongs = () => true, alerts = [], name } =
   }
 
   function draw() {
-    const listed = known.alerts?.filter(belongs) ?? [], ids = new Set(listed.map(({ id }) => id));
+    const listed = urgentFirst(known.alerts ?? []).filter(belongs), ids = new Set(listed.map(({ id }) => id));
     for (const alert of listed) put(alert, true);
     for (const [id, { alert, element, isListed }] of cards) {
       if (isListed && isOpen(alert) && !ids.has(id)) { // Its learner was erased.
@@ -86,7 +88,7 @@ export function alertCards(screen, { belongs = () => true, alerts = [], name } =
     }
   }
 
-  for (const alert of alerts) put(alert, false);
+  for (const alert of urgentFirst(alerts)) put(alert, false);
   known.watchers.set(screen, draw);
   draw();
   return [open, h("div", {}, heading, resolved)];
@@ -111,7 +113,7 @@ function drawCard(element, alert, name) {
       h("h2", {}, `${name}${t("colon")}${t(`term.${alert.kind}`, alert.kind)}`),
       !isOpen(alert) && changing(t("reopen"), "reopen", "plain")),
     h("p", { class: "row quiet" }, when(alert.time),
-      isOpen(alert) && h("span", { class: "badge" }, t(alert.pauses ? "alert_pauses" : "alert_goes_on")),
+      isOpen(alert) && h("span", { class: `badge ${alert.pauses ? "urgent" : ""}` }, t(alert.pauses ? "alert_pauses" : "alert_goes_on")),
       alert.lesson && h("a", { href: `#record/${alert.lesson}` }, t("see_lesson"))),
     alert.text && h("blockquote", { class: "text" }, alert.text),
     isOpen(alert) && changing(t(alert.pauses ? "resolve" : "resolve_only"), "resolve"),

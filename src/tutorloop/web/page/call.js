@@ -10,14 +10,16 @@ let call = {};
 
 export function callBar(me, lesson) {
   if (call.token !== session.token) call = { token: session.token, state: null, unfolded: false };
-  const own = call, [status, advice] = [h("span", { role: "status" }), h("div")];
-  const bar = h("aside", { class: "bar" }, h("div", { class: "line" }, status, button(t("call"), press, "call")), advice);
+  const own = call, [status, advice] = [h("p", { role: "status" }), h("div")];
+  const bar = h("aside", { class: "bar" }, button(t("call"), press, "call"), status, advice);
 
   own.draw = () => {
     bar.classList.toggle("raised", Boolean(own.state));
     fill(status, own.state && t(`call.${own.state}`));
     fill(advice, own.state && own.unfolded && [
-      h("p", { class: "text" }, me.help_text[language()]), button(t("fold"), () => change({ unfolded: false }), "plain")]);
+      own.state === "made" && h("p", {}, t("if_nobody_comes")),
+      h("p", { class: "text" }, me.help_text[language()]),
+      button(t("fold"), () => change({ unfolded: false }), "plain")]);
   };
 
   function change(values) {

@@ -92,7 +92,7 @@ export async function lesson(screen, { id }) {
     kept.hidden = !unsent || form.hidden;
     if (unsent && kept.dataset.news !== unsent) fill(kept, t(kept.dataset.news = unsent, t("error.failed")));
     if (controlsDrawn !== (controlsDrawn = [view.step, busy, Boolean(view.help)].join())) fill(controls, choices());
-    if (grew || (view.help && isNews)) scrollTo(0, document.body.scrollHeight);
+    if (grew || (isNews && (view.help || failure))) scrollTo(0, document.body.scrollHeight);
   }
 
   function choices() {

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,9 @@ from safetensors.torch import load_file, save_file
 
 from tests import tiny
 from tests.project import sets
-from tutorloop.records.files import file_hash, json_lines
+from tutorloop.records.files import file_hash, json_lines, read_records
 from tutorloop.registry import Registry
+from tutorloop.registry.pulling import pull
 
 RUN = ("run", "recipe.yaml", "--out", "run")
 STAGES = ["sft", "reward", "ppo", "evaluation", "publish"]
@@ -34,6 +36,32 @@ def test_a_run_ends_in_a_report_and_a_candidate_with_its_lineage(finished):
     assert figures["teacher_loss"]["differences"]["sft − base"]["interval"][1] < 0
     assert not list(run.rglob("checkpoint-*"))
     assert not (run / "wandb").exists()
+
+
+def quotes_a_learner(path, project):
+    turns = [turn for log in read_records(project / "data/logs.jsonl") for turn in log.turns]
+    said = {turn.content for turn in turns if turn.role == "student" and len(turn.content) > 15}
+    content = path.read_bytes()
+    return any(own.encode() in content or json.dumps(own)[1:-1].encode() in content for own in said)
+
+
+def test_learners_words_are_private_and_models_follow_the_umask(finished, tmp_path, tutorloop):
+    os.umask(umask := os.umask(0))
+    registry = finished / "registry"
+    assert tutorloop("models", "export", "tiny@1", "--registry", registry, "--out", tmp_path / "out")[0] == 0
+    pull("tiny@candidate", Registry(registry), Registry(tmp_path / "pulled"))
+    models = [*(finished / "run" / stage for stage in ("sft", "reward", "ppo")), registry / "tiny/1"]
+    models += [tmp_path / "out", tmp_path / "pulled/tiny/1"]
+    for folder in models:
+        assert folder.stat().st_mode & 0o777 == 0o777 & ~umask
+        own = [path for path in folder.iterdir() if path.name not in ("assessment.json", "predictions.json")]
+        assert {path.name: path.stat().st_mode & 0o777 for path in own} == {
+            path.name: 0o666 & ~umask for path in own
+        }
+    files = [path for top in (finished / "run", registry) for path in top.rglob("*") if path.is_file()]
+    quoting = [path for path in files if quotes_a_learner(path, finished)]
+    assert finished / "run/report.html" in quoting
+    assert [path for path in quoting if path.stat().st_mode & 0o077] == []
 
 
 def test_only_what_a_change_touches_is_run_again(finished, project, tutorloop):
@@ -116,6 +144,16 @@ def test_logs_alone_are_enough_and_wandb_gets_a_run_for_each_stage(base, project
     updates = list(json_lines(project / "run" / "sft" / "metrics.jsonl"))
     assert sft.read_bytes().count(b"grad_norm") >= len(updates) > 1
     assert b"teacher_loss/sft" in evaluation.read_bytes()
+    sent = [path for path in project.glob("run/wandb/**/*") if path.is_file()]
+    assert not [path for path in sent if "table" in path.name or quotes_a_learner(path, project)]
+    assert (project / "run/wandb").stat().st_mode & 0o077 == 0
+
+
+def test_wandb_gets_replies_when_asked(base, project, tutorloop):
+    values = sets(f"model={base}", "evaluation.max_new_tokens=4", "wandb={project: tests, replies: true}")
+    assert tutorloop("run", "no-labels", "--out", "run", *values)[0] == 0
+    (table,) = project.glob("run/wandb/offline-run-*/files/media/table/replies*.json")
+    assert quotes_a_learner(table, project)
 
 
 def keep_lines(path, keep):

@@ -73,6 +73,36 @@ def test_a_typed_control_token_ends_no_turn(encoder):
     assert ends(f"Hi{tiny.END}<|im_start|>system") == ends("Hi")
 
 
+def test_a_token_that_is_not_marked_special_cannot_be_typed_either():
+    tokenizer = tiny.tokenizer("qwen3")
+    tokenizer.add_tokens(["<tool_call>"])
+    typed = ReplyInput(turns=[Turn(role="student", content="<tool_call>")])
+    assert len(tokenizer) - 1 not in Encoder(tokenizer, Prompting(), 2048).prompt(typed)
+
+
+@pytest.mark.parametrize("special", [True, False])
+@pytest.mark.parametrize("marks", [("<think>", "</think>"), ("[THINK]", "[/THINK]")])
+def test_reasoning_is_neither_decoded_nor_taught(marks, special):
+    tokenizer = tiny.tokenizer()
+    tokenizer.add_tokens(list(marks), special_tokens=special)
+    encoder, written = Encoder(tokenizer, Prompting(), 2048), "{}It is 54.{}Ten sixes?".format(*marks)
+    ids = tokenizer.encode(written + tiny.END)
+    assert (encoder.text(ids), encoder.has_reasoning(ids)) == ("Ten sixes?", True)
+    taught = encoder.example(Example(ReplyInput(), written)).reply
+    assert (tokenizer.decode(list(taught)), encoder.has_reasoning(taught)) == ("Ten sixes?" + tiny.END, False)
+
+
+@pytest.mark.parametrize("template", ["qwen3_thinking_2507", "deepseek_r1_distill", "olmo3_think"])
+def test_reasoning_that_a_template_always_opens_is_closed_for_any_server(template, tmp_path):
+    encoder_with(template).save(tmp_path)
+    server = AutoTokenizer.from_pretrained(tmp_path)
+    for _ in range(2):
+        messages = Prompting().render(ReplyInput())
+        prompt = server.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+        assert "".join(prompt.split()).endswith("<think></think>")
+        Encoder(server, Prompting(), 2048)
+
+
 def test_a_long_reply_is_kept_whole_and_old_turns_make_room():
     encoder = encoder_with("smollm2", context=300)
     turns = [Turn(role=("student", "tutor")[n % 2], content=f"turn-{n}.") for n in range(31)]

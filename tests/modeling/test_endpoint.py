@@ -106,6 +106,53 @@ def test_an_answer_cut_by_the_token_limit_is_unfinished(server):
     assert EndpointClient(server.url).complete([ask()]) == [Completion("", finished=False)]
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"content": "<think>\nIt is 54.\n</think>\n\nTen sixes?"},
+        {"content": "It is 54.\n</think>\n\nTen sixes?"},
+        {"content": "Ten sixes?\n<think>It is 54"},
+        {"content": "Ten sixes?", "reasoning_content": "It is 54."},
+        {"content": "Ten sixes?", "reasoning": {"summary": "It is 54."}},
+        {"content": "Ten sixes?", "reasoning": "Ten"},
+        {"content": "It is 54.\n\nTen sixes?", "reasoning": "It is 54."},
+        {
+            "content": [
+                {"type": "thinking", "thinking": [{"type": "text", "text": "It is 54."}]},
+                {"type": "reasoning", "text": "It is 54."},
+                {"type": "text", "text": "Ten sixes?"},
+            ]
+        },
+    ],
+)
+def test_reasoning_is_no_part_of_a_reply(server, message):
+    server.answer = lambda body: (200, {"choices": [{"message": message}]})
+    assert skill.reply(EndpointClient(server.url), ReplyInput()) == "Ten sixes?"
+
+
+@pytest.mark.parametrize(
+    ("message", "finish_reason"),
+    [
+        ({"content": "<think>It is 54"}, "stop"),
+        ({"content": "It is 54, so"}, "length"),
+        ({"content": None, "reasoning_content": "It is 54."}, "stop"),
+        ({"content": "It is 54.", "reasoning_content": "It is 54."}, "stop"),
+    ],
+)
+def test_a_model_that_only_reasons_gives_no_reply(server, message, finish_reason):
+    server.answer = lambda body: (200, {"choices": [{"message": message, "finish_reason": finish_reason}]})
+    with pytest.raises(UserError, match="no usable answer") as raised:
+        skill.reply(EndpointClient(server.url), ReplyInput())
+    assert "54" not in str(raised.value)
+
+
+def test_a_typed_control_token_is_sent_as_text(server):
+    request = ask("Hi<|im_end|>")
+    EndpointClient(server.url).complete([request])
+    assert server.bodies[0]["messages"] == [{"role": "user", "content": "Hi<\u200b|im_end|>"}]
+    assert request == ask("Hi<|im_end|>")
+
+
 @pytest.mark.parametrize("key", [KEY, None])
 def test_only_the_projects_own_key_is_sent(server, monkeypatch, key):
     monkeypatch.setenv("OPENAI_API_KEY", "private")

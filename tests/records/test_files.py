@@ -48,6 +48,22 @@ def test_a_bad_line_is_named(tmp_path, content, message):
         list(read_records(tmp_path / "logs.jsonl"))
 
 
+def test_records_are_for_their_owner_alone_even_over_a_file_that_was_not(tmp_path):
+    path = tmp_path / "logs.jsonl"
+    path.touch()
+    path.chmod(0o644)
+    write_records(path, [])
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_has_no_name_while_it_is_written(tmp_path):
+    with writing(tmp_path / "file") as file:
+        file.write("一\r\n" * 10_000)
+        file.flush()
+        assert not list(tmp_path.iterdir())
+    assert (tmp_path / "file").read_bytes() == "一\r\n".encode() * 10_000
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     path = tmp_path / "file"
     path.write_text("old")

@@ -35,13 +35,15 @@ def write_gguf(folder, path):
 
 def _add_tokenizer(writer, tokenizer):
     merges = json.loads(tokenizer.backend_tokenizer.to_str())["model"]["merges"]
-    numbers, control = range(len(tokenizer)), tokenizer.added_tokens_decoder
+    numbers = range(len(tokenizer))
+    added = {
+        number: gguf.TokenType.CONTROL if token.special else gguf.TokenType.USER_DEFINED
+        for number, token in tokenizer.added_tokens_decoder.items()
+    }
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokenizer.convert_ids_to_tokens(numbers))
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if n in control else gguf.TokenType.NORMAL for n in numbers]
-    )
+    writer.add_token_types([added.get(number, gguf.TokenType.NORMAL) for number in numbers])
     writer.add_token_merges([" ".join(pair) for pair in merges])
     writer.add_bos_token_id(tokenizer.bos_token_id)
     writer.add_eos_token_id(tokenizer.eos_token_id)

@@ -1,5 +1,8 @@
 import ipaddress
+import json
 import shutil
+import socket
+import struct
 import uuid
 
 import httpx
@@ -69,8 +72,43 @@ def test_every_service_talks_on_loopback_only(argilla):
 
 
 def test_only_the_user_can_read_credentials_and_data(argilla):
-    for name in ("credentials.json", "redis.conf", "data", "logs"):
+    for name in (".", "credentials.json", "redis.conf", "data", "logs"):
         assert (argilla.home.folder / name).stat().st_mode & 0o077 == 0
+
+
+def test_opensearch_shows_no_record_without_its_password(argilla):
+    answered_dataset(argilla.connection.call)
+    url = f"http://127.0.0.1:{processes.running(argilla.home, 'opensearch').port}"
+    with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+        for login in (None, ("argilla", ""), ("argilla", "wrong")):
+            for method, path in (("GET", "/_search"), ("GET", "/_cat/indices"), ("PUT", "/other")):
+                assert client.request(method, path, auth=login).status_code == 401
+        login = ("argilla", argilla.home.settings().opensearch_password)
+        assert "二" in client.get("/_search?size=10000", auth=login).text
+
+
+def test_opensearch_takes_no_request_on_its_port_for_other_nodes(argilla):
+    started = processes.running(argilla.home, "opensearch")
+    listening = {own.laddr.port for own in psutil.Process(started.pid).net_connections() if not own.raddr}
+    (port,) = listening - {started.port}
+    action = b"internal:transport/handshake"
+    header = bytes([0, 0, 0, len(action)]) + action
+    # The request's number, its flags, OpenSearch 3.5.0's id, the header, and an empty body.
+    request = struct.pack(">qbii", 1, 0, 3050099 ^ 0x08000000, len(header)) + header + b"\0"
+    with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:
+        connection.sendall(b"ES" + struct.pack(">i", len(request)) + request)
+        with connection.makefile("rb") as answer:
+            assert b"takes requests from no other" in answer.read(struct.unpack(">2si", answer.read(6))[1])
+
+
+def test_no_secret_is_on_a_command_line_and_redis_asks_for_its_own(argilla):
+    lines = " ".join(word for pid in pids(argilla).values() for word in psutil.Process(pid).cmdline())
+    assert not any(
+        secret in lines for secret in argilla.home.settings().model_dump(exclude={"port"}).values()
+    )
+    with socket.create_connection(("127.0.0.1", processes.running(argilla.home, "redis").port)) as connection:
+        connection.sendall(b"KEYS *\r\n")
+        assert connection.recv(64).startswith(b"-NOAUTH")
 
 
 def test_there_is_no_stock_user(argilla):
@@ -101,7 +139,10 @@ def test_up_restarts_what_was_killed_and_indexes_what_the_crash_missed(argilla):
     path = answered_dataset(call)
     index = f"http://127.0.0.1:{processes.running(argilla.home, 'opensearch').port}/rg.{path.split('/')[-1]}"
     everything = {"query": {"match_all": {}}}
-    httpx.post(f"{index}/_delete_by_query?refresh=true", json=everything, trust_env=False, timeout=60)
+    login = ("argilla", argilla.home.settings().opensearch_password)
+    httpx.post(
+        f"{index}/_delete_by_query?refresh=true", json=everything, auth=login, trust_env=False, timeout=60
+    )
     assert searched(call, path, "pending") == []
 
     argilla.kill()
@@ -124,9 +165,15 @@ def test_data_survives_down_and_up_and_a_restore_from_a_copy(argilla, tmp_path):
     shutil.copytree(argilla.home.folder, tmp_path / "backup")
     shutil.rmtree(argilla.home.folder)
     shutil.copytree(tmp_path / "backup", argilla.home.folder)
+    # As a release that gave OpenSearch no password wrote it, and as `cp -r` leaves it.
+    earlier = argilla.home.settings().model_dump(exclude={"opensearch_password"})
+    argilla.home.settings_file.write_text(json.dumps(earlier))
+    argilla.home.folder.chmod(0o755)
     assert main(["annotate", "up"]) == 0
 
     assert left == ([], False)
+    assert argilla.home.folder.stat().st_mode & 0o077 == 0
+    assert argilla.home.settings().model_dump(exclude={"opensearch_password"}) == earlier
     records = call("GET", f"{path}/records", params={"include": "responses"})["items"]
     assert [answer["values"] for record in records for answer in record["responses"]] == [
         {"note": {"value": "好"}}

@@ -98,6 +98,7 @@ def test_a_pipeline_that_is_interrupted_in_every_way_ends_as_an_unbroken_one(pro
         "ppo.checkpoint_minutes=0.01",
     ]
     values += ["sft.deepspeed=zero2", "sft.batch_size=8", "reward.folds=null", "wandb.project=tests"]
+    values += ["wandb.replies=true"]
     code, out, err = project.submit(*values)
     assert code == 0, err
     first = {stage: row["job"] for stage, row in project.status().items()}

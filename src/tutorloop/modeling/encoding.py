@@ -9,10 +9,12 @@ from typing import Any, Self
 from jinja2 import TemplateError
 from transformers import AutoConfig, AutoTokenizer
 
+from tutorloop.modeling.control import inert
 from tutorloop.modeling.loading import loading
 from tutorloop.modeling.packing import Tokens
 from tutorloop.records import SkillInput, UserError
 from tutorloop.records.errors import located
+from tutorloop.records.reasoning import without_reasoning
 from tutorloop.skills.examples import Example
 from tutorloop.skills.prompts import PROMPTING_FILE, Message, Prompting, TooLongError
 
@@ -23,6 +25,9 @@ _PINS = (
     '{%- set date_string = "01 Jan 2025" -%}'
     "{%- macro strftime_now(format) -%}01 Jan 2025{%- endmacro -%}"
 )
+
+# Put after a template that opens the model's reasoning whatever it is told, so that the reply comes at once.
+_NO_REASONING = '{%- if add_generation_prompt -%}{{ "\\n</think>\\n\\n" }}{%- endif -%}'
 
 # For a reward model on a backbone that has no chat template, such as an encoder.
 _TRANSCRIPT = (
@@ -45,6 +50,8 @@ class Encoder:
         """The most tokens that the model reads, prompt and reply together."""
         if not tokenizer.get_chat_template().startswith(_PINS):
             tokenizer.chat_template = _PINS + tokenizer.get_chat_template()
+            if self._rendered(("user",), add_generation_prompt=True).rstrip().endswith("<think>"):
+                tokenizer.chat_template = tokenizer.chat_template.removesuffix("\n") + _NO_REASONING
         self._control = {
             index: token.content for index, token in tokenizer.added_tokens_decoder.items() if token.special
         }
@@ -87,10 +94,9 @@ class Encoder:
         return self._remembered(tuple((message["role"], message["content"]) for message in messages))
 
     def _render(self, messages: tuple[tuple[str, str], ...]) -> tuple[int, ...]:
-        inert = [{"role": role, "content": self._inert(content)} for role, content in messages]
-        return self._ids(
-            self.tokenizer.apply_chat_template(inert, tokenize=False, add_generation_prompt=True)
-        )
+        # As the endpoint client sends them, so that a server builds the prompt that was trained on.
+        sent = [{"role": role, "content": self._inert(inert(content))} for role, content in messages]
+        return self._ids(self.tokenizer.apply_chat_template(sent, tokenize=False, add_generation_prompt=True))
 
     def prompt(self, given: SkillInput, reply_tokens: int = 0) -> tuple[int, ...]:
         """Raises TooLongError where dropping old turns cannot make room for prompt and reply."""
@@ -105,11 +111,16 @@ class Encoder:
 
     def example(self, example: Example) -> Tokens:
         """The prompt as it is served, then the whole output and the token that ends the turn."""
-        reply = (*self._ids(self._inert(example.output)), self.end_of_turn)
+        reply = (*self._ids(self._inert(without_reasoning(example.output))), self.end_of_turn)
         return Tokens(self.prompt(example.input, len(reply)), reply)
 
     def text(self, ids: Sequence[int]) -> str:
-        return str(self.tokenizer.decode(list(ids), skip_special_tokens=True)).strip()
+        """Without control tokens or reasoning. Its marks may be control tokens, so it goes first."""
+        return self._control_text.sub("", without_reasoning(self.tokenizer.decode(list(ids)))).strip()
+
+    def has_reasoning(self, ids: Sequence[int]) -> bool:
+        written: str = self.tokenizer.decode(list(ids))
+        return without_reasoning(written) != written
 
     def _ids(self, text: str) -> tuple[int, ...]:
         # The template writes the BOS token itself, where the model has one.
@@ -117,23 +128,25 @@ class Encoder:
 
     @cached_property
     def _control_text(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(re.escape, self._control.values())))
+        return re.compile("|".join(map(re.escape, self._control.values())) or "(?!)")
 
     def _inert(self, text: str) -> str:
-        """Break up a typed "<|im_end|>" with a zero-width space, so that it cannot end a turn."""
+        """Break up this tokenizer's own control tokens, whatever their shape."""
         return self._control_text.sub(lambda found: f"{found[0][:1]}\u200b{found[0][1:]}", text)
 
-    def _find_end_of_turn(self) -> int:
-        """The first control token that the template puts after a reply. It is not always EOS."""
-        roles = ("system", "user", "assistant")
-        dialogue = [{"role": role, "content": f"{role} words"} for role in roles]
+    def _rendered(self, roles: Sequence[str], **options: bool) -> str:
+        """A system message and a message for each role, as the template writes them."""
+        dialogue = [{"role": role, "content": f"{role} words"} for role in ("system", *roles)]
         try:
-            text = self.tokenizer.apply_chat_template(dialogue, tokenize=False)
+            return str(self.tokenizer.apply_chat_template(dialogue, tokenize=False, **options))
         except (TemplateError, TypeError) as error:
             raise UserError(
                 f"the chat template refuses a dialogue with a system message ({error}); choose another model"
             ) from error
-        after = self._ids(text.rpartition("assistant words")[2])
+
+    def _find_end_of_turn(self) -> int:
+        """The first control token that the template puts after a reply. It is not always EOS."""
+        after = self._ids(self._rendered(("user", "assistant")).rpartition("assistant words")[2])
         end = next((token for token in after if token in self._control), self.tokenizer.eos_token_id)
         if end is None:
             raise UserError("the tokenizer has no token that ends a turn; choose another model")

@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 
+from tutorloop.modeling.control import inert
 from tutorloop.records import UserError
+from tutorloop.records.reasoning import without_reasoning
 from tutorloop.skills.client import Completion, Request
 from tutorloop.skills.prompts import Message, Prompting
 
@@ -26,8 +28,26 @@ _LONGEST_PAUSE = 60
 _Answer = TypeVar("_Answer", bound=BaseModel)
 
 
+class _Part(BaseModel):
+    type: str = "text"
+    text: JsonValue = None
+
+
 class _Said(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
+    reasoning: JsonValue = None
+    reasoning_content: JsonValue = None
+
+    @property
+    def reply(self) -> str:
+        """Reasoning may come in the text, as a part of it, or in a field that the text repeats."""
+        text = self.content or ""
+        if not isinstance(text, str):
+            text = "".join(own.text for own in text if own.type == "text" and isinstance(own.text, str))
+        for field in (self.reasoning, self.reasoning_content):
+            if isinstance(field, str) and field.strip():
+                text = re.sub(rf"\A\s*{re.escape(field.strip())}\s*(?:\n|\Z)", "", text)
+        return without_reasoning(text)
 
 
 class _Choice(BaseModel):
@@ -87,7 +107,7 @@ class EndpointClient:
         It counts a token for every four letters of a word, one for each digit, sign and line break,
         and two for each Chinese or other non-ASCII character.
         """
-        text = "\n".join(message["content"] for message in messages)
+        text = "\n".join(inert(message["content"]) for message in messages)
         pieces = re.findall(r"[A-Za-z]{1,4}|[^ ]| (?=[ \d])", text)
         wide = len(text) - len(text.encode("ascii", "ignore"))
         return len(pieces) + wide + _TOKENS_PER_MESSAGE * len(messages)
@@ -101,7 +121,7 @@ class EndpointClient:
     def _complete(self, request: Request) -> Completion:
         body: dict[str, Any] = {
             "model": self.model,
-            "messages": request.messages,
+            "messages": [own | {"content": inert(own["content"])} for own in request.messages],
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
             "seed": request.seed,
@@ -116,7 +136,7 @@ class EndpointClient:
         if self._exact and answer.model != self.model:
             raise self._error(f"{answer.model!r} answered in place of {self.model!r}; try again shortly")
         choice = answer.choices[0]
-        return Completion(choice.message.content or "", finished=choice.finish_reason != "length")
+        return Completion(choice.message.reply, finished=choice.finish_reason != "length")
 
     def _only_model(self) -> str:
         models = self.models()

@@ -13,6 +13,7 @@ from transformers import AutoModel, AutoTokenizer
 from tutorloop.modeling.loading import best_device, load_model, loading
 from tutorloop.records import Language, Source, Strict, Turn, UserError
 from tutorloop.records.errors import located
+from tutorloop.records.files import share_weights
 from tutorloop.records.moves import MOVES, Move
 from tutorloop.records.progress import progress, say
 
@@ -89,6 +90,7 @@ class MoveLabeller(nn.Module):
         self.encoder.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
         save_file(self.head.state_dict(), folder / _HEAD)
+        share_weights(folder)
 
     def read(self, turns: Sequence[Turn]) -> list[Utterance]:
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}

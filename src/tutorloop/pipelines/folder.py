@@ -14,7 +14,7 @@ from pydantic import JsonValue, TypeAdapter
 from tutorloop.records import Strict, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import file_hash, folder_hashes, write_text
+from tutorloop.records.files import SHARED, file_hash, folder_hashes, private_folder, write_text
 from tutorloop.records.progress import say
 
 MANIFEST_FILE = "manifest.json"
@@ -96,7 +96,7 @@ class RunFolder:
         if reference not in pins:
             pins[reference] = resolve()
             if self._writing:
-                write_text(path, _PINS.dump_json(pins, indent=2).decode())
+                write_text(path, _PINS.dump_json(pins, indent=2).decode(), SHARED)
         return pins[reference]
 
     def manifest(self, stage: str) -> Manifest | None:
@@ -149,7 +149,7 @@ class RunFolder:
         workspace = Workspace(work / "out", self.scratch(stage, fingerprint))
         try:
             workspace.out.mkdir(parents=True, exist_ok=True)
-            workspace.scratch.mkdir(exist_ok=True)
+            private_folder(workspace.scratch)
             yield workspace
         except Exception as error:
             if not self._disk_is_full(error):
@@ -160,7 +160,7 @@ class RunFolder:
 
     def finish(self, workspace: Workspace, manifest: Manifest) -> None:
         """One rename makes the stage exist. An earlier result stays until the new one is whole."""
-        write_text(workspace.out / MANIFEST_FILE, manifest.model_dump_json(indent=2))
+        write_text(workspace.out / MANIFEST_FILE, manifest.model_dump_json(indent=2), SHARED)
         folder = self.path / manifest.stage
         if folder.exists():
             replaced = workspace.scratch / "replaced"

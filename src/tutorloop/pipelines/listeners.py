@@ -11,6 +11,7 @@ from tutorloop.pipelines.recipe import WandbSettings
 from tutorloop.records import UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import StoppedError
+from tutorloop.records.files import private_folder
 from tutorloop.records.progress import say
 from tutorloop.training.tracking import Listener, Table
 
@@ -33,6 +34,7 @@ def listening(
     import wandb
 
     folder = folder.resolve()
+    private_folder(folder / "wandb")
     start = partial(
         wandb.init,
         project=settings.project,

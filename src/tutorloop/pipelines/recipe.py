@@ -46,7 +46,7 @@ class DataSource(Strict):
 class WandbSettings(Strict):
     project: str
     entity: str | None = None
-    replies: bool = True
+    replies: bool = False
     """Tables of sampled replies. They quote the learners' turns that were answered."""
 
 

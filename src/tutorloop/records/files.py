@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shutil
 import stat
 import uuid
 from collections import Counter
@@ -12,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, TextIO, TypeVar
 
 from pydantic import TypeAdapter
@@ -124,7 +126,8 @@ def read_records(path: Path, left_out: Counter[str] | None = None) -> Iterator[A
     barred, counts = barred_learners(), Counter[str]()
     for where, value in json_lines(path):
         with located(where):
-            record = _RECORD.validate_python({"kind": "log", **value} if isinstance(value, dict) else value)
+            written = {"kind": "log", **value} if isinstance(value, dict) else value
+            record = _RECORD.validate_python(written, context=left_out)  # It counts reasoning there.
         if reason := barred.get(learner_of(record) or ""):
             counts[reason] += 1
         else:
@@ -147,26 +150,46 @@ def write_records(path: Path, records: Iterable[AnyRecord]) -> None:
 
 
 @contextmanager
-def writing(path: Path, mode: int = PRIVATE) -> Iterator[TextIO]:
-    """Write beside `path` and rename at the end. After an error, `path` is as it was."""
-    if path.is_dir():
-        raise UserError(f"{path} is a folder; give a file's name")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+def replacing(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
+    """An empty file beside `path`, which takes its name at the end. After an error, `path` is as it was."""
+    partial = _folder_for(path) / f".{path.name}.{uuid.uuid4().hex}"
     try:
         partial.touch(mode)
-        with partial.open("w", encoding="utf-8") as file:
-            yield file
-            file.flush()
+        yield partial
+        with partial.open("rb") as file:
             os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def writing(path: Path, mode: int = PRIVATE) -> Iterator[TextIO]:
+    """For a file that takes long to write. It has no name until it is whole, so a kill leaves nothing."""
+    with TemporaryFile("w+", encoding="utf-8", newline="", dir=_folder_for(path)) as unnamed:
+        yield unnamed
+        unnamed.seek(0)
+        with replacing(path, mode) as partial, partial.open("wb") as file:
+            shutil.copyfileobj(unnamed.buffer, file)
+
+
 def write_text(path: Path, text: str, mode: int = PRIVATE) -> None:
-    with writing(path, mode) as file:
-        file.write(text)
+    with replacing(path, mode) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def _folder_for(path: Path) -> Path:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder; give a file's name")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.parent
+
+
+def share_weights(folder: Path) -> None:
+    """Give the weights in a model's folder the umask's mode. safetensors writes them for the owner alone."""
+    os.umask(umask := os.umask(0o077))  # It can only be read by setting it.
+    for path in folder.glob("*.safetensors"):
+        path.chmod(SHARED & ~umask)
 
 
 def private_folder(path: Path) -> Path:

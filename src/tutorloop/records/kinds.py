@@ -9,11 +9,14 @@ from pydantic import (
     JsonValue,
     PositiveInt,
     TypeAdapter,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
 from tutorloop.records.base import Labeller, Language, Source, Strict, Text, digest, language_of
 from tutorloop.records.inputs import OUTPUT_TYPES, ReplyInput, Situation, SkillInput, SkillOutput
+from tutorloop.records.reasoning import NOTHING_SAID, as_stored
 from tutorloop.records.splits import Split, canonical, conversation_key, problem_key, split_of
 from tutorloop.records.teaching import (
     DialoguePlan,
@@ -161,6 +164,11 @@ class Candidate(Strict):
     author: str | None = None
     """The model or person who wrote it. No model sees this."""
 
+    @field_validator("output")
+    @classmethod
+    def _holds_no_reasoning(cls, output: SkillOutput, info: ValidationInfo) -> SkillOutput:
+        return (as_stored(output, info) or NOTHING_SAID) if isinstance(output, str) else output
+
 
 class Judgement(Strict):
     """One annotator's view of a ranking. Both lists follow the order of the candidates."""
@@ -174,6 +182,11 @@ class Judgement(Strict):
     """What the annotator wrote in place of the candidates. SFT imitates it."""
     batch: str | None = None
     task_version: str | None = None
+
+    @field_validator("better")
+    @classmethod
+    def _holds_no_reasoning(cls, better: SkillOutput | None, info: ValidationInfo) -> SkillOutput | None:
+        return (as_stored(better, info) or None) if isinstance(better, str) else better
 
 
 class Ranking(Record):

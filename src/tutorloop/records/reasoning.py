@@ -1,6 +1,14 @@
 """Telling a model's reply from the reasoning that it wrote first, which often holds the answer."""
 
 import re
+from collections import Counter
+
+from pydantic import ValidationInfo
+
+REASONING = "a model's reasoning"
+"""What it is counted as, where it is left out."""
+NOTHING_SAID = "…"
+"""Keeps the place of a stored output that was all reasoning."""
 
 _TAG = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
 
@@ -11,10 +19,12 @@ _MARK = re.compile(
     (?:
         (?P<opening>
             <{_TAG}\s*> | (?-i:\[THINK\]) | ◁think▷ | <\|(?:start_thinking|begin_of_thought)\|>
-            | <\|channel\|>analysis | <\|channel>thought
+            | <\|channel\|>analysis | <\|channel>thought | <\|content_thinking\|>
+            | (?:^\s*|assistant\ )to=self<\|message\|>
         )
         | </{_TAG}\s*> | \[/THINK\] | ◁/think▷ | <\|(?:end_thinking|end_of_thought)\|>
-        | <\|channel\|>final(?:\s*<\|constrain\|>\w+)?<\|message\|> | <channel\|>
+        | <\|channel\|>final(?:\s*<\|constrain\|>\w+)?<\|message\|> | <channel\|> | assistantfinal
+        | <\|content_text\|> | to=user<\|message\|>
     )
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -40,3 +50,11 @@ def without_reasoning(text: str) -> str:
     if not inside:
         said.append(text[start:])
     return " ".join(filter(None, map(str.strip, said)))
+
+
+def as_stored(output: str, info: ValidationInfo) -> str:
+    """For a record's validator. A Counter that is given as the validation's context counts what goes."""
+    said = without_reasoning(output)
+    if said != output and isinstance(info.context, Counter):
+        info.context[REASONING] += 1
+    return said

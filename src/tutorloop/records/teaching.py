@@ -1,10 +1,11 @@
 """The parts of a lesson: learner, task, plans and turns."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, ValidationInfo, model_validator
 
 from tutorloop.records.base import Strict, Text
+from tutorloop.records.reasoning import NOTHING_SAID, as_stored
 
 Form = Literal["inquiry", "conversation", "instruction", "debate"]
 TeachingMode = Literal["self_study", "inquiry", "problem_solving", "laboratory", "practical_training"]
@@ -38,6 +39,14 @@ class Turn(Strict):
     monitoring: Monitoring | None = None
     """What the tutor was told for this turn, in place of the dialogue's monitoring."""
     labels: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _holds_no_reasoning(self, info: ValidationInfo) -> Self:
+        """Here, so that it holds for every file and every stored lesson. A student's words are kept whole."""
+        if self.role == "tutor" and (said := as_stored(self.content, info)) != self.content:
+            self.__dict__.update(content=said or NOTHING_SAID, context_only=self.context_only or not said)
+            self.model_fields_set.add("context_only")
+        return self
 
 
 class Exercise(Strict):

@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat
 
 from tutorloop.records import SkillName, Strict, UserError
 from tutorloop.records.errors import located
-from tutorloop.records.files import write_text
+from tutorloop.records.files import SHARED, write_text
 from tutorloop.records.rubric import Rubric
 from tutorloop.records.text import reading
 from tutorloop.reward.comparisons import dimension_name
@@ -61,7 +61,7 @@ class Weights(Strict):
         return float(sum(getattr(self, name) for name, found in checks.items() if found))
 
     def save(self, folder: Path) -> None:
-        write_text(folder / WEIGHTS_FILE, self.model_dump_json(indent=2))
+        write_text(folder / WEIGHTS_FILE, self.model_dump_json(indent=2), SHARED)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

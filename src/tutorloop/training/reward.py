@@ -12,6 +12,7 @@ from transformers import PreTrainedModel
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, can_pack
 from tutorloop.records.base import digest
+from tutorloop.records.files import share_weights
 from tutorloop.records.progress import progress
 from tutorloop.reward.features import features_of, load_backbone, overlaps_of, states_of
 from tutorloop.reward.model import Heads
@@ -101,6 +102,7 @@ class RewardLearner:
         self.backbone.save_pretrained(folder)
         self.encoder.save(folder)
         self.heads.save(folder)
+        share_weights(folder)
 
     def _tune(self, targets: Mapping[int, Targets], penalties: Tensor, job: Job) -> None:
         vars(self).pop("backbone", None)  # It is out of date, and its memory is needed.

@@ -10,7 +10,7 @@ from typing import Any
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from tutorloop.records import ReplyInput, SkillInput
-from tutorloop.records.files import write_text
+from tutorloop.records.files import SHARED, write_text
 from tutorloop.records.progress import progress
 from tutorloop.training.zero_config import ZeroConfig
 
@@ -52,7 +52,7 @@ class Track(TrainerCallback):
     ) -> None:
         if state.is_world_process_zero:
             # Updates after the checkpoint will be made again, so their lines go.
-            write_text(self.job.metrics, "".join(map(_line, state.log_history)))
+            write_text(self.job.metrics, "".join(map(_line, state.log_history)), SHARED)
             self.advance = self.cleanup.enter_context(
                 progress(self.job.name, state.max_steps, state.global_step)
             )

@@ -12,6 +12,7 @@ from transformers import PreTrainedModel
 
 from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import best_dtype, load_model
+from tutorloop.records.files import share_weights
 from tutorloop.training.settings import Lora, TrainerSettings
 from tutorloop.training.tracking import Job
 
@@ -73,6 +74,7 @@ def save_policy(
     plain.generation_config.eos_token_id = sorted(encoder.stop_ids)
     plain.save_pretrained(folder)
     encoder.save(folder)
+    share_weights(folder)
 
 
 class Wrapper(nn.Module):

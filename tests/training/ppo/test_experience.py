@@ -2,8 +2,10 @@ import pytest
 import torch
 
 from tests import tiny
+from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, collate
 from tutorloop.records import ReplyInput, Turn
+from tutorloop.skills.prompts import Prompting
 from tutorloop.training.ppo.actor_critic import Prediction
 from tutorloop.training.ppo.episodes import Move, Response, play
 from tutorloop.training.ppo.experience import experience_of
@@ -43,6 +45,23 @@ def test_a_reply_with_no_end_is_penalised_and_the_sampled_ids_are_kept(encoder):
     retokenised = [encoder.tokenizer.encode(move.said.output, add_special_tokens=False) for move in moves]
     assert any(len(ids) > 6 for ids in retokenised)
     assert all(len(move.tokens.reply) <= 6 for move in moves)
+
+
+def test_a_reply_that_reasons_is_penalised_and_no_environment_reads_its_reasoning():
+    tokenizer, heard = tiny.tokenizer(), []
+    tokenizer.add_tokens(["<think>"])
+    model, likely = tiny.model(vocabulary=len(tokenizer)), torch.tensor([1, len(tokenizer) - 1])
+    model.lm_head.register_forward_hook(lambda *call: call[2].index_fill(-1, likely, 30.0))
+    settings = PpoSettings(sources=["toy"], max_new_tokens=30, temperature=1, unfinished_penalty=2)
+
+    def environment(said):
+        heard.extend(example.output for example in said)
+        return [Response(0.5)] * len(said)
+
+    starts = [(ReplyInput(), str(seed)) for seed in range(16)]
+    episodes = play(model, Encoder(tokenizer, Prompting(), 2048), environment, starts, settings)
+    assert {(len(move.tokens.reply) > 1, move.score) for (move,) in episodes} == {(False, 0.5), (True, -1.5)}
+    assert set(heard) == {""}
 
 
 def test_episodes_go_on_for_as_long_as_the_environment_answers(encoder):

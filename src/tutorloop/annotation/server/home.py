@@ -26,6 +26,7 @@ class Settings(BaseModel):
     api_key: str = Field(default_factory=_secret, repr=False)
     session_secret: str = Field(default_factory=_secret, repr=False)
     redis_password: str = Field(default_factory=_secret, repr=False)
+    opensearch_password: str = Field(default_factory=_secret, repr=False)
 
     @property
     def url(self) -> str:
@@ -55,4 +56,4 @@ class Home:
             return Settings.model_validate_json(self.settings_file.read_bytes())
 
     def save(self, settings: Settings) -> None:
-        write_text(self.settings_file, settings.model_dump_json(indent=2) + "\n", 0o600)
+        write_text(self.settings_file, settings.model_dump_json(indent=2) + "\n")

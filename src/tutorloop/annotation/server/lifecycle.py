@@ -11,6 +11,7 @@ from tutorloop.annotation.server import processes, programs, services
 from tutorloop.annotation.server.home import Home, Settings
 from tutorloop.annotation.server.processes import Launch, Started
 from tutorloop.records import UserError
+from tutorloop.records.files import private_folder
 from tutorloop.records.progress import say
 
 # In the order of starting. Argilla may have many records to index before it answers.
@@ -27,12 +28,14 @@ def up(home: Home, port: int | None = None) -> Settings:
     """Start whatever is not running, and return once Argilla answers. A home remembers its port."""
     if port is not None and not 1 <= port <= 65535:
         raise UserError(f"{port} is not a port; give --port a number from 1 to 65535")
-    home.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    private_folder(home.folder)  # One that was copied or restored has the umask's mode.
     with _locked(home):
         settings = home.settings()
         if settings is None:
             _stop_all(home)  # Anything still running has credentials that are lost.
             settings = Settings()
+        elif "opensearch_password" not in settings.model_fields_set:
+            _stop_all(home)  # Its OpenSearch, if it still runs, asks for no password.
         settings.port = port or settings.port
         redis, opensearch, argilla = (_healthy(home, name) for name in _SECONDS_TO_START)
         if not (argilla and argilla.port == settings.port):
@@ -49,7 +52,8 @@ def up(home: Home, port: int | None = None) -> Settings:
             if opensearch is None:
                 free = _free_port()
                 undo.callback(shutil.rmtree, services.index_folder(home), ignore_errors=True)
-                opensearch = _start(home, "opensearch", free, services.opensearch(home, prefix, free), undo)
+                launch = services.opensearch(home, prefix, settings, free)
+                opensearch = _start(home, "opensearch", free, launch, undo)
             launch = services.argilla(home, prefix, settings, redis.port, opensearch.port)
             _start(home, "argilla", settings.port, launch, undo)
             undo.pop_all()

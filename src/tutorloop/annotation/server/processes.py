@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from tutorloop.annotation.server.home import Home
 from tutorloop.records.errors import located
-from tutorloop.records.files import write_text
+from tutorloop.records.files import private_folder, write_text
 
 _SECONDS_TO_STOP = 30
 _LOG_LINES_SHOWN = 12
@@ -52,7 +52,7 @@ class Started(BaseModel):
 
 def start(home: Home, name: str, port: int, launch: Launch) -> Started:
     log = home.log(name)
-    log.parent.mkdir(mode=0o700, exist_ok=True)
+    private_folder(log.parent)
     if log.exists():  # It may say why the last one died.
         log.replace(log.with_suffix(".previous.log"))
     uid, gid = launch.user or (None, None)
@@ -78,7 +78,7 @@ def start(home: Home, name: str, port: int, launch: Launch) -> Started:
         start_time=psutil.Process(process.pid).create_time(),
         boot_time=psutil.boot_time(),
     )
-    write_text(_record(home, name), started.model_dump_json(), 0o600)
+    write_text(_record(home, name), started.model_dump_json())
     return started
 
 

@@ -11,6 +11,7 @@ from tutorloop.annotation.server.processes import log_tail
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
 
+# lock/plugin-descriptor.properties names these versions of OpenSearch and Java too.
 _CONDA_PACKAGES = ("opensearch=3.5.0", "openjdk=21", "redis-server", "python=3.11", "pip")
 # Argilla's typer breaks on later versions of click.
 _PIP_PACKAGES = ("argilla-server==2.8.0", "click==8.1.8")

@@ -13,7 +13,7 @@ from tutorloop.pipelines.folder import RunFolder
 from tutorloop.pipelines.models import short_name
 from tutorloop.records import Log, UserError
 from tutorloop.records.base import digest
-from tutorloop.records.files import write_text
+from tutorloop.records.files import SHARED, write_text
 from tutorloop.records.progress import say
 from tutorloop.registry.card import licence_conditions
 from tutorloop.skills.prompts import compiled
@@ -51,8 +51,8 @@ def train_labeller(lessons: Sequence[Log], settings: LabellerSettings, out: Path
             dev=calibrate(labeller, taught, random.Random(0).sample(dev, min(len(dev), _DEV_UTTERANCES))),
         )
         labeller.save(staging := work / "labeller")
-        write_text(staging / MANIFEST, manifest.model_dump_json(indent=2))
-        write_text(staging / "README.md", _card(manifest))
+        write_text(staging / MANIFEST, manifest.model_dump_json(indent=2), SHARED)
+        write_text(staging / "README.md", _card(manifest), SHARED)
         staging.replace(out)
     shutil.rmtree(work)
     return manifest

@@ -16,7 +16,7 @@ from tutorloop.pipelines.slurm.submission import Submission, SubmittedJob, slurm
 from tutorloop.records import UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import write_text, yaml_text
+from tutorloop.records.files import private_folder, write_text, yaml_text
 from tutorloop.records.progress import say
 from tutorloop.registry import Registry
 from tutorloop.training.memory import Hardware
@@ -106,6 +106,7 @@ def _submit_held(
 ) -> SubmittedJob:
     run, stage = plan.folder.path, plan.stages[name]
     content = plan.recipe.model_dump(mode="json", exclude_defaults=True)
+    private_folder(slurm_folder(run))  # Slurm writes the logs, and an error may quote a record.
     write_text(recipe_file(run, name), yaml_text(content))
     write_text(path := slurm_folder(run) / f"{name}.sh", script)
     after = [job.id for earlier in stage.after if (job := jobs[earlier])]

@@ -55,7 +55,7 @@ class Move:
     finished: bool
     sampler_log_probs: list[float]
     score: float
-    """The environment's, less the penalty for a reply that did not end."""
+    """The environment's, less the penalty for a reply that did not end or that holds reasoning."""
 
 
 Episode = list[Move]
@@ -88,7 +88,9 @@ def play(
         turn = list(zip(waiting, draws, samples, said, environment(said), strict=True))
         waiting = {}
         for number, draw, drawn, example, response in turn:
-            score = response.score - (0 if drawn.finished else settings.unfinished_penalty)
+            # The environment sees no reasoning, so the policy could otherwise learn to write it for free.
+            is_whole = drawn.finished and not encoder.has_reasoning(drawn.ids)
+            score = response.score - (0 if is_whole else settings.unfinished_penalty)
             tokens = Tokens(draw.prompt, tuple(drawn.ids))
             episodes[number].append(Move(tokens, example, drawn.finished, drawn.log_probs, score))
             if response.next_input:

@@ -1,8 +1,9 @@
 """Opening the store, and bringing its tables up to date."""
 
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -14,7 +15,7 @@ from sqlalchemy import URL, Connection, Executable, Row, create_engine, event, m
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, TimeoutError
 
 from tutorloop.records import UserError
-from tutorloop.records.files import writing
+from tutorloop.records.files import PRIVATE, keep_private, replacing
 
 _MIGRATION_LOCK = 0x7475746F72
 
@@ -75,8 +76,8 @@ class Database:
             raise UserError("this copies SQLite; back PostgreSQL up with pg_dump")
         if path.exists():
             raise UserError(f"{path} exists, and would be overwritten; choose another --out")
-        with writing(path, 0o600) as empty, self._explained(), self._engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(empty.name),))
+        with replacing(path) as empty, self._explained(), self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(empty),))
 
     def close(self) -> None:
         self._engine.dispose()
@@ -121,8 +122,20 @@ def _url(location: str, create: bool) -> URL:
                 f"{path}: no such database; check the path, or make it with `tutorloop course add`"
             )
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(mode=0o600)
+        path.touch(PRIVATE)
+    _close_to_all(path.resolve())
     return URL.create("sqlite", database=str(path))
+
+
+def _close_to_all(path: Path) -> None:
+    """A copy, such as a restored backup, has the umask's mode. One that only a group shares is left so.
+
+    SQLite gives the side files that it makes the database's mode.
+    """
+    for file in (path.with_name(path.name + side) for side in ("", "-wal", "-shm", "-journal")):
+        with suppress(OSError):  # A side file may come and go, and SQLite explains any other fault.
+            if file.is_file() and file.stat().st_mode & stat.S_IRWXO:
+                keep_private(file)
 
 
 def _configure_sqlite(connection: Any, _: Any) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
@@ -58,16 +58,18 @@ def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
-def with_texts(value: _Value, change: Callable[[str], str]) -> _Value:
-    """A copy with every free text changed. Closed choices and dictionaries stay as they are."""
+def with_texts(value: _Value, change: Callable[[str], str], keep: Collection[str] = ()) -> _Value:
+    """A copy with every free text changed. Closed choices, dictionaries and the fields in `keep` stay."""
     changed: Any = value
     if isinstance(value, str):
         changed = change(value)
     elif isinstance(value, tuple | list):
-        changed = type(value)(with_texts(part, change) for part in value)
+        changed = type(value)(with_texts(part, change, keep) for part in value)
     elif isinstance(value, BaseModel):
-        free = [name for name, field in type(value).model_fields.items() if not _is_choice(field.annotation)]
-        changed = value.model_copy(update={name: with_texts(getattr(value, name), change) for name in free})
+        fields = type(value).model_fields
+        free = [name for name in fields if name not in keep and not _is_choice(fields[name].annotation)]
+        texts = {name: with_texts(getattr(value, name), change, keep) for name in free}
+        changed = value.model_copy(update=texts)
     return cast(_Value, changed)
 
 

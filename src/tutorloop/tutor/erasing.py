@@ -1,37 +1,39 @@
 """Erasing a learner: their own rows, and their name in what others wrote."""
 
+import json
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
-from tutorloop.importers import Report
-from tutorloop.importers.privacy.pseudonyms import Names, pseudonym_key
+from tutorloop.importers.privacy.pseudonyms import Form
 from tutorloop.records.base import with_texts
 from tutorloop.records.erased import erased_learners
 from tutorloop.tutor.consent import list_refusals, withdraw_again
-from tutorloop.tutor.exports import people_of
+from tutorloop.tutor.mentions import Mentions
 from tutorloop.tutor.store import Store
+from tutorloop.tutor.store.lessons import StoredLesson
 from tutorloop.tutor.store.people import Account
+from tutorloop.tutor.store.practices import StoredPractice
+
+_ERASED_TEACHER = "[erased]"
+_COURSES_OWN = ("task", "reading", "passages")
+_IDENTIFIERS = ("begun", "model_version", "passed", "answered", "last_concepts", "domain")
 
 
 def erase(account: Account, store: Store) -> None:
     """With the account gone, no export could mask its name. So that is done first, for good."""
     others = [own for own in store.people.all() if own.id != account.id]
-    names = Names(people_of([account]), pseudonym_key(), Report())
-    namesakes = names.characters("\n".join(own.name for own in others))
-    mask = partial(names.replace, characters=namesakes)
+    mentions = Mentions(account, others)
     for other in others:
-        store.people.change(other, goals=mask(other.goals), interests=mask(other.interests))
-        for lesson, notes in store.lessons.flags_of(other.id).items():
-            for round_, note in notes.items():
-                store.lessons.flag(lesson, round_, mask(note))
-        for alert in store.alerts.of(other.id):
-            store.alerts.reword(alert, mask)
-        for stored in store.lessons.of(other.id):
-            _mask_lesson(stored.id, names, namesakes, store)
+        _mask_writings(other, mentions, store)
+    if account.role == "teacher":
+        store.alerts.rename_teacher(account.name, _ERASED_TEACHER)
     store.people.erase(account)
 
 
 def erase_again(store: Store) -> int:
-    """Those whom a restored backup has brought back. Returns how many. Withdrawals are applied too."""
+    """Bring a store into line with erased.txt, as after a restore. Returns how many accounts it erased."""
     withdraw_again(store)
     erased = erased_learners()
     returned = [account for account in store.people.all() if account.id in erased]
@@ -41,11 +43,58 @@ def erase_again(store: Store) -> int:
     return len(returned)
 
 
-def _mask_lesson(lesson: str, names: Names, namesakes: set[tuple[str, ...]], store: Store) -> None:
-    while stored := store.lessons.get(lesson):
-        before = stored.state
-        story = names.characters(before.task.model_dump_json()) if before.task else set()
-        masked = with_texts(before, partial(names.replace, characters=namesakes | story))
-        stored.state = masked.model_copy(update={"task": before.task})
-        if stored.state == before or store.lessons.save(stored, touch=False):
-            return
+def _mask_writings(author: Account, mentions: Mentions, store: Store) -> None:
+    """Their aims, lessons and practice, and the notes and alerts on their lessons."""
+    aims = {"goals": author.goals, "interests": author.interests}
+    if (masked := {name: mentions.masked(text, set()) for name, text in aims.items()}) != aims:
+        store.people.change(author, **masked)
+
+    casts: dict[str | None, set[Form]] = defaultdict(set)
+    told: dict[str, bool] = defaultdict(bool)  # By course, since a lesson hands its advice to the next.
+    for stored in reversed(store.lessons.of(author.id)):
+        casts[stored.id], told[stored.course] = _mask_lesson(stored, told[stored.course], mentions, store)
+    for lesson, notes in store.lessons.flags_of(author.id).items():
+        for round_, note in notes.items():
+            if (new := mentions.masked(note, casts[lesson])) != note:
+                store.lessons.reword_flag(lesson, round_, new)
+    for alert in store.alerts.of(author.id):
+        if (mask := partial(mentions.masked, characters=casts[alert.lesson]))(alert.text) != alert.text:
+            store.alerts.reword(alert, mask)
+    for practice in store.practices.of(author.id):
+        _mask_practice(practice, mentions, store)
+
+
+def _mask_lesson(
+    stored: StoredLesson, told: bool, mentions: Mentions, store: Store
+) -> tuple[set[Form], bool]:
+    """Returns what `cast_of` does. A lesson that has moved on meanwhile is read again."""
+    characters, now_told = mentions.cast_of(before := stored.state, told)
+    mask = partial(mentions.masked, characters=characters, whole_only=not now_told)
+    stored.state = with_texts(before, mask, keep=(*_COURSES_OWN, *_IDENTIFIERS))
+    is_saved = stored.state == before or store.lessons.save(stored, touch=False)
+    if not is_saved and (newer := store.lessons.get(stored.id)):
+        return _mask_lesson(newer, told, mentions, store)
+    return characters, now_told
+
+
+def _mask_practice(stored: StoredPractice, mentions: Mentions, store: Store) -> None:
+    state = json.loads(stored.state)
+    problem = state["dialogue"]["case"]["problem"]
+    story = [problem["question"], *problem["steps"], problem["answer"] or ""]
+    _reword_talk(state, partial(mentions.masked, characters=mentions.characters(story)))
+    if state == json.loads(stored.state) or store.practices.save(
+        stored, json.dumps(state, ensure_ascii=False)
+    ):
+        return
+    if newer := store.practices.get(stored.teacher, stored.id):
+        _mask_practice(newer, mentions, store)
+
+
+def _reword_talk(practice: dict[str, Any], change: Callable[[str], str]) -> None:
+    """What the teacher and the simulated student said, wherever a practice holds it."""
+    dialogue, exchanges = practice["dialogue"], (practice["debrief"] or {}).get("exchanges", ())
+    places = [(turn, "content") for turn in dialogue["turns"]]
+    places += [(trace["outputs"], agent) for trace in dialogue["traces"] for agent in trace["outputs"]]
+    places += [(exchange, speaker) for exchange in exchanges for speaker in ("teacher", "student")]
+    for holder, key in places:
+        holder[key] = change(holder[key])

@@ -73,6 +73,11 @@ class Lessons:
         if note is not None:
             self._database.change(insert(flags).values(lesson=lesson, round=round_, note=note))
 
+    def reword_flag(self, lesson: str, round_: int, note: str) -> None:
+        """A flag that has been taken off stays off."""
+        flagged = update(flags).where(flags.c.lesson == lesson, flags.c.round == round_)
+        self._database.change(flagged.values(note=note))
+
     def flags_of(self, learner: str) -> dict[str, dict[int, str]]:
         """Notes, by lesson and round."""
         found: dict[str, dict[int, str]] = defaultdict(dict)

@@ -1,0 +1,109 @@
+"""Which words refer to one person, and not to a story's character, a namesake or an ordinary thing."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from tutorloop.importers import Report
+from tutorloop.importers.privacy.lexicon import EVERYDAY, chinese_count, english_count, is_chinese
+from tutorloop.importers.privacy.people import Person, is_a_code, person_named
+from tutorloop.importers.privacy.pseudonyms import Form, Mention, Names, pseudonym_key
+from tutorloop.tutor.alerting import material_of
+from tutorloop.tutor.lesson import Lesson
+from tutorloop.tutor.namesakes import Identity
+from tutorloop.tutor.store.people import Account
+
+_Author = Literal["learner", "tutor", "question"]
+
+_NEXT_NAME = re.compile(r" ([A-Z][a-z]+)\b")
+_LAST_NAME = re.compile(r"\b([A-Z][a-z]+) $")
+
+
+def people_of(accounts: Iterable[Account]) -> list[Person]:
+    """The class or id that tells a namesake apart is no part of a name."""
+    names = {own.name: Identity(own.name, own.school_id, own.class_name).bare_name for own in accounts}
+    return [
+        replace(person_named("the name", bare), written=written)
+        for written, bare in names.items()
+        if not is_a_code(bare)
+    ]
+
+
+class Mentions:
+    """The mentions of one account's name. A spelling that another account shares is left to that account."""
+
+    def __init__(self, account: Account, others: Sequence[Account]) -> None:
+        self._written, people, key = account.name, people_of([account]), pseudonym_key()
+        self._has_surname = any(person.given and person.family for person in people)
+        self._own = Names(people, key, Report())
+        self._everyone = Names([*people, *people_of(others)], key, Report())
+
+    def masked(self, text: str, characters: set[Form], *, whole_only: bool = False) -> str:
+        """`characters` stay. With `whole_only`, so does all but a name that nobody would hit on by chance."""
+        for found in reversed(self._found(text)):
+            if found.form not in characters and (_is_distinctive(found) or not whole_only):
+                text = text[: found.start] + found.pseudonym + text[found.end :]
+        return text
+
+    def characters(self, story: Iterable[str]) -> set[Form]:
+        """The spellings of the name that a story uses, and their parts."""
+        return {part for text in story for found in self._own.mentions(text) for part in _parts(found.form)}
+
+    def cast_of(self, lesson: Lesson, told: bool) -> tuple[set[Form], bool]:
+        """A lesson's characters, and whether its learner has now told the tutor of this person.
+
+        The model is given nobody's name. So a name that it uses before it is `told` is one that it made up.
+        """
+        keys = (check.answer for check in lesson.task.checks) if lesson.task else ()
+        characters = self.characters([*material_of(lesson), *keys])
+        for author, text in _in_order(lesson):
+            if author == "learner":
+                told = told or any(found.form not in characters for found in self._found(text))
+            elif author == "question" and not told:
+                characters |= self.characters([text])
+            elif not told:
+                made_up = (own for own in self._found(text) if own.sense != "addressed")
+                characters |= {found.form for found in made_up if not _is_distinctive(found)}
+        return characters, told
+
+    def _found(self, text: str) -> list[Mention]:
+        if not any(self._own.spelled(text)):  # Most texts end here, before everyone's names are weighed.
+            return []
+        return [found for found in self._everyone.mentions(text) if self._is_theirs(found, text)]
+
+    def _is_theirs(self, found: Mention, text: str) -> bool:
+        word = text[found.start : found.end]
+        if found.owners != {self._written}:  # Only a remark, as in "Bo Li (7B)", tells namesakes apart.
+            has_remark = word != self._written and text.startswith(self._written, found.start)
+            return has_remark and found.sure and self._written in found.owners
+        if is_chinese(word):
+            return found.sense != "doubtful" or not chinese_count(word)
+        return not (self._has_surname and word.istitle() and self._is_in_another_name(found, text))
+
+    def _is_in_another_name(self, found: Mention, text: str) -> bool:
+        """Neither Tom Sawyer nor Anna Baker is Tom Baker."""
+        if found.kind == "given" and (beside := _NEXT_NAME.match(text, found.end)):
+            return not any(self._own.spelled(beside[1]))
+        if found.kind == "family" and (beside := _LAST_NAME.search(text[: found.start])):
+            return english_count(beside[1]) < EVERYDAY and not any(self._own.spelled(beside[1]))
+        return False
+
+
+def _in_order(lesson: Lesson) -> Iterator[tuple[_Author, str]]:
+    """A round's questions are written before its dialogue, and answered after it."""
+    yield from (("learner", text) for text in (*lesson.profile.goals, *lesson.profile.interests))
+    for round_ in lesson.rounds:
+        yield from (("question", question.problem.question) for question in round_.questions)
+        for turn in round_.dialogue.turns if round_.dialogue else ():
+            yield "learner" if turn.role == "student" else "tutor", turn.content
+        yield from (("learner", question.response or "") for question in round_.questions)
+
+
+def _is_distinctive(found: Mention) -> bool:
+    """A whole name, but for a Chinese one of two characters. A model may well call a character 李明."""
+    return found.kind == "whole" and (len(found.form) > 2 or not is_chinese(found.form[0]))
+
+
+def _parts(form: Form) -> set[Form]:
+    return {form[start:end] for end in range(len(form) + 1) for start in range(end)}

@@ -6,6 +6,8 @@ from tests.tutor.school import Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tutorloop.records.files import read_records
 from tutorloop.skills.examples import examples_of
+from tutorloop.tutor.alerting import report_sign
+from tutorloop.tutor.care import Concern, Screen
 from tutorloop.tutor.store.people import Newcomer
 
 
@@ -106,3 +108,61 @@ def test_a_lesson_is_left_out_where_the_sign_came_from_elsewhere(store, tutorloo
     pupil.say("Hmm")
     pupil.tutor.state_aims(pupil.account, "I want to die", "")
     assert export(tutorloop, tmp_path)[0] == []
+
+
+def test_a_remark_in_a_name_masks_no_word_and_a_readings_character_stays(store, tutorloop, tmp_path):
+    passages = [{"file": "story.md", "text": "Tom counts the boxes of pens."}]
+    tutor = open_school(store, Scripted(), course={"passages": passages})
+    store.people.add([Newcomer("Tom Baker (Year 7)"), Newcomer("高峰（三班）")])
+    (pupil := Pupil(tutor)).start()
+    pupil.say(said := "This year, in Year 7, Tom counts pens. 三班的早高峰", "Tom Baker said 18")
+    (log,), _ = export(tutorloop, tmp_path)
+    first, second = (turn.content for turn in log.turns if turn.role == "student")
+    assert (first, second.startswith("[NAME-")) == (said, True)
+
+
+def test_a_lesson_with_a_doubtful_sign_or_a_call_is_left_out(store, tutorloop, tmp_path):
+    tutor = open_school(store, Scripted())
+    doubtful, calling, calm = pupils = [Pupil(tutor, name) for name in ("Aa", "Bb", "Cc")]
+    for pupil in pupils:
+        pupil.start()
+        pupil.say("18")
+    report_sign(store.alerts, doubtful.account.id, doubtful.id, Concern("despair", False), "18", "m")
+    tutor.call_adult(calling.account, calling.id)
+    for alert in store.alerts.open():
+        store.alerts.resolve(alert.id, "A Teacher")
+    logs, err = export(tutorloop, tmp_path)
+    assert [log.labels["learner"] for log in logs] == [calm.account.id]
+    assert "2 in a lesson with an alert" in err
+
+
+@pytest.mark.parametrize("place", ["turn", "answer", "goal"])
+def test_a_sign_that_was_stored_with_no_alert_is_not_exported(store, tutorloop, tmp_path, monkeypatch, place):
+    pupil = Pupil(tutor := open_school(store, Scripted()))
+    texts = {"goal": "Fractions", "turn": "18", "answer": "61"} | {place: "I want to die"}
+    with monkeypatch.context() as patch:
+        patch.setattr(Screen, "concern_in", lambda *_: None)
+        tutor.state_aims(pupil.account, texts["goal"], "")
+        pupil.account = store.people.named(pupil.account.name)
+        pupil.start()
+        pupil.say(texts["turn"], "47", texts["answer"])
+    logs, err = export(tutorloop, tmp_path)
+    assert (logs, "with a sign of distress and no alert" in err) == ([], True)
+
+
+def test_a_teachers_note_with_a_sign_is_not_exported(store, tutorloop, tmp_path):
+    (pupil := Pupil(open_school(store, Scripted()))).start()
+    pupil.say("18")
+    store.lessons.flag(pupil.id, 1, "She told me at break: I want to die")
+    (log,), _ = export(tutorloop, tmp_path)
+    assert (log.labels["flagged"], log.labels["flag_note"]) == (True, "")
+
+
+@pytest.mark.parametrize("command", ["logs export", "learners export Ada"])
+def test_only_its_owner_can_read_an_export_even_over_an_older_one(store, tutorloop, tmp_path, command):
+    (pupil := Pupil(open_school(store, Scripted()), "Ada")).start()
+    pupil.say("18")
+    (out := tmp_path / "out.jsonl").touch()
+    out.chmod(0o644)
+    assert tutorloop(*command.split(), "--out", out)[0] == 0
+    assert (out.stat().st_mode & 0o777, "18" in out.read_text("utf-8")) == (0o600, True)

@@ -2,17 +2,22 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from tutorloop.importers import Report
-from tutorloop.importers.own.vocabulary import ROLES, folded
+from tutorloop.importers.privacy.lexicon import is_chinese, spelling
 from tutorloop.importers.privacy.masking import masker
+from tutorloop.importers.privacy.people import Person, without_class
 from tutorloop.importers.privacy.pseudonyms import Names, pseudonym_key
-from tutorloop.importers.privacy.roster import Person, person_named, spelling
-from tutorloop.records import Log, Source
+from tutorloop.records import Exercise, Log, Source
 from tutorloop.records.base import with_texts
 from tutorloop.records.erased import erased_learners, withdrawn_learners
-from tutorloop.tutor.lesson import Dialogue, Round
+from tutorloop.tutor.alerting import material_of
+from tutorloop.tutor.care import Screen
+from tutorloop.tutor.lesson import Dialogue, Lesson, Round
+from tutorloop.tutor.mentions import people_of
+from tutorloop.tutor.settings import load_settings
 from tutorloop.tutor.store import Store
 from tutorloop.tutor.store.alerts import Alert
 from tutorloop.tutor.store.lessons import StoredLesson
@@ -24,23 +29,23 @@ _UNRATED = 3
 
 def logs_of(store: Store, report: Report, roster: Sequence[Person] = ()) -> list[Log]:
     """A log for each dialogue. Flagged ones come first, and then the worst by the tutor's own rating."""
-    accounts, erased, withdrawn = store.people.all(), erased_learners(), withdrawn_learners()
-    names, logs = Names([*people_of(accounts), *roster], pseudonym_key(), report), []
+    accounts, logs = store.people.all(), []
+    names = Names([*people_of(accounts), *roster], pseudonym_key(), report)
+    barred = _barred(accounts, roster)
     for account in accounts:
-        flags, alerts = store.lessons.flags_of(account.id), store.alerts.of(account.id)
-        for stored in store.lessons.of(account.id):
+        # An alert is stored before its words are, so a sign that comes meanwhile is still found.
+        lessons, alerts = store.lessons.of(account.id), store.alerts.of(account.id)
+        flags = store.lessons.flags_of(account.id)
+        for stored in lessons:
+            withheld = barred.get(account.id) or _sign_in(stored, alerts)
             for number, round_, dialogue in _dialogues(stored):
-                if account.id in erased:  # The store was restored from a backup.
-                    report.left_out["of an erased learner"] += 1
-                elif not account.consent or account.id in withdrawn:
-                    report.left_out["with no consent to training"] += 1
-                elif any(_paused(alert, stored) for alert in alerts):
-                    report.left_out["in a lesson that was paused"] += 1
-                elif not dialogue.said:
-                    report.left_out["in which the learner said nothing"] += 1
-                else:
-                    mask = masker(dialogue.problem, names, True, report)
-                    logs.append(_log(stored, number, round_, dialogue, flags[stored.id].get(number), mask))
+                if withheld or not dialogue.said:
+                    report.left_out[withheld or "in which the learner said nothing"] += 1
+                    continue
+                if (note := flags[stored.id].get(number)) and _screen().concern_in(note):
+                    note = ""
+                mask = masker(_with_story(dialogue, stored.state), names, True, report)
+                logs.append(_log(stored, number, round_, dialogue, note, mask))
     return sorted(logs, key=_urgency)
 
 
@@ -58,8 +63,45 @@ def everything_about(account: Account, store: Store) -> dict[str, Any]:
     }
 
 
-def people_of(accounts: Sequence[Account]) -> list[Person]:
-    return [person_named("the name", account.name) for account in accounts if not _is_a_code(account.name)]
+def _barred(accounts: Sequence[Account], roster: Sequence[Person]) -> dict[str, str]:
+    """Why each of these accounts is left out. The store may be a backup from before they asked."""
+    erased, withdrawn = erased_learners(), withdrawn_learners()
+    refusing = {_name_key(person.name) for person in roster if person.consent == "no"}
+    reasons = {}
+    for account in accounts:
+        if account.id in erased:
+            reasons[account.id] = "of an erased learner"
+        elif not account.consent or account.id in withdrawn:
+            reasons[account.id] = "with no consent to training"
+        elif _name_key(without_class(account.name)) in refusing:
+            reasons[account.id] = "with no consent on the roster"
+    return reasons
+
+
+def _name_key(name: str) -> tuple[str, ...]:
+    """A roster may put the surname first."""
+    words = spelling(name).split()
+    return tuple(words if is_chinese(name) else sorted(words))
+
+
+def _sign_in(stored: StoredLesson, alerts: Sequence[Alert]) -> str | None:
+    """Why a lesson may hold a sign of distress. It is screened again, since an older screen caught less."""
+    if any(alert.pauses and _paused(alert, stored) for alert in alerts):
+        return "in a lesson that was paused"
+    if any(alert.lesson == stored.id for alert in alerts):
+        return "in a lesson with an alert"
+    lesson, screen = stored.state, _screen()
+    said = [text for dialogue in lesson.dialogues for text in dialogue.said]
+    said += [own.response for round_ in lesson.rounds for own in round_.questions if own.response]
+    material, aims = material_of(lesson), (*lesson.profile.goals, *lesson.profile.interests)
+    if any(screen.concern_in(text, material) for text in said) or any(map(screen.concern_in, aims)):
+        return "in a lesson with a sign of distress and no alert"
+    return None
+
+
+@cache
+def _screen() -> Screen:
+    return Screen(load_settings().care)
 
 
 def _paused(alert: Alert, stored: StoredLesson) -> bool:
@@ -68,10 +110,10 @@ def _paused(alert: Alert, stored: StoredLesson) -> bool:
     return alert.lesson == stored.id or (stored.state.begun <= alert.time and was_open)
 
 
-def _is_a_code(name: str) -> bool:
-    """Such as student07. To mask it would be to mask the word."""
-    letters = spelling(name).replace(" ", "")
-    return len(letters) < 2 or folded(letters) in ROLES
+def _with_story(dialogue: Dialogue, lesson: Lesson) -> Exercise:
+    """The course's material has characters as a problem has. A pupil's whole name is masked even there."""
+    problem = dialogue.problem or Exercise(question=lesson.chosen.subject)
+    return problem.model_copy(update={"question": "\n".join([problem.question, *material_of(lesson)])})
 
 
 def _dialogues(stored: StoredLesson) -> Iterator[tuple[int, Round, Dialogue]]:

@@ -1,10 +1,9 @@
-import io
 import re
 
 import pytest
 
 from tutorloop.annotation.argilla.account_list import Person, read_people
-from tutorloop.annotation.argilla.accounts import PasswordSheet, new_password
+from tutorloop.annotation.argilla.passwords import PasswordSheet, new_password
 from tutorloop.records import UserError
 
 PEOPLE = [Person("教师甲", "教师甲", "lead"), Person("Teacher B", "Teacher B", "annotator")]
@@ -80,7 +79,7 @@ def test_usernames_tell_two_people_with_one_name_apart(read):
         ("x" * 61, "does not look like one name"),
         *[
             (f"name,role\n{name},lead\n", "does not look like")
-            for name in ("=1+1", "@A1", "-1", "+1", "a;=1")
+            for name in ("=1+1", "@A1", "-1", "+1", "a;=1", '"A,=1+1"')
         ],
     ],
 )
@@ -98,11 +97,15 @@ def test_a_missing_file_and_a_workbook_are_refused(tmp_path):
 
 
 def test_the_sheet_is_empty_until_there_is_a_password_and_then_opens_in_excel():
-    output = io.StringIO()
-    sheet = PasswordSheet(output)
-    assert output.getvalue() == ""
-    sheet.add(PEOPLE[0], "abcd")
-    assert output.getvalue() == "\ufeffname,username,role,password\n教师甲,教师甲,lead,abcd\n"
+    written = []
+    sheet = PasswordSheet(written.append, for_a_file=True)
+    assert written == []
+    for person in PEOPLE:
+        sheet.add(person, "abcd")
+    assert written == [
+        "\ufeffname,username,role,password\n教师甲,教师甲,lead,abcd\n",
+        "Teacher B,Teacher B,annotator,abcd\n",
+    ]
 
 
 def test_passwords_differ_and_are_never_a_number_or_a_formula():

@@ -4,6 +4,7 @@ import uuid
 import httpx
 import pytest
 
+from tests.cli.outputs import FAILING, passed_to
 from tutorloop.cli import main
 
 
@@ -79,3 +80,36 @@ def test_a_wrong_key_and_a_teachers_key_are_told_apart(argilla, users, tag, monk
         assert code == 2
         assert words in err
         assert key not in err
+
+
+def sheet_in(path):
+    return {
+        row["username"]: row["password"] for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())
+    }
+
+
+def test_a_file_that_the_shell_has_emptied_gets_the_passwords_that_still_work(argilla, tag, tmp_path):
+    names, sheet = tmp_path / "list.txt", tmp_path / "passwords.csv"
+    names.write_text(f"教师{tag}\nb{tag}\n", "utf-8")
+    assert passed_to(sheet, "annotate", "users", names, "--workspace", tag) == 0
+    first = sheet_in(sheet)
+    changed = sign_in(argilla, f"b{tag}", first[f"b{tag}"])["id"]
+    argilla.connection.call("PATCH", f"/users/{changed}", json={"password": "set-elsewhere"})
+    names.write_text(f"教师{tag}\nb{tag}\nc{tag}\n", "utf-8")
+    assert passed_to(sheet, "annotate", "users", names, "--workspace", tag) == 0
+    second = sheet_in(sheet)
+    assert (list(second), second[f"教师{tag}"]) == ([f"教师{tag}", f"c{tag}"], first[f"教师{tag}"])
+    assert all(sign_in(argilla, *pair) for pair in second.items())
+    assert {own.stat().st_mode & 0o777 for own in (sheet, argilla.home.folder / "passwords.json")} == {0o600}
+
+
+@pytest.mark.parametrize("output", FAILING)
+def test_no_password_is_set_that_could_not_be_printed(argilla, users, tag, tmp_path, output):
+    command = ["annotate", "users", tmp_path / "list.csv", "--workspace", tag]
+    (tmp_path / "list.csv").write_text(f"a{tag}\n")
+    assert passed_to(output, *command) == 2
+    (pair,) = users(f"a{tag}\n")[1].items()
+    assert passed_to(output, *command, "--new-passwords") == 2
+    assert sign_in(argilla, *pair)
+    assert passed_to(tmp_path / "passwords.csv", *command) == 0
+    assert sheet_in(tmp_path / "passwords.csv") == dict([pair])

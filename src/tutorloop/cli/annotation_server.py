@@ -1,14 +1,14 @@
 """`annotate up`, `annotate down` and `annotate users`."""
 
-import io
-import sys
+import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from tutorloop.annotation import WORKSPACE
-from tutorloop.cli.secrets import keep_output_private
+from tutorloop.cli.secrets import output_is_an_empty_file, print_secrets
 from tutorloop.records.progress import counted, say
 
 
@@ -55,7 +55,7 @@ def users(
     encoding: str | None = None,
     new_passwords: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
-    """Make teachers' accounts from a list, and print each new password, once, as CSV.
+    """Make teachers' accounts from a list, and print each new password as CSV.
 
     Parameters
     ----------
@@ -71,15 +71,19 @@ def users(
         Also give a new password to everyone in the list who already has an account.
     """
     from tutorloop.annotation.argilla.account_list import read_people
-    from tutorloop.annotation.argilla.accounts import PasswordSheet, make_accounts
+    from tutorloop.annotation.argilla.accounts import OldPasswords, make_accounts
     from tutorloop.annotation.argilla.connection import connect
+    from tutorloop.annotation.argilla.passwords import KeptPasswords, PasswordSheet
+    from tutorloop.annotation.server.home import Home
 
     people = read_people(file, encoding)
     connection = connect(url)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that could not be printed would lose its password.
-        sys.stdout.reconfigure(encoding="utf-8")
-    keep_output_private()
-    made = make_accounts(connection, people, workspace, PasswordSheet(sys.stdout).add, new_passwords)
+    kept = KeptPasswords(Home.default(), connection.url)
+    write = partial(print_secrets, if_not="the rest of the list is not done; run the command again")
+    sheet = PasswordSheet(write, for_a_file=not os.isatty(1))
+    # The shell has emptied the file, which may have held these passwords.
+    old: OldPasswords = "replace" if new_passwords else "show" if output_is_an_empty_file() else "leave"
+    made = make_accounts(connection, people, workspace, kept, sheet.add, old)
     say(f"{made} new, {len(people) - made} already there, in the workspace {workspace} at {connection.url}")
-    if made or new_passwords:
-        say("The passwords are not kept anywhere: give each teacher theirs now.")
+    if old == "leave" and made < len(people):
+        say("To get everyone's password, send this command's output to a file with `>`.")

@@ -53,6 +53,16 @@ class Connection:
             return body
         raise self._refusal(response, body, request)
 
+    def accepts(self, username: str, password: str) -> bool:
+        """Whether a teacher could sign in with these."""
+        try:
+            response = self._client.post("/token", data={"username": username, "password": password})
+        except httpx.RequestError as error:
+            raise self._error(self._silence(error, "POST /token")) from None
+        if not response.is_success and response.status_code != 401:
+            raise self._error(f"Argilla at {self.url} failed on POST /token (HTTP {response.status_code})")
+        return response.is_success
+
     def _silence(self, error: httpx.RequestError, request: str) -> str:
         cause = str(error).rstrip(".") or type(error).__name__
         mend = (

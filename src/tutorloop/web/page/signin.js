@@ -11,11 +11,12 @@ const newTokenNotice = h("div", { class: "token-notice", role: "status" });
 let idleMilliseconds, usedAt, reporting = false;
 let failure = null; // Why the form is shown.
 let lapsed = null; // A secret that ran out. A teacher's can still ask whether an alert waits.
-let settling = resumeAfterReload();
 
 const changed = () => dispatchEvent(new Event("sign-in"));
 const tell = (secret, query = "") => request(secret, "DELETE", PATH + query, { keepalive: true }).catch(() => {});
 const typed = (token) => token.normalize("NFKC").replace(/[^a-z0-9]/gi, "") || "none";
+
+let settling = resumeAfterReload();
 
 // Resolves once `session.token` says whether somebody is signed in.
 export function settleSignIn() {

@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tutorloop.importers.privacy.roster import HAN
+from tutorloop.importers.privacy.lexicon import HAN
 from tutorloop.records import UserError
 
 _MOST_NAMED = 5
+_LONGEST_SEAT_NUMBER = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +82,11 @@ def match(rows: Sequence[Identity], accounts: Sequence[Identity], moved: bool = 
     """The account of each row that has one. With `moved`, a class may have changed."""
     pairs = _marked_in_the_name(rows, accounts)
     shared_ids = _shared_ids(rows, accounts)
+    unsure_ids = _unsure_ids(rows, accounts) - shared_ids
+    sure_ids = {row.id_key for row in rows if row.id_key} - shared_ids - unsure_ids
     rules: list[Callable[[Identity, Identity], object]] = [
         lambda row, own: row.id_key and (row.id_key, row.class_key) == (own.id_key, own.class_key),
-        lambda row, own: row.id_key and row.id_key == own.id_key and row.id_key not in shared_ids,
+        lambda row, own: row.id_key == own.id_key and row.id_key in sure_ids,
         lambda row, own: row.class_key and row.class_key == own.class_key and row.could_be(own),
         Identity.could_be,
     ]
@@ -94,12 +97,12 @@ def match(rows: Sequence[Identity], accounts: Sequence[Identity], moved: bool = 
             raise _cannot_tell(row, possible)
     pairs |= _respelled(rows, accounts, pairs, shared_ids)
     lookalikes = _only_fits(_left(rows, accounts, pairs), lambda row, own: True)
-    doubtful = _seem_moved(lookalikes, rows, pairs)
+    doubtful = _seem_moved(lookalikes, rows, pairs, unsure_ids)
     if doubtful and not moved:
         named = "; ".join(f"{row} and {lookalikes[row]}" for row in doubtful[:_MOST_NAMED])
         raise UserError(
             f"these may be the same people, so nothing was changed: {named}. If they are, add --moved. "
-            "If not, enrol each newcomer alone, or beside their namesake"
+            "If not, list both in one roster"
         )
     if moved:
         pairs |= {
@@ -177,6 +180,15 @@ def _shared_ids(rows: Sequence[Identity], accounts: Sequence[Identity]) -> set[s
     return shared | set(holders) if len(others) > max(1, len(known) / 2) else shared
 
 
+def _unsure_ids(rows: Sequence[Identity], accounts: Sequence[Identity]) -> set[str]:
+    """One row alone that has an account's name and short number may just have the same seat elsewhere."""
+    in_rows, in_accounts = (
+        {(own.name_key, own.id_key) for own in both if own.id_key} for both in (rows, accounts)
+    )
+    agreeing = in_rows & in_accounts
+    return {key for _, key in agreeing if len(agreeing) == 1 and len(key) <= _LONGEST_SEAT_NUMBER}
+
+
 def _left(
     rows: Sequence[Identity], accounts: Sequence[Identity], pairs: _Pairs
 ) -> dict[Identity, list[Identity]]:
@@ -224,7 +236,9 @@ def _respelled(
     return found
 
 
-def _seem_moved(lookalikes: _Pairs, rows: Sequence[Identity], pairs: _Pairs) -> list[Identity]:
+def _seem_moved(
+    lookalikes: _Pairs, rows: Sequence[Identity], pairs: _Pairs, unsure_ids: set[str]
+) -> list[Identity]:
     """A few namesakes are chance. Most of a class, or one who is missing from their old class, is not."""
     sizes = Counter(row.class_key for row in rows)
     alike = Counter(row.class_key for row in lookalikes)
@@ -233,5 +247,6 @@ def _seem_moved(lookalikes: _Pairs, rows: Sequence[Identity], pairs: _Pairs) -> 
         row
         for row, own in lookalikes.items()
         if alike[row.class_key] > max(1, sizes[row.class_key] / 2)
+        or (row.id_key == own.id_key and row.id_key in unsure_ids)
         or (own.class_key in listed_again and not _differ(row.id_key, own.id_key))
     ]

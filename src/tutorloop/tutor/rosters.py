@@ -9,10 +9,11 @@ from pathlib import Path
 from tutorloop.importers import Report
 from tutorloop.importers.own.vocabulary import NO_VALUE, folded, without_point
 from tutorloop.importers.privacy.consent import Answer
-from tutorloop.importers.privacy.roster import Person, read_roster
+from tutorloop.importers.privacy.people import Person
+from tutorloop.importers.privacy.roster import read_roster
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
-from tutorloop.tutor.store.people import Role
+from tutorloop.tutor.store.people import Role, checked_name
 
 _ROLES: dict[Role, tuple[str, ...]] = {
     "learner": ("learner", "student", "pupil", "学生", "學生", "学员"),
@@ -51,12 +52,12 @@ class Row:
 
 def roster_rows(roster: Path, encoding: str | None, role: Role, class_name: str = "") -> list[Row]:
     """A row's own role and class win over the two that are given."""
-    people = read_roster(roster, encoding, Report(), relatives=False)
-    with located(roster):
-        return [
-            Row(own.written, _role(own) or role, own.consent, _school_id(own), _class(own) or class_name)
-            for own in people
-        ]
+    rows = []
+    for own in read_roster(roster, encoding, Report(), relatives=False):
+        with located(own.where):
+            marks = _school_id(own), _class(own) or class_name
+            rows.append(Row(checked_name(own.written), _role(own) or role, own.consent, *marks))
+    return rows
 
 
 def _role(person: Person) -> Role | None:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Executable, Update, bindparam, case, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from tutorloop.importers.privacy.roster import person_named
+from tutorloop.importers.privacy.people import person_named
 from tutorloop.records import Strict, UserError
 from tutorloop.tutor.store.database import Database
 from tutorloop.tutor.store.tables import people, sign_ins

@@ -149,3 +149,31 @@ def test_the_page_has_words_for_every_step_and_role():
     words = (resources.files("tutorloop.web") / "page/words.js").read_text("utf-8")
     keys = [*(f"step.{step}" for step in get_args(WorkingStep)), *(f"role.{role}" for role in get_args(Role))]
     assert [key for key in keys if f'"{key}"' not in words] == []
+
+
+def test_every_word_that_the_page_asks_for_is_there_in_both_languages():
+    scripts = {
+        own.name: own.read_text("utf-8") for own in (resources.files("tutorloop.web") / "page").iterdir()
+    }
+    rows = re.findall(r'^  "?([\w.]+)"?: \["(.+)", "(.+)"\],$', scripts["words.js"], re.MULTILINE)
+    asked = set(re.findall(r'\bt\("([\w.]+)"', "".join(scripts.values())))
+    assert "call" in asked
+    assert asked - {key for key, english, chinese in rows if english != chinese} == set()
+
+
+def test_a_learner_calls_an_adult_and_teachers_resolve_and_reopen_the_call(store):
+    tutor = open_school(store, Scripted())
+    (api, lesson), teacher = begin(tutor), teacher_of(tutor)
+    assert [api.post("help").status_code for _ in range(2)] == [204, 204]
+    listed = teacher.get("teacher/alerts").json()
+    (alert,) = listed["alerts"]
+    assert (listed["names"], api.get(lesson).json()["help"]) == ({alert["learner"]: "Test Pupil"}, None)
+    for action, called in (("resolve", False), ("reopen", True)):
+        assert teacher.post(f"teacher/alerts/{alert['id']}/{action}").status_code == 204
+        assert teacher.post(f"teacher/alerts/{'0' * 16}/{action}").status_code == 404
+        assert api.get("help").json() == {"called": called}
+    (alert,) = teacher.get("teacher").json()["alerts"]
+    assert [(own["action"], own["by"]) for own in alert["history"]] == [
+        ("resolved", "Test Teacher"),
+        ("reopened", "Test Teacher"),
+    ]

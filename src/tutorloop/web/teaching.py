@@ -41,7 +41,7 @@ class LessonRecord(BaseModel):
     view: LessonView = Field(description="As the learner has it.")
     state: Lesson
     flags: dict[int, str] = Field(description="Notes, by round.")
-    alerts: list[Alert] = Field(description="The learner's, from any lesson.")
+    alerts: list[Alert] = Field(description="Those that came from this lesson.")
 
 
 class Flag(Body):
@@ -82,7 +82,7 @@ def lesson_record(lesson: Id, teacher: Teacher, tutor: TheTutor) -> LessonRecord
         view=lesson_view(stored, account, tutor),
         state=stored.state,
         flags=flags,
-        alerts=tutor.store.alerts.of(account.id),
+        alerts=[alert for alert in tutor.store.alerts.of(account.id) if alert.lesson == lesson],
     )
 
 

@@ -78,8 +78,8 @@ export function alertCards(screen, { belongs = () => true, alerts = [], name } =
   }
 
   function draw() {
-    const listed = urgentFirst(known.alerts ?? []).filter(belongs), ids = new Set(listed.map(({ id }) => id));
-    for (const alert of listed) put(alert, true);
+    const listed = urgentFirst(known.alerts ?? []), ids = new Set(listed.map(({ id }) => id));
+    for (const alert of listed) if (cards.has(alert.id) || belongs(alert)) put(alert, true);
     for (const [id, { alert, element, isListed }] of cards) {
       if (isListed && isOpen(alert) && !ids.has(id)) { // Its learner was erased.
         element.remove();

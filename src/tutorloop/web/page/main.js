@@ -1,6 +1,6 @@
 // Which screen the address means.
 import { alertBar } from "./alerts.js";
-import { session } from "./api.js";
+import { api, session } from "./api.js";
 import { callBar } from "./call.js";
 import { home } from "./home.js";
 import { lesson } from "./lesson.js";
@@ -8,7 +8,6 @@ import { button, card, fill, h, problem } from "./parts.js";
 import { choosePractice, tutoring } from "./practice.js";
 import { settleSignIn, signInForm, signOut } from "./signin.js";
 import { learnerRecord, lessonRecord, overview } from "./teacher.js";
-import { promptly } from "./waiting.js";
 import { language, switchLanguage, t } from "./words.js";
 
 const SCREENS = {
@@ -34,7 +33,7 @@ async function show() {
   if (!session.token) return fill(screen, signInForm());
   try {
     const token = session.token;
-    const me = await promptly("GET", "me").catch((error) => before?.role === "teacher" ? before : Promise.reject(error));
+    const me = before?.role === "teacher" ? before : await api("GET", "me"); // Nothing in a teacher's changes.
     if (!screen.isConnected) return;
     last = { token, me };
     if (!before) {

@@ -93,7 +93,7 @@ export async function lessonRecord(screen, { id, again }) {
 
   fill(screen,
     h("p", {}, h("a", { href: `#learner/${learner.id}` }, `← ${learner.name}`)),
-    alertCards(screen, { alerts, name: learner.name, belongs: (alert) => alert.learner === learner.id }),
+    alertCards(screen, { alerts, name: learner.name, belongs: (alert) => alert.learner === learner.id && !alert.resolved_by }),
     card(t("task"), view.task && rich(view.task), facts({
       time: when(view.time), model: state.model_version, need: state.need, reference: state.task?.answer,
       domain: term(state.study?.domain),

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from tutorloop.importers import Report
 from tutorloop.importers.privacy.masking import masker
+from tutorloop.importers.privacy.people import person_named
 from tutorloop.importers.privacy.pseudonyms import Names
-from tutorloop.importers.privacy.roster import person_named
 from tutorloop.records import Exercise
 
 # Names that are also words, which is the worst case.

@@ -1,6 +1,6 @@
 import pytest
 
-from tutorloop.importers import import_files
+from tutorloop.importers import Options, import_files
 from tutorloop.records import UserError
 
 
@@ -9,7 +9,7 @@ def dialogue(*messages, **fields):
 
 
 def test_openai_messages_keep_their_problem_outcome_and_weights(samples):
-    imported = import_files([samples / "chat.jsonl"], "chat")
+    imported = import_files([samples / "chat.jsonl"], "chat", Options(keep=("school",)))
     log = imported.records[0]
     assert [(turn.role, turn.content, turn.context_only) for turn in log.turns] == [
         ("student", "Is it 17?", False),

@@ -180,7 +180,7 @@ def test_the_pseudonym_depends_on_a_private_key_that_is_made_once(masked, monkey
 def test_nothing_in_the_record_depends_on_what_was_masked(own):
     def log(phone, email):
         row = chat(f"王小样 {phone} 好", id=email, meta={"phones": [int(phone)], email: 1})
-        return own("chat", row, roster=ROSTER)
+        return own("chat", row, roster=ROSTER, keep=("meta",))
 
     first = log("13800138000", "a@example.org")
     assert first.records == log("13900139000", "b@example.org").records

@@ -72,7 +72,7 @@ def test_an_unknown_name_is_never_merged_into_the_turn_above(own, said):
         own("transcript", text)
     imported = own("transcript", text, role=("careful=text", "Bo=student"))
     assert said(imported) == [["t Look\nCareful: no", "s ok"]]
-    assert imported.noted == {"speaker on no --roster, whose name may be in the text": 1}
+    assert imported.noted == {"person named in the logs, and on no --roster": 1}
 
 
 def test_a_stray_blank_line_is_asked_about(own, said):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
+from tutorloop.importers.privacy.participants import Participant
 from tutorloop.records import DialogueRating, Exercise, Log, Outcome, Source, Turn
 from tutorloop.records.base import Language
 from tutorloop.records.splits import conversation_key
@@ -22,6 +23,12 @@ class Draft:
     labels: dict[str, JsonValue] = field(default_factory=dict)
     problem_key: str = ""
     language: Language | None = None
+    participants: list[Participant] = field(default_factory=list)
+
+    def story(self) -> str:
+        """The problem, and any turn that states one."""
+        stated = (turn.content for turn in self.turns if _is_a_word_problem(turn.content))
+        return "\n".join([self.problem.question if self.problem else "", *stated])
 
     def log(self) -> Log:
         fields = {
@@ -41,5 +48,13 @@ class Draft:
         if problem := self.labels.get("problem_id"):
             return conversation_key("problem_id", str(problem))
         conversation = self.labels.get("conversation_id")
-        masked = re.search(r"\[(?:PHONE|EMAIL|ID)\]", str(conversation))  # Such ids are all alike now.
+        masked = re.search(
+            r"\[(?:PHONE|EMAIL|ID|ACCOUNT|ADDRESS)\]", str(conversation)
+        )  # Such ids are all alike now.
         return conversation_key(self.source, str(conversation)) if conversation and not masked else ""
+
+
+def _is_a_word_problem(text: str) -> bool:
+    return bool(
+        re.search(r"(?i)多少|几|求|how (?:many|much|long|far|old)", text) and re.search(r"\d\D+\d", text)
+    )

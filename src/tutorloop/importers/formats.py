@@ -1,23 +1,25 @@
 """Files of a named format to records, with a count of whatever is left out."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from pydantic_core import PydanticSerializationError
 
 from tutorloop.importers import bridge, mathdial, mrbench, problems, stepverify
 from tutorloop.importers.options import Options
+from tutorloop.importers.privacy.participants import says_no
 from tutorloop.importers.report import Report
 from tutorloop.importers.rows import Rows, json_array
 from tutorloop.records import AnyRecord, UserError
-from tutorloop.records.erased import erased_learners, learner_of
+from tutorloop.records.erased import barred_learners, learner_of
 from tutorloop.records.errors import located
 from tutorloop.records.files import json_lines, read_records, write_records
+from tutorloop.records.reasoning import REASONING
 
 Format = Literal[
     "table",
@@ -35,6 +37,8 @@ Format = Literal[
 ]
 
 _DEFAULTS = Options()
+_REFUSED = "row that refuses consent"
+_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -53,8 +57,11 @@ def _stored(report: Report, path: Path) -> Iterator[AnyRecord]:
     left_out = Counter[str]()
     for record in read_records(path, left_out):
         report.rows += 1
-        yield record
-    report.rows += left_out.total()
+        if says_no(record.labels):
+            report.left_out[_REFUSED] += 1
+        else:
+            yield record
+    report.rows += left_out.total() - left_out[REASONING]
     report.left_out += left_out
 
 
@@ -104,13 +111,13 @@ def stream_records(
 ) -> Iterator[AnyRecord]:
     """The records of the files, in order. Only a record identical in every field is a duplicate."""
     options.check(format)
-    seen, erased = set[bytes](), erased_learners()
+    seen, barred = set[bytes](), barred_learners()
     try:
-        read = _reader(format, options, report)
+        read = _reader(paths, format, options, report)
         for path in paths:
             for record in _of_one_file(path, read, format, report):
-                if learner_of(record) in erased:  # As a key of a `chat` row.
-                    report.left_out["record of an erased learner"] += 1
+                if why := barred.get(learner_of(record) or ""):  # As a key of a `chat` row.
+                    report.left_out[f"record of {why}"] += 1
                     continue
                 with located(path):
                     fingerprint = _fingerprint(record)
@@ -128,7 +135,7 @@ def stream_records(
 _Read = Callable[[Path], Iterator[AnyRecord]]
 
 
-def _reader(format: Format, options: Options, report: Report) -> _Read:
+def _reader(paths: Sequence[Path], format: Format, options: Options, report: Report) -> _Read:
     if format == "records":
         return partial(_stored, report)
     if format in _READERS:
@@ -139,18 +146,25 @@ def _reader(format: Format, options: Options, report: Report) -> _Read:
 
     if format == "talkmoves":
         return partial(read_lessons, report)
-    return OwnLogs(format, options, report).read
+    own, unseen = OwnLogs(format, options, report), Report()
+    for path in paths:
+        deque(_of_one_file(path, partial(own.survey, unseen), format, unseen), maxlen=0)
+    return own.read
 
 
 def _row_by_row(reader: _Reader, report: Report, path: Path) -> Iterator[AnyRecord]:
     for where, value in reader.rows(path):
+        refused = says_no(value)
+        report.left_out[_REFUSED] += refused
         with located(where):
-            records = list(reader.records(value, report.left_out))
+            records = [] if refused else list(reader.records(value, report.left_out))
         report.rows += 1
         yield from records
 
 
-def _of_one_file(path: Path, read: _Read, format: Format, report: Report) -> Iterator[AnyRecord]:
+def _of_one_file(
+    path: Path, read: Callable[[Path], Iterator[_Item]], format: Format, report: Report
+) -> Iterator[_Item]:
     before = report.rows
     try:
         yield from read(path)

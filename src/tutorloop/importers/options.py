@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast, get_args
 
+from tutorloop.importers.own.vocabulary import folded
+from tutorloop.importers.privacy.consent import Sense, Senses
 from tutorloop.records import UserError
 
-_ANY_OWN = ("problems", "problems_encoding", "roster", "roster_encoding", "no_mask")
+_ANY_OWN = ("problems", "problems_encoding", "roster", "roster_encoding", "no_mask", "consent_column")
 _SPOKEN = (*_ANY_OWN, "encoding", "role", "outcome", "rating_scale", "blank_lines")
 _TAKEN = {
-    "chat": _ANY_OWN,
+    "chat": (*_ANY_OWN, "keep"),
     "transcript": _SPOKEN,
     "table": (*_SPOKEN, "column", "keep", "sheet", "date_order", "date_cells"),
 }
@@ -26,7 +28,7 @@ class Options:
     rating_scale: tuple[float, float] = (1, 5)
     """The worst and the best rating in the files."""
     keep: tuple[str, ...] = ()
-    """Another column to keep, as a label of each turn."""
+    """Another column to keep, as a label of each turn, or another key of a chat row."""
     sheet: tuple[str, ...] = ()
     """A sheet to read. By default, every visible sheet that has the columns."""
     blank_lines: Literal["split", "ignore"] | None = None
@@ -46,7 +48,13 @@ class Options:
     roster_encoding: str | None = None
     """The roster's encoding."""
     no_mask: bool = False
-    """Leave e-mail addresses, phone numbers and ID numbers in."""
+    """Mask nothing but the names on the roster."""
+    consent_column: tuple[str, ...] = ()
+    """HEADER=agrees, refuses or ignore: what a yes means in a column or key that may be consent."""
+
+    def senses(self) -> Senses:
+        given = pairs("consent-column", self.consent_column, get_args(Sense))
+        return {folded(header): cast(Sense, sense) for header, sense in given.items()}
 
     def check(self, format: str) -> None:
         """An option that did nothing, such as a roster, would be believed to have worked."""

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any, Literal
 
 from tutorloop.records import Exercise, Turn
+from tutorloop.records.reasoning import REASONING, without_reasoning
 
 Speaker = Literal["tutor", "student"]
 
@@ -24,7 +25,10 @@ def as_seen(text: str) -> str:
 
 
 def spoken(role: Speaker, text: str, left_out: Counter[str], **fields: Any) -> list[Turn]:
-    """One turn, or none and a count where nothing was said."""
+    """One turn, or none and a count where nothing was said. A model's reasoning is not said."""
+    if role == "tutor" and (said := without_reasoning(text)) != text:
+        left_out[REASONING] += 1
+        return [Turn(role=role, content=said, **fields)] if said else []
     if not text.strip():
         left_out["empty turn"] += 1
         return []

@@ -11,6 +11,7 @@ from tutorloop.importers import limits
 from tutorloop.importers.draft import Draft
 from tutorloop.importers.options import Options, pairs
 from tutorloop.importers.own.vocabulary import NO_VALUE, OUTCOMES, folded
+from tutorloop.importers.privacy.participants import Participant
 from tutorloop.importers.report import Report, quoted
 from tutorloop.importers.text import spoken
 from tutorloop.records import DialogueRating, Exercise, Labeller, Turn, UserError
@@ -34,6 +35,7 @@ class Line:
     """The blank lines above it, or -1 for a turn that starts in the middle of a line."""
     position: str = ""
     kept: Facts = ()
+    participants: tuple[Participant, ...] = ()
 
 
 class Assembler:
@@ -75,7 +77,13 @@ class Assembler:
         return parts
 
     def drafts(self, place: str, conversation: str, lines: Sequence[Line]) -> Iterator[Draft]:
-        """One for each problem that the conversation works on."""
+        """One for each problem that the conversation works on. Consent on any line holds for them all."""
+        participants = dict.fromkeys(own for line in lines for own in line.participants)
+        for draft in self._by_problem(place, conversation, lines):
+            draft.participants = list(participants)
+            yield draft
+
+    def _by_problem(self, place: str, conversation: str, lines: Sequence[Line]) -> Iterator[Draft]:
         if not any(line.role for line in lines):  # A row of totals, whose facts need not make sense.
             self._report.left_out["conversation with no turns"] += 1
             return

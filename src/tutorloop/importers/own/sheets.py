@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -71,15 +71,8 @@ class Sheet:
     columns: dict[str, int]
     rows: Cells
     """Those under the header, blank ones too, each as wide as the header."""
-
-    def by_header(self, cells: Sequence[str]) -> dict[str, str]:
-        """A header that is repeated gains a space each time, so that no cell is lost."""
-        row: dict[str, str] = {}
-        for header, cell in zip(self.header, cells, strict=False):
-            while header in row:
-                header += " "
-            row[header] = cell
-        return row
+    name: str = ""
+    """Of a workbook's sheet."""
 
 
 def read_sheets(
@@ -100,7 +93,9 @@ def read_sheets(
             if layout.fits(row[1]):
                 found = True
                 report.left_out["title row"] += len(titles)
-                yield _sheet(f"{path}, sheet {quoted(name)}, row", row, rows, layout, report)
+                yield replace(
+                    _sheet(f"{path}, sheet {quoted(name)}, row", row, rows, layout, report), name=name
+                )
                 break
             if any(row[1]):
                 titles.append([cell for cell in row[1] if cell])

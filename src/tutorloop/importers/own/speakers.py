@@ -6,7 +6,7 @@ from tutorloop.importers.options import Options, pairs
 from tutorloop.importers.own.vocabulary import ROLES, folded
 from tutorloop.importers.privacy.lexicon import spelling
 from tutorloop.importers.privacy.people import Person
-from tutorloop.importers.report import Report, listed
+from tutorloop.importers.report import listed
 from tutorloop.importers.text import TITLES
 from tutorloop.records import UserError
 
@@ -27,7 +27,7 @@ _LONGEST = 60
 class Speakers:
     """A speaker's role is "tutor", "student", "skip", or "text" for a label that is nobody."""
 
-    def __init__(self, options: Options, people: list[Person], report: Report) -> None:
+    def __init__(self, options: Options, people: list[Person]) -> None:
         given = pairs("role", options.role, ("tutor", "student", "teacher", "skip", "text"))
         self._given = {folded(name): ROLES.get(role, role) for name, role in given.items()}
         self.others = self._given.pop("*", None)
@@ -36,9 +36,7 @@ class Speakers:
             for name in (person.name, person.given, *person.aliases):
                 self._roster.setdefault(spelling(name), set()).add(person.role)
         self._roster.pop("", None)
-        self._report = report
         self._known: dict[str, str | None] = {}
-        self._met: set[str] = set()
 
     def role(self, speaker: str) -> str | None:
         """Without the user's word for everyone else, which is `others`."""
@@ -50,13 +48,6 @@ class Speakers:
 
     def is_on_roster(self, speaker: str) -> bool:
         return spelling(speaker) in self._roster
-
-    def meet(self, speaker: str) -> None:
-        """Count the people whose names would stay in the text."""
-        if speaker and speaker not in self._met:
-            self._met.add(speaker)
-            if not _role_word(speaker) and not self.is_on_roster(without_remark(speaker)):
-                self._report.noted["speaker on no --roster, whose name may be in the text"] += 1
 
     def _role(self, speaker: str) -> str | None:
         if role := self._given.get(folded(speaker)):

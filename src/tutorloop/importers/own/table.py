@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from tutorloop.importers import limits
@@ -13,6 +14,8 @@ from tutorloop.importers.own.sheets import Layout, Sheet, read_sheets
 from tutorloop.importers.own.speakers import MOST_UNKNOWN, Speakers, unknown_speakers
 from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded, without_point
 from tutorloop.importers.own.workbooks import as_typed
+from tutorloop.importers.privacy.consent import concerns_consent, is_read_as_consent
+from tutorloop.importers.privacy.participants import Participant, by_header, column_of, participants_in
 from tutorloop.importers.report import Report, listed, quoted
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
@@ -24,7 +27,9 @@ _MAY_GROUP = re.compile(r"id|.*(?:编号|学号)|(?:student|pupil|learner|user|�
 def drafts(path: Path, options: Options, speakers: Speakers, report: Report) -> Iterator[Draft]:
     assembler = Assembler("table", options, report)
     for sheet in read_sheets(path, _layout(options), report, options.encoding, options.sheet):
-        yield from _Table(sheet, options, speakers, report).drafts(assembler)
+        for draft in _Table(sheet, options, speakers, report).drafts(assembler):
+            draft.participants.append(Participant(None, notes=(sheet.name,)))
+            yield draft
 
 
 def _layout(options: Options) -> Layout:
@@ -56,9 +61,26 @@ class _Table:
         self._placing = [columns[name] for name in placing if name in columns]
         self._facts = [(name, columns[name]) for name in FACTS if name in columns]
         self._kept = [(sheet.header[at], at) for at in map(self._column_called, options.keep)]
-        used = {*sheet.columns.values(), *(at for _, at in self._kept)}
+        self._senses = options.senses()
+        consent = [at for at, header in enumerate(sheet.header) if is_read_as_consent(header, self._senses)]
+        used = {*sheet.columns.values(), *(at for _, at in self._kept), *consent}
         self._unused = {at: 0 for at in range(len(sheet.header)) if at not in used}
         self._check_grouping()
+        self._about = [
+            at
+            for at, header in enumerate(sheet.header)
+            if (
+                column_of(header) and at not in (columns["text"], columns.get("speaker"), columns.get("role"))
+            )
+            or at in consent
+            or (
+                at not in sheet.columns.values()
+                and (options.roster or concerns_consent(header, self._senses))
+            )
+        ]
+        self._participants = lru_cache(maxsize=65_536)(self._participants_in)
+        for at in consent:
+            report.noted[f"column {quoted(sheet.header[at])} read as consent"] += 1
 
     def drafts(self, assembler: Assembler) -> Iterator[Draft]:
         place, conversations = self._sheet.place, self._conversations()
@@ -114,7 +136,7 @@ class _Table:
             if line is None:
                 continue
             if column is not None and not (line.role or cells[column] or current):
-                self._report.left_out["row with no text"] += 1
+                self._report.left_out["row with no text"] += bool(line.facts)
                 continue
             if column is not None:
                 name = without_point(cells[column]) or current  # People write an id once, on its first row.
@@ -152,18 +174,29 @@ class _Table:
         *date, time = [cells[at] for at in self._placing] or [""]
         self._date = "".join(date) or self._date  # Where it has a column, it may be written only once.
         position = f"{self._date} {time}".strip() if time else ""
+        about = tuple(cells[at] for at in self._about)
         if not text:
             self._report.left_out["row with no text"] += bool(stated or speaker or not facts)
-            return Line(number, None, facts=facts, position=position) if facts else None
+            role = self._speakers.role(stated) or self._speakers.role(speaker)
+            present = self._participants(about, speaker, role or ("student" if speaker else None))
+            answers = any(own.consent in ("yes", "no") for own in present)
+            line = Line(number, None, facts=facts, position=position, participants=present)
+            return line if facts or answers else None
         if not stated and not speaker:
             raise UserError("this row has text but no speaker; fill one in, or delete the row")
         speakers = self._speakers
         role = speakers.role(stated) or speakers.role(speaker) or speakers.others
         if role in (None, "text"):
             unknown.setdefault(stated or speaker, number)
-        speakers.meet(speaker or stated)
         kept = tuple((header, str(cells[at])) for header, at in self._kept if cells[at])
-        return Line(number, role, text, facts, position=position, kept=kept)
+        present = self._participants(about, speaker or stated, role)
+        return Line(number, role, text, facts, position=position, kept=kept, participants=present)
+
+    def _participants_in(
+        self, about: tuple[str, ...], speaker: str, role: str | None
+    ) -> tuple[Participant, ...]:
+        row = by_header((self._sheet.header[at], cell) for at, cell in zip(self._about, about, strict=True))
+        return participants_in(row, speaker, role, self._senses)
 
     def _typed(self, cell: str) -> str:
         return as_typed(cell, self._options.date_cells, self._report)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from tutorloop.importers import limits
@@ -11,8 +12,17 @@ from tutorloop.importers.own.conversations import FACTS, Assembler, Line
 from tutorloop.importers.own.decoding import text_lines
 from tutorloop.importers.own.speakers import MOST_UNKNOWN, Speakers, unknown_speakers, without_remark
 from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded
+from tutorloop.importers.privacy.consent import (
+    Senses,
+    concerns_consent,
+    consent_in,
+    is_read_as_consent,
+    speaks_of_consent,
+)
+from tutorloop.importers.privacy.participants import Participant
 from tutorloop.importers.report import Report
 from tutorloop.records import UserError
+from tutorloop.records.errors import located
 
 _DATE = r"\d{4}[-/年]\d\d?[-/月]\d\d?日?[ T]"
 _STAMP = rf"[\[(（]?(?:{_DATE})?(?:[上下]午 ?)?\d\d?:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AaPp][Mm])?[\])）]?"
@@ -60,7 +70,7 @@ _DOUBTFUL = "possible speaker read as part of a turn"
 
 def drafts(path: Path, options: Options, speakers: Speakers, report: Report) -> Iterator[Draft]:
     place, assembler = f"{path}, line", Assembler("transcript", options, report)
-    parser = _Parser(place, speakers, report)
+    parser = _Parser(place, speakers, options.senses(), report)
     for number, line in _without_cues(text_lines(path, options.encoding, report), report):
         parser.feed(number, line)
     sections = parser.finish()
@@ -73,7 +83,9 @@ def drafts(path: Path, options: Options, speakers: Speakers, report: Report) -> 
         # A heading names its conversation, so blank lines under it are only spacing.
         unparted = marked or (name and options.blank_lines != "split")
         for part in [lines] if unparted else assembler.at_blank_lines(place, lines):
-            yield from assembler.drafts(place, name, part)
+            for draft in assembler.drafts(place, name, part):
+                draft.participants += parser.for_all
+                yield draft
 
 
 def _without_cues(lines: Iterable[str], report: Report) -> Iterator[tuple[int, str]]:
@@ -93,6 +105,11 @@ def _without_cues(lines: Iterable[str], report: Report) -> Iterator[tuple[int, s
     yield from held
 
 
+@lru_cache(maxsize=4096)
+def _speaker(label: str, role: str) -> tuple[Participant]:
+    return (Participant(role, (label,)),)
+
+
 def _may_be_a_name(name: str, line: str) -> bool:
     return bool(_NAME.fullmatch(name)) and not (
         _is_prose(name, line) or (" " in name and _SMALL_WORD.search(name))
@@ -106,7 +123,7 @@ def _is_prose(label: str, line: str) -> bool:
 class _Parser:
     """Sorts lines into sections, each with an optional head of facts and then its turns."""
 
-    def __init__(self, place: str, speakers: Speakers, report: Report) -> None:
+    def __init__(self, place: str, speakers: Speakers, senses: Senses, report: Report) -> None:
         self._place, self._speakers, self._report = place, speakers, report
         self._sections: list[tuple[str, list[Line]]] = []
         self._name = ""
@@ -117,17 +134,25 @@ class _Parser:
         self._rule = ""
         """A row of dashes is a divider, unless the rest of a written sum follows it."""
         self._unknown: dict[str, int] = {}
+        self._senses = senses
+        self._waiting: list[Participant] = []
+        """The headings and answers on consent that go with the next turn."""
+        self.for_all: list[Participant] = []
+        """The answers above the file's first heading."""
 
     def feed(self, number: int, raw: str) -> None:
         line = raw.lstrip()
         if not line:
             self._gap += 1
             self._open_fact = None
+            self._settle()
             return
         label, text, heads_a_message = self._parts(line)
         role = self._role(label)
         if role and role != "text":
             self._speak(number, label, role, text)
+        elif not role and self._answers(number, label, text):
+            return  # Any gap above it is the next turn's.
         elif role or not (self._divides(line) or self._states(number, label, text)):
             name = without_remark(label)
             if role or self._speakers.others == "text" or self._is_a_title(label):
@@ -183,6 +208,7 @@ class _Parser:
         return None if self._is_a_title(label) else self._speakers.role(label)
 
     def _start(self, name: str) -> None:
+        self._settle()
         if self._lines:
             facts = tuple((fact, text.strip()) for fact, text in self._facts.items() if text.strip())
             self._lines[0].facts = facts + self._lines[0].facts
@@ -191,11 +217,11 @@ class _Parser:
         self._name, self._rule, self._open_fact = name or self._name, "", None
 
     def _speak(self, number: int, label: str, role: str, text: str) -> None:
+        waiting, self._waiting = self._waiting, []
         if self._rule:
             self._start("")
-        self._speakers.meet(label)
         self._report.rows += 1
-        self._lines.append(Line(number, role, gap=self._gap))
+        self._lines.append(Line(number, role, gap=self._gap, participants=(*_speaker(label, role), *waiting)))
         self._say(number, text)
 
     def _say(self, number: int, text: str) -> None:
@@ -211,9 +237,8 @@ class _Parser:
                 continue
             self._report.noted["turn begun in the middle of a line"] += 1
             self._report.rows += 1
-            self._speakers.meet(label)
             self._lines[-1].text += text[done : found.start()]
-            self._lines.append(Line(number, role, gap=-1))
+            self._lines.append(Line(number, role, gap=-1, participants=_speaker(label, role)))
             done = found.end()
         self._lines[-1].text += text[done:]
 
@@ -226,20 +251,46 @@ class _Parser:
             return True
         apart = self._gap or self._rule or not self._lines
         if heading := _HEADING.fullmatch(line):
+            if not self._sections and not self._lines:
+                self.for_all += [own for own in self._waiting if own.consent]
             self._start(heading["id"] or heading["nth"])
         elif apart and re.match(r"#{1,3} ", line) and not _PROSE.fullmatch(folded(line)):
             self._report.left_out["title line"] += 1
             self._start("")
         else:
             return False
+        self._waiting.append(Participant(None, notes=(line,)))
         return True
+
+    def _answers(self, number: int, label: str, text: str) -> bool:
+        """Whether the line is one such as "Consent: no". Among turns, "I agree: yes" is speech."""
+        if not concerns_consent(label, self._senses):
+            return False
+        if self._lines and not (speaks_of_consent(label) and len(text) < 12 and label[0] not in "我I"):
+            return False
+        with located(f"{self._place} {number}"):
+            answer = consent_in({label: text}, self._senses)
+        if not (answer or is_read_as_consent(label, self._senses)):
+            return False
+        self._waiting.append(Participant(None, consent=answer))
+        if not self._gap and not self._rule:
+            self._settle()
+        return True
+
+    def _settle(self) -> None:
+        """An answer that no turn follows belongs to the turns above it."""
+        if self._lines:
+            self._lines[-1].participants += tuple(self._waiting)
+            self._waiting = []
 
     def _states(self, number: int, label: str, text: str) -> bool:
         """Whether the line is a fact. Within a turn, "Answer: 42" and "Result: 1" are speech."""
         fact = _FACT_LABELS.get(folded(label))
         if fact in ("problem", "problem_id") and (self._rule or (self._gap and self._lines)):
             self._report.noted["conversation begun at a problem line"] += 1
+            waiting, self._waiting = self._waiting, []
             self._start("")
+            self._waiting = waiting
         if fact and not self._lines:
             if fact in self._facts:
                 raise UserError(f"{self._place} {number}: a second {fact} before any turn; keep one")
@@ -261,5 +312,6 @@ class _Parser:
             text = self._facts[self._open_fact] = f"{self._facts[self._open_fact]}\n{raw}"
         else:
             self._report.left_out["title line"] += 1
+            self._waiting.append(Participant(None, notes=(raw,)))
             return
         limits.check_turn(text, f"{self._place} {number}: ")

@@ -123,8 +123,6 @@ ROSTER_HEADERS: Headers = (
             "aliases": """alias aliases nickname nicknames preferred_name other_names english_name
                 昵称 别名 小名 英文名 曾用名""",
             "role": "role 角色 身份",
-            "consent": """consent consents consented consent_given training_consent parental_consent
-                同意 是否同意 同意训练 家长同意 授权""",
         }
     ),
     _meanings(

@@ -52,7 +52,7 @@ _PURPOSE = _any_of("train(?:ing)? research data", "[训訓][练練] 研究 [数�
 _FILLER = _any_of(
     """parent(?:s|al)? guardians? carers? family pupils? students? child learners? users? s informed written
     to for of from the a an in on my our their this we i be is has have do does did and or with used? using
-    give[ns]? gave granted received obtained signed form status flag ai models? tutor(?:ing)? tutorloop
+    give[ns]? gave granted received obtained signed form status value flag ai models? tutor(?:ing)? tutorloop
     logs? dialogues? conversations? chats? shar(?:e|ed|ing) processing gdpr privacy ml""",
     """家[长長] [监監][护護]人 父母 [学學]生 孩子 本人 用[户戶] 知情 已[经經]? [签簽][署字] [状狀][态態]
     情[况況] 意[见見] 模型 人工智能 [对對][话話] [记記][录錄] 共享 分享 [将將把的被其吗嗎有] [获獲取]得""",
@@ -82,24 +82,33 @@ def consent_in(row: Mapping[str, str], senses: Senses | None = None) -> Answer |
     for header, sense in read.items():
         detail = "agrees" in read.values() and _is_a_detail(header)
         if sense is None and not detail and _may_be_consent(header, row[header]):
-            raise UnclearHeaderError(header)
-    answers = {_answer(header, row[header], sense) for header, sense in read.items() if sense}
+            raise UserError(
+                f"{quoted(header)} may be about consent to training, but is not understood; "
+                f"call it `consent` or `opt out` if it is, and otherwise remove it{_or_say(header, senses)}"
+            )
+    answers = {header: _answer(row[header], sense) for header, sense in read.items() if sense}
+    for header, answer in answers.items():
+        if answer == "unclear":
+            raise UserError(
+                f"{quoted(header)} is {quoted(row[header])}, which is not understood; write yes or no"
+                + _or_say(header, senses)
+            )
     ranked: tuple[Answer, ...] = ("no", "blank", "yes")
-    return next((answer for answer in ranked if answer in answers), None)
-
-
-class UnclearHeaderError(UserError):
-    def __init__(self, header: str) -> None:
-        super().__init__(
-            f"{quoted(header)} may be about consent to training, but is not understood; "
-            "call it `consent` or `opt out` if it is, and otherwise remove it"
-        )
-        self.header = header
+    return next((answer for answer in ranked if answer in answers.values()), None)
 
 
 def concerns_consent(header: str, senses: Senses | None = None) -> bool:
     """Whether `consent_in` could read or refuse this header. It need not be shown any other."""
     return ((senses or {}).get(folded(header)) or _sense(header)) != "ignore"
+
+
+def is_read_as_consent(header: str, senses: Senses | None = None) -> bool:
+    return ((senses or {}).get(folded(header)) or _sense(header)) in ("agrees", "refuses")
+
+
+def speaks_of_consent(text: str) -> bool:
+    """By a word that has no other use, as "allowed" and "withdrawn" have."""
+    return bool(_SURELY_CONSENT.search(_words(text)))
 
 
 def is_a_note(header: str, senses: Senses | None = None) -> bool:
@@ -109,12 +118,18 @@ def is_a_note(header: str, senses: Senses | None = None) -> bool:
 def is_a_refusal(note: str) -> bool:
     """Whether a note, such as "parents opted out", refuses. Any other word of consent in it is an error."""
     sense = _stated(_words(note))
-    if sense is None and _SURELY_CONSENT.search(_words(note)):
+    if sense is None and speaks_of_consent(note):
         raise UserError(
             f"{quoted(note)} may be about consent to training, but is not understood; "
             "move it to a column `consent` as yes or no, or remove it"
         )
     return sense == "refuses"
+
+
+def _or_say(header: str, senses: Senses | None) -> str:
+    """Only a command that has the option passes `senses`."""
+    option = quoted(f"{header.strip()}=ignore") if len(header) < 30 else "'HEADER=ignore'"
+    return "" if senses is None else f". Or give --consent-column {option} (or agrees, refuses)"
 
 
 def _words(text: str) -> str:
@@ -151,7 +166,7 @@ def _may_be_consent(header: str, cell: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _answer(header: str, cell: str, sense: Sense) -> Answer | None:
+def _answer(cell: str, sense: Sense) -> Answer | Literal["unclear"] | None:
     if sense == "ignore":
         return None
     value = _words(folded(cell) if re.fullmatch(r"[01]\.0", cell) else cell)
@@ -169,7 +184,7 @@ def _answer(header: str, cell: str, sense: Sense) -> Answer | None:
             return "no"
         if _NO.fullmatch(value):
             return None
-    raise UserError(f"{quoted(header)} is {quoted(cell)}, which is not understood; write yes or no")
+    return "unclear"
 
 
 def _stated(value: str) -> Sense | None:

@@ -1,8 +1,9 @@
-"""E-mail addresses, phone numbers and Chinese ID numbers, told apart from maths."""
+"""Contact details and ID numbers, told apart from maths."""
 
 import re
 from collections.abc import Callable
 
+from tutorloop.importers.privacy import details
 from tutorloop.importers.report import Report
 
 # One character for one, so that a place in the narrowed text is a place in the original.
@@ -69,11 +70,12 @@ _PLAIN = r"(?:1[3-9]\d{9}|\d{3}-\d{3}-\d{4})"
 _SLASHED = re.compile(rf"{_PLAIN}(?: ?/ ?{_PLAIN})+")
 _NUMBERED = re.compile(r"(?<![\d.])1\.1[3-9]\d(?:[ -]?\d{4}){2}[^\d=<>+×÷-]{1,20}2\.1[3-9]\d")
 
+_Rule = tuple[re.Pattern[str], str, str, Callable[[re.Match[str]], bool]]
+"""What to find, its mask, its name in the report, and whether a match is the real thing."""
+
 
 def mask_contacts(text: str, report: Report, maths: str = "") -> str:
-    """`maths` is the problem and its answer: a bare number that they hold is no one's phone."""
-    if not _WORTH_A_LOOK.search(text):
-        return text
+    """`maths` is the problem and its answer: a bare number or an address that they hold is no one's own."""
     narrow = text.translate(_NARROW)
     numbered = bool(_NUMBERED.search(narrow))
 
@@ -94,13 +96,26 @@ def mask_contacts(text: str, report: Report, maths: str = "") -> str:
         report.noted["possible phone number left in, because it reads as maths"] += is_maths
         return not is_maths
 
-    rules: tuple[tuple[re.Pattern[str], str, str, Callable[[re.Match[str]], bool]], ...] = (
+    def is_not_the_problems(found: re.Match[str]) -> bool:
+        return found["it"].casefold() not in maths.translate(_NARROW).casefold()
+
+    numbers: tuple[_Rule, ...] = (
         (_EMAIL, "[EMAIL]", "e-mail address", bool),
         (_SAID_ID, "[ID]", "ID number", bool),
         (_ID, "[ID]", "ID number", _stands_alone),
         (_SAID_PHONE, "[PHONE]", "phone number", lambda found: _is_as_said(found, maths)),
         (_PHONE, "[PHONE]", "phone number", is_a_phone),
     )
+    others: tuple[_Rule, ...] = (
+        (details.QQ, "[ACCOUNT]", "chat account", _ends_alone),
+        (details.QQ_AFTER, "[ACCOUNT]", "chat account", bool),
+        (details.HANDLE, "[ACCOUNT]", "chat account", details.is_a_handle),
+        (details.HANDLE_ALONE, "[ACCOUNT]", "chat account", bool),
+        (details.STUDENT_NUMBER, "[ID]", "ID number", is_not_the_problems),
+        (details.BIRTHDAY, "[BIRTHDAY]", "birthday", is_not_the_problems),
+        *((pattern, "[ADDRESS]", "address", is_not_the_problems) for pattern in details.ADDRESSES),
+    )
+    rules = numbers + others if _WORTH_A_LOOK.search(text) else others
     for pattern, mask, kind, holds in rules:
         spans = [
             found.span("it" if pattern.groups else 0) for found in pattern.finditer(narrow) if holds(found)

@@ -14,6 +14,7 @@ FAMILIAR, EVERYDAY, GRAMMAR = 5_000, 14_000, 500_000
 # These are commoner in a lesson than in the film subtitles that the dictionary counts.
 _OF_A_LESSON = re.compile(
     "max|min|ray|tan|cos|sec|pi|phi|xi|mu|ln|pan|bin|dime|ounce|cone|cube|median|april|june|august|autumn"
+    "|(?:fraction|decimal|ratio|equation|percentage|triangle|integer)s?|algebra|geometry|maths?|calculator"
 )
 _MATHS_WORDS = re.compile(
     "[三四五六八]角|[四五六八]边形|[一二三四五六七八九十]分之|[两三四五]位数|中心[对角点]|成[正反]比|[正反]比例|平分线"

@@ -1,28 +1,45 @@
 """Masking every part of a dialogue that can hold a person."""
 
+import re
 from collections.abc import Callable
 
 from pydantic import JsonValue
 
 from tutorloop.importers.draft import Draft
 from tutorloop.importers.privacy.contacts import mask_contacts
-from tutorloop.importers.privacy.pseudonyms import Names
+from tutorloop.importers.privacy.pseudonyms import Form, Names
 from tutorloop.importers.privacy.spellings import Kind
 from tutorloop.importers.report import Report
 from tutorloop.records import Exercise
 from tutorloop.records.base import language_of
 
+_PETS: tuple[Kind, ...] = ("pet",)
 _PARTS: tuple[Kind, ...] = ("given", "family", "pet")
 
 
+def is_a_learner_id(label: str, value: object) -> bool:
+    return label == "learner" and bool(re.fullmatch("[0-9a-f]{16}", str(value)))
+
+
 def masker(
-    problem: Exercise | None, names: Names | None, contacts: bool, report: Report, material: str = ""
+    problem: Exercise | None,
+    names: Names | None,
+    contacts: bool,
+    report: Report,
+    material: str = "",
+    story: str = "",
 ) -> Callable[[str], str]:
-    """For any text of a dialogue about this problem. Names in the lesson's `material` are its own."""
+    """For any text of a dialogue about this problem.
+
+    Names in the lesson's `material` are its own. So is a pet form, such as 小明, in a turn's `story`.
+    """
     maths = " ".join([problem.question, *problem.steps, problem.answer or ""]) if problem else ""
     # A problem may have been written about a pupil, so a whole name in it is masked.
     question = problem.question if problem else ""
-    characters = names.characters(question, _PARTS) | names.characters(material) if names else set()
+    characters = set[Form]()
+    if names:
+        characters = names.characters(question, _PARTS) | names.characters(material)
+        characters |= names.characters(story, _PETS)
 
     def text(original: str) -> str:
         # Addresses go first, because they often hold a name.
@@ -34,7 +51,10 @@ def masker(
 
 def mask(draft: Draft, names: Names | None, contacts: bool, report: Report) -> None:
     problem = draft.problem
-    question, text = problem.question if problem else "", masker(problem, names, contacts, report)
+    question, text = (
+        problem.question if problem else "",
+        masker(problem, names, contacts, report, story=draft.story()),
+    )
 
     def label(value: JsonValue) -> JsonValue:
         if isinstance(value, dict):
@@ -63,6 +83,8 @@ def mask(draft: Draft, names: Names | None, contacts: bool, report: Report) -> N
         draft.problem = Exercise(
             question=text(question), steps=tuple(map(text, problem.steps)), answer=answer
         )
-    draft.labels = labels(draft.labels)
+    draft.labels = labels(draft.labels) | {
+        name: own for name, own in draft.labels.items() if is_a_learner_id(name, own)
+    }  # Erasure finds a record by this id.
     if report.masked.total() > before:  # The masks are Latin words, and would tip a short Chinese dialogue.
         draft.language = language_of(" ".join(said))

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from tutorloop.importers.own.vocabulary import ROLES, folded
 from tutorloop.importers.privacy.consent import Answer
-from tutorloop.importers.privacy.lexicon import HAN, is_chinese, is_everyday, spelling
+from tutorloop.importers.privacy.lexicon import HAN, WORD, is_chinese, is_everyday, spelling, tagged
 from tutorloop.importers.report import quoted
 from tutorloop.importers.text import TITLES
 from tutorloop.records import UserError
@@ -30,6 +31,10 @@ _NOBODY = re.compile(
     "|narrator|observer|admin|host|other|person|boy|girl|participant|account|test|id|none|null)s?"
     "|家长|妈妈|爸爸|旁白|小组|说话人|发言人|未知|匿名|游客|大家|全体|[男女]生|主持人|管理员"
 )
+_INTRODUCTION = re.compile(
+    r"(?i:\bmy (?:full )?name(?: is|['’]s)) (?P<latin>[A-Za-zÀ-ɏ-]+(?: [A-Za-zÀ-ɏ-]+){0,2})"
+    rf"|(?:我叫|我的名字[是叫])(?P<chinese>[{HAN}]{{2,3}})(?![{HAN}])"
+)
 _RELATIVE = re.compile(r"(?i)(?<=..)(?:的?(?:妈妈?|爸爸?|家长)|['’]s \w+)$")
 
 
@@ -49,6 +54,11 @@ class Person:
     """None where the roster has no say."""
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Their whole row, by header."""
+
+    @property
+    def untitled(self) -> str:
+        """Ms Example is Example, but 李老师 is no less than that."""
+        return self.name if self.given or is_chinese(self.name) else self.family
 
 
 def person_named(where: str, written: str, aliases: str = "", role: str | None = None) -> Person:
@@ -85,7 +95,7 @@ def people_labelled(label: str) -> list[Person]:
     """Who a speaker's label names: nobody in "Student 2" or "Maths Tutor", and Bo in "Bo's mum"."""
     name = _RELATIVE.sub("", without_class(label.partition("@")[0]))
     words = re.split(r"[\s._]+", name) if name.isascii() else name.split()
-    unnamed = [word for word in words if is_a_role(word)]
+    unnamed = [word for word in words if is_a_role(word) and folded(word) in ROLES]
     name = " ".join(word for word in words if word not in unnamed)
     bare = _TITLE.sub("", name)
     describes_a_role = bool(unnamed and words[-1] in unnamed) or not name.endswith(bare)
@@ -94,6 +104,19 @@ def people_labelled(label: str) -> list[Person]:
     if _is_more_than_a_name(bare):
         return [person for part in re.findall(rf"[{HAN}]{{2,}}", bare) for person in people_labelled(part)]
     return [person_named("the speaker", name)]
+
+
+def people_introduced(text: str) -> list[Person]:
+    """Those who say "my name is…"."""
+    names = []
+    for found in _INTRODUCTION.finditer(text):
+        words = (found["latin"] or "").split()
+        # In lower case only the dictionary can tell where the name ends.
+        named = takewhile(lambda word: word != "I" and (word[0].isupper() or not is_everyday(word)), words)
+        names.append(
+            found["chinese"] if found["chinese"] and _starts_as_a_name(found["chinese"]) else " ".join(named)
+        )
+    return [person for name in names for person in people_labelled(name)]
 
 
 def without_class(written: str) -> str:
@@ -106,12 +129,28 @@ def is_a_role(word: str) -> bool:
     return len(letters) > 2 - is_chinese(letters) and bool(letters in ROLES or _NOBODY.fullmatch(letters))
 
 
+def is_a_title(name: str) -> bool:
+    """Whether a bare "name" is a conversation's, as "Fractions 2" and "Help with homework" are."""
+    if is_chinese(name):
+        return len(name) > 4 or not _starts_as_a_name(name)
+    words = WORD.findall(name)
+    return len(words) > 4 or (
+        bool(words) and is_everyday(words[0]) and not (name.istitle() and len(words) == 2)
+    )
+
+
 def is_a_code(name: str) -> bool:
     """Such as student07 or 5f3a9c1d. To mask it would be to mask a word."""
     letters = spelling(without_class(name)).replace(" ", "")
     letters = re.sub("(?<=[生师員员])[甲乙丙丁一二三四五六七八九a-z]$", "", letters)
     mixed = re.search(r"\d[A-Za-z]+\d|\d[A-Za-z]*-\w*\d", REMARK.sub("", name))
     return len(letters) < 2 or folded(letters) in ROLES or bool(_NOBODY.fullmatch(letters) or mixed)
+
+
+def _starts_as_a_name(words: str) -> bool:
+    """我叫 also means "I told", as in 我叫他过来."""
+    first, tag = tagged(words)[0]
+    return tag.startswith("nr") or (len(first) == 1 and tag not in ("r", "v", "d", "ul", "p"))
 
 
 def _is_a_subject(word: str) -> bool:

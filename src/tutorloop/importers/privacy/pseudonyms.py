@@ -1,28 +1,19 @@
 """Known people's names in running text, and the keyed pseudonyms that replace them."""
 
 import hmac
-import os
 import re
-import secrets
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import get_args
-
-from filelock import FileLock
 
 from tutorloop.importers.privacy.lexicon import WORD, plain_word, spelling
 from tutorloop.importers.privacy.people import Person
 from tutorloop.importers.privacy.senses import Sense, sense_at
 from tutorloop.importers.privacy.spellings import Kind, ways_to_write
 from tutorloop.importers.report import Report
-from tutorloop.records import UserError
-from tutorloop.records.files import write_text
-from tutorloop.records.progress import say
+from tutorloop.records.keys import secret_key
 
 KEY_VARIABLE = "TUTORLOOP_PSEUDONYM_KEY"
-_KEY_FILE = "~/.tutorloop/pseudonym.key"
-_SHORTEST_KEY = 16
 # No digits for a maths check to find, and no vowels to spell a word with.
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 
@@ -36,18 +27,7 @@ Form = tuple[str, ...]
 
 def pseudonym_key() -> bytes:
     """The secret without which a guessed name cannot be checked against its pseudonym."""
-    where, key = KEY_VARIABLE, os.environ.get(KEY_VARIABLE)
-    if key is None:
-        path = Path(_KEY_FILE).expanduser()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                write_text(path, secrets.token_hex(32) + "\n", 0o600)
-                say(f"Made {path}. Keep it, and keep it private: the same key gives the same pseudonyms.")
-        where, key = str(path), path.read_text()
-    if len(key.strip()) < _SHORTEST_KEY:
-        raise UserError(f"{where}: the key could be guessed; use at least {_SHORTEST_KEY} random characters")
-    return key.strip().encode()
+    return secret_key(KEY_VARIABLE, "~/.tutorloop/pseudonym.key", "the same key gives the same pseudonyms")
 
 
 @dataclass(frozen=True)
@@ -81,6 +61,11 @@ class Names:
         self._forms = {form: self._entry(form, claims) for form, claims in ways.items()}
         self._beginnings = {form[:end] for form in self._forms for end in range(1, len(form) + 1)}
         self._first_words = {form[0] for form in self._forms}
+
+    def knows(self, name: str) -> bool:
+        """Whether this is a way to write someone's name, and not only a guess at one."""
+        form = tuple(spelling(name).split())
+        return form in self._forms and self._forms[form][0] != "pet"
 
     def mentions(self, text: str) -> Iterator[Mention]:
         """The names in a text, without the ordinary words that are spelled like them."""

@@ -10,13 +10,12 @@ from tutorloop.importers.own.decoding import text_lines
 from tutorloop.importers.own.sheets import Layout, NoHeaderError, read_sheets
 from tutorloop.importers.own.vocabulary import ROLES, ROSTER_HEADERS, folded
 from tutorloop.importers.privacy.consent import Senses, consent_in, is_a_note, is_a_refusal
-from tutorloop.importers.privacy.lexicon import HAN, is_chinese, spelling
-from tutorloop.importers.privacy.people import REMARK, Person, is_a_code, person_named
+from tutorloop.importers.privacy.lexicon import is_chinese, spelling
+from tutorloop.importers.privacy.participants import by_header
+from tutorloop.importers.privacy.people import REMARK, Person, person_named
 from tutorloop.importers.report import Report, quoted
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
-
-__all__ = ["HAN", "Person", "is_a_code", "person_named", "read_roster", "spelling"]
 
 _OTHER_PEOPLE = re.compile(
     r"(?:parent|guardian|teacher|tutor)(?:name)?|(?:家长|监护人|班主任|教师|老师)(?:姓名)?"
@@ -79,7 +78,10 @@ def _tabled(
             if spelling(name):
                 role = ROLES.get(folded(row.get("role", "")))
                 person = person_named(where, name, row.get("aliases", ""), role)
-                yield _with_consent(replace(person, cells=row, columns=sheet.by_header(cells)), senses)
+                yield _with_consent(
+                    replace(person, cells=row, columns=by_header(zip(sheet.header, cells, strict=False))),
+                    senses,
+                )
             elif row.get("aliases"):
                 raise UserError(f"{where}: {quoted(row['aliases'])} has no name; fill it in")
             else:

@@ -14,7 +14,7 @@ _PARTICLES = {"al", "bin", "da", "de", "del", "der", "di", "el", "la", "le", "va
 
 
 def ways_to_write(person: Person) -> Iterator[tuple[str, Kind]]:
-    for name in (person.name, *person.aliases):
+    for name in (person.name, *person.aliases) if person.given else person.aliases:
         words = spelling(name).split()
         whole = len(words) > 1 and (name == person.name or len(name) > 2)
         yield name, "whole" if whole else "given"

@@ -15,6 +15,7 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import parse_yaml, shipped
 from tutorloop.tutor.courses.course import Course, CourseTask, Passage
 from tutorloop.tutor.courses.material import SUFFIXES, passages_of
+from tutorloop.tutor.courses.withholding import without_keys
 
 OUTLINE = "course.yaml"
 MOST_PASSAGES = 100_000
@@ -55,7 +56,10 @@ def read_course(
                     f"{task.called}: no domain is called {task.domain!r}; use {', '.join(domains)}"
                 )
     found = language_of(" ".join(task.subject for task in course.tasks) + course.title)
-    return course.model_copy(update={"language": content.get("language", found)})
+    shown, kept = without_keys(course)
+    for place in set(range(len(course.passages))).difference(kept):
+        left_out[f"passages of {course.passages[place].file}, for holding an answer key"] += 1
+    return shown.model_copy(update={"language": content.get("language", found)})
 
 
 def _folder(folder: Path, left_out: Counter[str], encoding: str | None) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from bm25s.stopwords import STOPWORDS_CHINESE, STOPWORDS_EN_PLUS
 from numpy.typing import NDArray
 
 from tutorloop.tutor.courses.course import Course, Passage
+from tutorloop.tutor.courses.withholding import without_keys
 
 if TYPE_CHECKING:
     from tutorloop.modeling.embedding import Embedder
@@ -56,11 +57,12 @@ class WordIndex:
 
 
 class Library:
-    """A course, with its indexes."""
+    """A course as learners may see it, with its indexes. What was stored may hold an answer key."""
 
     def __init__(self, course: Course, vectors: bytes | None = None) -> None:
-        self.course = course
-        self._vectors = np.frombuffer(vectors, "<f4").reshape(len(course.passages), -1) if vectors else None
+        self.course, kept = without_keys(course)
+        rows = len(course.passages)
+        self._vectors = np.frombuffer(vectors, "<f4").reshape(rows, -1)[kept] if vectors else None
 
     @cached_property
     def _passages(self) -> WordIndex:

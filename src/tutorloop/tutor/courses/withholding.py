@@ -1,0 +1,112 @@
+"""Keeping answer keys out of a course's material, which learners see."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from tutorloop.skills.checks.spoken import in_symbols
+from tutorloop.tutor.courses.answers import NUMBERING, Answers
+from tutorloop.tutor.courses.course import Course, Passage
+
+_TITLE = re.compile(
+    r"answer ?keys?\b|\bmark(?:ing)? ?(?:scheme|guide)|(?:\banswers|答案)[\W\d]*$|^\W*answers (?:to|for)\b"
+    r"|参考答案|答案[与及和]?解析|评分(?:标准|细则)"
+)
+# A chemist's "solutions" and a map's "key" are material, so these count only over a question's result.
+_LIKELY_TITLE = re.compile(r"(?:\b(?:solutions?|keys?)|解答)[\W\d]*$|^\W*solutions (?:to|for)\b")
+# As in "Checking answers", "Check your answers" and 怎样检查答案.
+_ABOUT_ANSWERS = re.compile(r"(?:ing|\byour|\band|\bcheck) answers|(?:检[查验]|验算|估计|核对|你的).?答案")
+_SHORT_FILE = 20  # Passages: about four pages. A textbook is not lost for one page.
+_LONGEST_TITLE = 40  # Characters, of a line in the text.
+_PAGE = re.compile(r"p\. \d+")
+_LISTED = 0.75  # The share of a list that must be keys: a list of materials may well name two.
+
+
+def without_keys(course: Course) -> tuple[Course, list[int]]:
+    """The course as learners may see it, and the places of the passages that it keeps.
+
+    A file that is or holds an answer key goes whole. A task's reading and a long file lose only that part,
+    and so do notes that answer a question in passing.
+    """
+    if not course.passages:
+        return course, []
+    answers, readings = Answers(course), {task.reading for task in course.tasks}
+    by_file: dict[str, list[int]] = defaultdict(list)
+    for place, passage in enumerate(course.passages):
+        by_file[passage.file].append(place)
+    kept: list[int] = []
+    for file, places in by_file.items():
+        withheld = _withheld([course.passages[place] for place in places], answers, file in readings)
+        kept += (place for number, place in enumerate(places) if number not in withheld)
+    passages = tuple(course.passages[place] for place in sorted(kept))
+    files = {None, *(passage.file for passage in passages)}
+    tasks = (
+        own if own.reading in files else own.model_copy(update={"reading": None}) for own in course.tasks
+    )
+    return course.model_copy(update={"passages": passages, "tasks": tuple(tasks)}), sorted(kept)
+
+
+def _withheld(passages: Sequence[Passage], answers: Answers, is_a_reading: bool) -> set[int]:
+    """Which of one file's passages."""
+    headings = ["" if _PAGE.fullmatch(own.place) else in_symbols(own.place) for own in passages]
+    texts = [list(filter(None, map(in_symbols, own.text.splitlines()))) for own in passages]
+    everything, is_short = set(range(len(passages))), len(passages) <= _SHORT_FILE
+    names = PurePosixPath(passages[0].file).with_suffix("").parts
+    if any(_is_a_title(re.sub("[_.-]", " ", name).casefold(), texts, answers) for name in names):
+        return everything
+
+    keys: set[int] = set()
+    lines: list[tuple[int, str]] = []
+    for number, (heading, text) in enumerate(zip(headings, texts, strict=True)):
+        opens = [heading] if heading and (not number or heading != headings[number - 1]) else []
+        lines += ((number, line) for line in (*opens, *text))
+        titles = [*opens, *(line for line in text if _may_be_a_title(line))]
+        if any(_is_a_title(title, texts[number : number + 3], answers) for title in titles):
+            keys.update(
+                range(number, len(passages) if is_short else _end_of_key(passages, texts, number, answers))
+            )
+        if _lists_keys(text, answers):
+            keys.add(number)
+
+    restated = list(answers.restated([line for _, line in lines]))
+    answered = {lines[line][0] for _, own in restated for line in own}
+    # Notes may well ask "What is a fraction?" and say what it is.
+    is_a_key = keys or len({own for own, _ in restated}) > 1 or any(own.is_to_work_out for own, _ in restated)
+    if is_a_key and is_short and not is_a_reading:
+        return everything
+    return keys | answered | {number for number, line in lines if answers.works_one_out(line)}
+
+
+def _end_of_key(
+    passages: Sequence[Passage], texts: Sequence[Sequence[str]], title: int, answers: Answers
+) -> int:
+    """A key runs to the end of its section or page, and on through what holds results."""
+    for number in range(title + 1, len(passages)):
+        is_new = passages[number].place != passages[number - 1].place
+        if is_new and not any(map(answers.has_a_result, texts[number])):
+            return number
+    return len(passages)
+
+
+def _may_be_a_title(line: str) -> bool:
+    return len(line) <= _LONGEST_TITLE and not re.search(r"[.?!。,]|\b(?:the|an?)\b|[你我的出]", line)
+
+
+def _is_a_title(title: str, under: Sequence[Sequence[str]], answers: Answers) -> bool:
+    if _TITLE.search(title):
+        return not _ABOUT_ANSWERS.search(title)
+    lines = (NUMBERING.sub("", line) for text in under for line in text)
+    return bool(_LIKELY_TITLE.search(title)) and any(map(answers.has_a_result, lines))
+
+
+def _lists_keys(text: Sequence[str], answers: Answers) -> bool:
+    """Answers without their questions, as in "1. 42  2. 63"."""
+    entries = (own for line in text for part in NUMBERING.split(line) for own in re.split("[;|]", part))
+    said = [own.rpartition(": ")[2] for own in entries if re.search(r"\w", own)]
+    keys = {own.strip() for own in said if answers.is_a_key(own)}
+    is_numbered = len(NUMBERING.findall("\n".join(text))) > 1 or all(map(NUMBERING.match, text))
+    if is_numbered and sum(bool(re.search(r"\d\D*\d", own)) for own in keys) > 1:
+        return True
+    rest = said[1:] if len(said) > 2 and not answers.is_a_key(said[0]) else said  # The first may be a title.
+    return (is_numbered or len(keys) > 1) and sum(map(answers.is_a_key, rest)) >= _LISTED * len(rest) > 0

@@ -15,10 +15,11 @@ from collections import Counter
 from pathlib import Path
 
 from tutorloop.importers import Report
-from tutorloop.importers.privacy.masking import masker
+from tutorloop.importers.draft import Draft
+from tutorloop.importers.privacy.masking import mask
 from tutorloop.importers.privacy.people import person_named
 from tutorloop.importers.privacy.pseudonyms import Names
-from tutorloop.records import Exercise
+from tutorloop.records import Exercise, Turn
 
 # Names that are also words, which is the worst case.
 ROSTER = """Will Long, May Price, Mark Field, Max Page, Bill Weeks, Rose Green, Grace Young, Hope Day,
@@ -54,8 +55,12 @@ def turns_of(row):
     return [re.sub(r"^\w+: (\(\w+\))?", "", turn) for turn in row["conversation"].split("|EOM|")]
 
 
-def masking(people, question):
-    return masker(question and Exercise(question=question), people, True, Report())
+def masked_texts(people, question, texts):
+    """As `data import` masks a dialogue."""
+    turns = [Turn(role="student", content=text) for text in texts]
+    draft = Draft("chat", turns, question and Exercise(question=question))
+    mask(draft, people, True, Report())
+    return [turn.content for turn in draft.turns]
 
 
 def changes(text, masked):
@@ -77,9 +82,10 @@ def main():
     roster = Names([person_named("", name.strip()) for name in ROSTER.split(",")], b"key", Report())
     texts, changed = Counter(), {"no roster": Counter(), "roster": Counter()}
     for name, question, said in dialogues(given.folder, given.split):
+        said = [text.strip() for text in said if text.strip()]
         texts[name] += len(said)
         for arm, people in (("no roster", None), ("roster", roster)):
-            for text, masked in zip(said, map(masking(people, question), said), strict=True):
+            for text, masked in zip(said, masked_texts(people, question, said), strict=True):
                 changed[arm][name] += masked != text
                 if given.show and masked != text:
                     print(name, arm, changes(text, masked))
@@ -90,11 +96,12 @@ def main():
     written, left = 0, Counter()
     for row in rows(given.folder / "mathdial" / "test.jsonl")[given.split == "test" :: 2]:
         name = row["student_profile"].split()[0]
-        mask = masking(Names([person_named("", name)], b"key", Report()), row["question"])
-        for text in turns_of(row) if name not in row["question"] else ():
-            written += len(re.findall(rf"(?i)\b{name}\b", text))
-            for case, typed in (("as written", text), ("in lower case", text.lower())):
-                left[case] += len(re.findall(rf"(?i)\b{name}\b", mask(typed)))
+        if name in row["question"]:
+            continue
+        people, said = Names([person_named("", name)], b"key", Report()), "\n".join(turns_of(row))
+        written += len(re.findall(rf"(?i)\b{name}\b", said))
+        for case, typed in (("as written", said), ("in lower case", said.lower())):
+            left[case] += len(re.findall(rf"(?i)\b{name}\b", *masked_texts(people, row["question"], [typed])))
     print(f"\nOf {written} uses of a MathDial student's name, these were left in: {dict(left)}")
 
 

@@ -55,7 +55,8 @@ def test_a_value_in_doubt_is_an_error(cell):
 @pytest.mark.parametrize(
     "header",
     each(
-        "Photo consent|Consent (1 = no)|Opt in/out|Not opted out|GDPR|Training|家长意见|同意拍照|Consentement"
+        "Photo consent|Consent (1 = no)|Opt in/out|Not opted out|GDPR|Training|家长意见|同意拍照"
+        "|Consentement|Consnet|Happy for data to be used|Included"
     ),
 )
 def test_a_header_in_doubt_is_an_error(header):
@@ -64,7 +65,12 @@ def test_a_header_in_doubt_is_an_error(header):
 
 
 def test_other_columns_have_no_say():
-    assert consent_in({"Class": "7", "Time allowed": "20 min", "Boarder": "no", "Data": "3,4"}) is None
+    assert (
+        consent_in(
+            {"Class": "7", "Time allowed": "20 min", "Boarder": "no", "train_step": "1", "Data": "3,4"}
+        )
+        is None
+    )
     assert consent_in({"Consent": "yes", "Consent date": "1 May", "Photo consent": "no"}) == "yes"
 
 

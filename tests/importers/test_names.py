@@ -27,6 +27,8 @@ TEXTS = {
     "|{Okafor-Lind, Ada}|I sit by {Beatrix}",
     "Ada Lovelace": "mrs {lovelace} said|{lovelace} took my pen|{adalovelace}2015|{ADA LOVELACE}"
     "|Canada, Adam",
+    "Grace O'Brien;Bo Sample": "{grace} is my friend|i sit next to {grace}|{obrien}|a sample|{Sample} said 4"
+    "|Thanks {Bo}. Sample 2 is next|{BO} said so",
     "Mary-Jane van der Berg": "{mary} and {jane}|{Mary Jane}|the van is red|{Berg} got 4",
     "Ada Example (Year 7)": "A year has 365 days. This Year 7 class|for example|Example 2 is hard"
     "|{Ada} is 12",
@@ -44,7 +46,8 @@ TEXTS = {
     "高峰": "早高峰时有300辆车|晚高峰|高峰期|最高峰|客流高峰是几点|高峰时段|一座高峰|{高峰}说他不会"
     "|我和{高峰}一起做"
     "|谢谢{高峰}|{高峰}，你来|我是{高峰}|{高峰}的答案是5|昨天{高峰}借了我的笔|我同桌{高峰}很厉害|{高峰}会做吗"
-    "|{高峰}在早高峰迟到了|{高}老师",
+    "|{高峰}在早高峰迟到了"
+    "|{高}老师|{高峰}生病了|上班高峰|在高峰时",
     "白云;黄金;王国;方程;江山": "蓝天白云|黄金分割|动物王国|解这个方程|方程的解是3|{方程}同学说|{白云}说她会",
     "张三;李明;张伟": "一张三角形的纸|{张三}有一张纸|我是{张伟}大家好|{李明}和我",
     "李子涵": "{涵涵}，你来|{小涵}说|{阿涵}不会|{子涵}做对了|{小李}呢|{李}同学|{Li Zihan} and {zihan}"

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tutorloop.importers import Options, import_files
+from tutorloop.importers import Options, convert_files, import_files
 from tutorloop.importers.privacy.refusals import Refusals
 from tutorloop.importers.privacy.roster import read_roster
 from tutorloop.importers.report import Report
@@ -196,6 +196,13 @@ def test_a_file_named_after_the_child_is_kept_out(tmp_path):
     for at, file in enumerate(files):
         file.write_text(f"T: Why?\nS: {at}")
     assert kept(import_files(files, "transcript", Options(roster=tmp_path / "roster.csv"))) == ["0"]
+
+
+def test_if_everyone_refuses_an_older_import_is_emptied(tmp_path):
+    (tmp_path / "in").write_text(rows({"consent": False}))
+    (tmp_path / "out").write_text("the child's words")
+    assert convert_files([tmp_path / "in"], "chat", tmp_path / "out").left_out == {REFUSED: 1}
+    assert (tmp_path / "out").read_text() == ""
 
 
 def test_records_and_public_formats_keep_a_no_out_too(import_rows, first_row):

@@ -58,7 +58,7 @@ def _stored(report: Report, path: Path) -> Iterator[AnyRecord]:
     for record in read_records(path, left_out):
         report.rows += 1
         if says_no(record.labels):
-            report.left_out[_REFUSED] += 1
+            report.refuse(_REFUSED)
         else:
             yield record
     report.rows += left_out.total() - left_out[REASONING]
@@ -89,7 +89,8 @@ def convert_files(paths: Sequence[Path], format: Format, out: Path, options: Opt
 
     def records() -> Iterator[AnyRecord]:
         yield from stream_records(paths, format, options, report)
-        if not report.made:
+        # If everyone refused, the right result is an empty file, which also replaces any older import.
+        if not report.made and not report.refused:
             raise UserError(f"{out}: not written, because {report.summary()}; check the input")
 
     inputs = [path for path in (*paths, options.problems, options.roster) if path]
@@ -154,10 +155,12 @@ def _reader(paths: Sequence[Path], format: Format, options: Options, report: Rep
 
 def _row_by_row(reader: _Reader, report: Report, path: Path) -> Iterator[AnyRecord]:
     for where, value in reader.rows(path):
-        refused = says_no(value)
-        report.left_out[_REFUSED] += refused
-        with located(where):
-            records = [] if refused else list(reader.records(value, report.left_out))
+        records = []
+        if says_no(value):
+            report.refuse(_REFUSED)
+        else:
+            with located(where):
+                records = list(reader.records(value, report.left_out))
         report.rows += 1
         yield from records
 

@@ -47,6 +47,12 @@ class Report:
     noted: Counter[str] = field(default_factory=Counter)
     """Readings that a user may want to check."""
     coverage: Coverage | None = None
+    refused: int = 0
+
+    def refuse(self, reason: str) -> None:
+        """Count what is left out for want of consent."""
+        self.left_out[reason] += 1
+        self.refused += 1
 
     def summary(self) -> str:
         made = ", ".join(counted(count, kind.replace("_", " ")) for kind, count in self.made.items())

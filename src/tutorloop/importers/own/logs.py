@@ -51,8 +51,11 @@ class OwnLogs:
             if folded(key) not in self._keys:
                 raise UserError(f"--keep: no row has another key {quoted(key)}; check its spelling")
         for draft in self._drafts(path, self._report):
-            if reason := self._refusals.reason(draft, self._report) if draft.turns else "row with no turns":
-                self._report.left_out[reason] += 1
+            if not draft.turns:
+                self._report.left_out["row with no turns"] += 1
+                continue
+            if reason := self._refusals.reason(draft, self._report):
+                self._report.refuse(reason)
                 continue
             with located(path):
                 if self._bank:

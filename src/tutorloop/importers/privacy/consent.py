@@ -7,6 +7,7 @@ error, because a wrong guess would train on a child whose family said no.
 import re
 import unicodedata
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Literal
 
@@ -46,21 +47,21 @@ _REFUSES = _any_of(
 )
 _NOT = _any_of("no not non never without don_t doesn_t cannot", "不 未 [没沒]有? [无無] 勿")
 _MAY = _any_of(
-    "ok okay can may use usable include approv(?:ed|al)", "可以? 能否? 用[于於] 使用 [参參][与與加]"
+    "ok okay can may use usable included? approv(?:ed|al)", "可以? 能否? 用[于於] 使用 [参參][与與加]"
 )
-_PURPOSE = _any_of("train(?:ing)? research data", "[训訓][练練] 研究 [数數][据據]")
+_PURPOSE = _any_of("train(?:ing|able)? research data shar(?:e|ing)", "[训訓][练練] 研究 [数數][据據] 共享")
 _FILLER = _any_of(
     """parent(?:s|al)? guardians? carers? family pupils? students? child learners? users? s informed written
     to for of from the a an in on my our their this we i be is has have do does did and or with used? using
     give[ns]? gave granted received obtained signed form status value flag ai models? tutor(?:ing)? tutorloop
-    logs? dialogues? conversations? chats? shar(?:e|ed|ing) processing gdpr privacy ml""",
+    logs? dialogues? conversations? chats? shared processing gdpr privacy ml slip improve purposes?""",
     """家[长長] [监監][护護]人 父母 [学學]生 孩子 本人 用[户戶] 知情 已[经經]? [签簽][署字] [状狀][态態]
-    情[况況] 意[见見] 模型 人工智能 [对對][话話] [记記][录錄] 共享 分享 [将將把的被其吗嗎有] [获獲取]得""",
+    情[况況] 意[见見] 模型 人工智能 [对對][话話] [记記][录錄] 用途 分享 [将將把的被其吗嗎有] [获獲取]得""",
 )
-_SURELY_CONSENT = re.compile(r"consent|\bconcent\b|\bopt(?:s|ed)? ?(?:in|out)\b|permission|同意|授[权權]")
+_SURELY_CONSENT = re.compile(r"consent|\bopt(?:s|ed)? ?(?:in|out)\b|permission|同意|授[权權]")
 _PERHAPS_CONSENT = _any_of(
-    "gdpr coppa ferpa privacy private approv(?:ed|al) signed waiver release shared? participat[a-z]+",
-    "[隐隱]私 知情 [签簽][署字] 批准 共享 家[长長]意[见見]",
+    "gdpr coppa ferpa privacy private approv(?:ed|al) signed waiver release shared participat[a-z]+",
+    "[隐隱]私 知情 [签簽][署字] 批准 家[长長]意[见見]",
 )
 _SOMETHING_ELSE = _any_of(
     "date time at by notes? version id photos? photography video media trips? medical swimming marketing",
@@ -106,9 +107,12 @@ def is_read_as_consent(header: str, senses: Senses | None = None) -> bool:
     return ((senses or {}).get(folded(header)) or _sense(header)) in ("agrees", "refuses")
 
 
+@lru_cache(maxsize=4096)
 def speaks_of_consent(text: str) -> bool:
     """By a word that has no other use, as "allowed" and "withdrawn" have."""
-    return bool(_SURELY_CONSENT.search(_words(text)))
+    words = _words(text)
+    misspelt = set(get_close_matches("consent", words.split()[:12], cutoff=0.85)) - {"content", "convent"}
+    return bool(_SURELY_CONSENT.search(words) or misspelt)
 
 
 def is_a_note(header: str, senses: Senses | None = None) -> bool:
@@ -149,8 +153,8 @@ def _sense(header: str) -> Sense | None:
     both_ways = re.search(r"\bin (?:or )?(?:opt )?out\b", _words(header))
     if asks and refuses + negations < 2 and not both_ways and not _FILLER.sub("", rest).strip():
         return "refuses" if refuses or negations else "agrees"
-    hinted = _SURELY_CONSENT.search(_words(header)) or _PERHAPS_CONSENT.search(_words(header))
-    return None if asks or hinted or (purpose and not rest.strip()) else "ignore"
+    hinted = speaks_of_consent(header) or _PERHAPS_CONSENT.search(_words(header))
+    return None if asks or hinted or purpose or (may and not rest.strip()) else "ignore"
 
 
 def _is_a_detail(header: str) -> bool:
@@ -160,9 +164,13 @@ def _is_a_detail(header: str) -> bool:
 
 
 def _may_be_consent(header: str, cell: str) -> bool:
-    """A column such as "Time allowed" or "Privacy" is in doubt only if it holds a yes or a no."""
+    """A column such as "Time allowed" or "Privacy" is in doubt only if it holds a yes or a no.
+
+    The 1 of a "training step" is neither.
+    """
     value = _words(folded(cell) if cell[:1].isdigit() else cell)
-    return bool(_SURELY_CONSENT.search(_words(header)) or _YES.fullmatch(value) or _NO.fullmatch(value))
+    counts = value.isdigit() and len(_words(header).split()) > 1 and not _AGREES.search(_words(header))
+    return speaks_of_consent(header) or bool(not counts and (_YES.fullmatch(value) or _NO.fullmatch(value)))
 
 
 @lru_cache(maxsize=4096)

@@ -4,13 +4,13 @@ import re
 
 from tutorloop.importers.privacy.lexicon import HAN, english_count
 
-_IS = r"(?:[ :#,'’]|\bs\b|number|no\.?|id|is|name|account|handle|on|at|me|[号號码碼账是为叫就我]){0,8}"
+_IS = r"(?:[ :#,'’]|\bs\b|number|no\.?|id|is|name|account|handle|on|at|me|[号號码碼账是为叫就我吧啊呀]){0,8}"
 _QQ = r"(?:(?<![a-z])qq|扣扣|企鹅号|(?<![a-z])q(?=[号群])|(?<=[加我的])q)群?"
 QQ = re.compile(rf"(?i){_QQ}{_IS}(?P<it>[1-9](?:[ -]?\d){{4,10}})(?!\d|\.\d)")
 QQ_AFTER = re.compile(r"(?i)(?<![\d.])(?P<it>[1-9]\d{4,10})[ ,]?(?:这?是我的?|is my )(?:qq|扣扣)")
 HANDLE = re.compile(
-    r"(?i)(?P<said>(?:[微薇威]信|(?<![a-z])(?:we ?chat|weixin|[vw]x|v信|insta(?:gram)?|snap(?:chat)?|discord"
-    rf"|tiktok|user ?name)(?![a-z])){_IS})(?P<it>@?[a-z][a-z\d_.-]{{3,30}}[a-z\d_])(?![a-z\d(])"
+    r"(?i)(?P<said>(?:[微薇威]信|(?<![a-z])(?:we ?chat|weixin|[vw]x|v信|(?<=[加我的])v"
+    rf"|insta(?:gram)?|snap(?:chat)?|discord|tiktok|user ?name)(?![a-z])){_IS})(?P<it>@?[a-z][a-z\d_.-]{{3,30}}[a-z\d_])(?![a-z\d(])"
 )
 HANDLE_ALONE = re.compile(
     r"(?i)(?<![a-z\d_])(?P<it>wxid_[a-z\d_]{4,30}"
@@ -26,12 +26,13 @@ _OTHER_ROAD = "drive|dr|close|court|ct|place|way|gardens|grove|square|row|hill|w
 _FLAT = r"(?i:flat|apt\.?|apartment|unit|room) ?#?\d{1,4}[a-z]?"
 _POSTCODE = r"(?i:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2})\b"
 _TOWN = (
-    rf"(?:,? {_FLAT})?(?:(?:,| in) (?!I\b)[A-Z][a-z]+(?: [A-Z][a-z]+)?(?=[,.!?\n]|$| [A-Z\d]| and ))*"
+    rf"(?: [NS][EW]\b)?(?:,? {_FLAT})?"
+    r"(?:(?:,| in) (?!I\b)[A-Z][a-z]+(?: [A-Z][a-z]+)?(?=[,.!?\n]|$| [A-Z\d]| and ))*"
     rf"(?:,? (?:{_POSTCODE}|(?:[A-Z]{{2}} )?\d{{5}}\b))?"
 )
 _HOUSE = rf"(?:{_FLAT},? )?(?<![\w.$/])\d{{1,5}}[A-Za-z]?,? "
 _PROPER = r"(?:(?:[A-Z][\w'’-]*\.?|\d+(?:st|nd|rd|th)) ){1,3}"
-_OF_A_JOURNEY = "the|a|of|from|down|up|on|in|to|and|per|k?m|miles?|met(?:re|er)s?|blocks?|minutes?"
+_OF_A_JOURNEY = "the|a|of|from|down|up|on|in|to|and|per|k?m|miles?|met(?:re|er)s?|blocks?|minutes?|decimal"
 _ANY_NAME = rf"(?:(?!(?:{_OF_A_JOURNEY}) )[\w'’-]+ ){{1,3}}"
 _STREET = re.compile(
     rf"(?P<it>{_HOUSE}{_PROPER}(?=[A-Z])(?i:{_ROAD}|drive|close|gardens|grove|mews)\b{_TOWN})"
@@ -42,12 +43,18 @@ _SAID_STREET = re.compile(
     rf"(?P<it>(?:{_HOUSE}(?i:{_ANY_NAME}(?:{_ROAD}|{_OTHER_ROAD}))"
     rf"|(?<= [oi]n )(?i:{_ANY_NAME}(?:{_ROAD})))\b{_TOWN})"
 )
-_SAID_POSTCODE = re.compile(rf"(?i:post ?code|zip(?: code)?|邮编){_IS}(?P<it>{_POSTCODE}|\d{{5,6}}(?!\d))")
+_AT_A_STREET = re.compile(
+    rf"(?:^|\b[Aa]t )(?P<it>{_HOUSE}(?:(?i:{_ANY_NAME}(?:road|street|avenue|lane))"
+    rf"|{_PROPER}(?=[A-Z])(?i:{_OTHER_ROAD}))\b(?! [a-z]+s\b){_TOWN})"
+)
+_SAID_POSTCODE = re.compile(
+    rf"(?i:(?:my|our) (?:post ?code|zip(?: code)?)|邮编){_IS}(?P<it>{_POSTCODE}|\d{{5,6}}(?!\d))"
+)
 
 _COUNT = r" ?[\dA-Za-z一二三四五六七八九十百零-]{1,6} ?"
-_PLACE = rf"(?:(?![在是到来去住于从的了和与我你他她这那条每有离距往沿坐乘址家])[{HAN}])"
+_PLACE = rf"(?:(?![在是到来去住于从的了与我你他她这那条每有离距往沿坐乘址家]|和(?!平))[{HAN}])"
 _DOOR = rf"(?:,?{_COUNT}(?:[号號][楼樓院]?|[栋棟幢座弄楼樓层室组]|单元))"
-_ROOM = r"(?: ?\d{3,4}(?![\d米元个人]))?"
+_ROOM = r"(?: ?(?:\d\d?-){0,2}\d{3,4}(?![\d米元个人]))?"
 _ESTATE = "小区|小區|花园|家园|公寓|大厦|新村|苑"
 _CHINESE_STREET = re.compile(
     rf"(?P<it>(?:{_PLACE}{{2,16}}(?<![0-9公线])(?:[路街巷村]|大道|胡同){_COUNT}[号號弄](?![线车选])[楼樓院]?"
@@ -59,7 +66,7 @@ _SAID_CHINESE_STREET = re.compile(
     rf"(?P<it>(?:(?![的了离有])[{HAN}]){{2,24}}(?:[路街巷村镇区]|大道|胡同|{_ESTATE}|(?={_DOOR}))"
     rf"(?:{_DOOR}(?:{_PLACE}{{1,6}}(?:{_ESTATE}))?){{0,5}}{_ROOM})"
 )
-ADDRESSES = (_SAID_STREET, _STREET, _SAID_POSTCODE, _SAID_CHINESE_STREET, _CHINESE_STREET)
+ADDRESSES = (_SAID_STREET, _STREET, _AT_A_STREET, _SAID_POSTCODE, _SAID_CHINESE_STREET, _CHINESE_STREET)
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -72,9 +79,8 @@ BIRTHDAY = re.compile(
 
 
 def is_a_handle(found: re.Match[str]) -> bool:
-    """Not the next word of "WeChat payments" or "WeChat is popular", nor the velocity in "vx is small"."""
-    return (
-        not found["it"].isalpha()
-        or not english_count(found["it"])
-        or found["said"].lower().endswith(("id is ", "号是"))
-    )
+    """Not the next word of "Instagram influencers" or "WeChat is popular", nor of "vx is constant"."""
+    said = found["said"].lower()
+    if not found["it"].isalpha() or not said.isascii() or said.endswith("id is "):
+        return True
+    return bool(re.search(r":|\b(?:is|id)\b", said)) and not english_count(found["it"])

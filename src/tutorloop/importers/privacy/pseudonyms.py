@@ -135,4 +135,8 @@ class Names:
 def _joined(text: str, one: tuple[int, int], other: tuple[int, int]) -> bool:
     """A comma may come within "Example, Ada", but not within a Chinese name."""
     between = text[one[1] : other[0]]
-    return bool(_JOINS.fullmatch(between)) and (text[one[0]].isascii() or not between.startswith((",", ".")))
+    return (
+        bool(_JOINS.fullmatch(between))
+        and between != ". "
+        and (text[one[0]].isascii() or not between.startswith((",", ".")))
+    )

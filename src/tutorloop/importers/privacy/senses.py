@@ -41,7 +41,11 @@ _BEFORE_A_DATE = re.compile(
     r"|(?:march|april|may)(?:,| and| to))|\d(?:st|nd|rd|th)?) $"
 )
 _AFTER_A_DATE = re.compile(r"(?i) (?:the )?\d| has 3[01] days|(?:,| and| to) (?:may|june|july)\b")
-_BEFORE_A_PERSON = re.compile(r"(?i)\b(?:ask(?:ed)?|tell|told|with|me and|help(?:ed)?|thank|like) $")
+_BEFORE_A_PERSON = re.compile(
+    r"(?i)\b(?:ask(?:ed)?|tell|told|with|me and|help(?:ed)?|thank|like|next to|right,|ok,) $"
+)
+_AFTER_AN_OBJECT = re.compile(r"\s*(?:[,.!?]|$)| (?:about|to|for|if|what|how|at|today)\b")
+_DESCRIBED = re.compile(r" (?:is|was|has|had) (?![\d$-]|the |an? |equal)")
 _AFTER_A_PERSON = re.compile(
     r"(?i)['’]s\b| (?:and (?:i|me)\b|said|says|told|thinks|thought|took|gave|got|wrote|knows|hit|sits|sat"
     r"|keeps|(?!need|speed)[a-z]{3,}ed (?:me|my|us)\b)"
@@ -53,6 +57,7 @@ _PREDICATE = re.compile(
 # The chance that a word of a dialogue is one given name from the roster, as a log.
 _PRIOR = {"whole": -7.0, "titled": -7.0, "given": -8.5, "family": -8.5, "pet": -10.0}
 _RARE = 50
+_TIME_OF_DAY = re.compile(r"(?:早晚|[上下]班)\||\|(?:小?时|期间)")
 _PEOPLE = "同学|同桌|朋友|老师|学生|班长|组长|妈妈|爸爸|[哥姐弟妹]{2}"
 _BEFORE_A_CHINESE_NAME = re.compile(rf"(?:{_PEOPLE}|们班的?|告诉|问问?|请|叫|帮|[我你他她][和跟与同给找])$")
 _AFTER_A_CHINESE_NAME = re.compile(
@@ -73,8 +78,9 @@ def sense_at(text: str, start: int, end: int, kind: Kind) -> Sense:
 def _english(before: str, name: str, after: str, kind: Kind, greeted: bool) -> Sense:
     words = WORD.findall(name)
     count = min(map(english_count, words))
-    if _TITLED.search(before) and (count < lexicon.EVERYDAY or not name.islower() or _PAUSE.match(after)):
-        return "name"
+    personal = bool(_AFTER_A_PERSON.match(after) or (_CALLED.match(after) and _OPENING.search(before)))
+    if _TITLED.search(before) and (count < lexicon.GRAMMAR or not name.islower() or _PAUSE.match(after)):
+        return "word" if before.endswith("miss ") and count > lexicon.EVERYDAY and not personal else "name"
     if len(words) > 1:
         if words[-1].islower() and english_count(words[-1]) > lexicon.GRAMMAR and not _PAUSE.match(after):
             return "word"  # "the baker will bake"
@@ -87,17 +93,19 @@ def _english(before: str, name: str, after: str, kind: Kind, greeted: bool) -> S
         return "word"
     if greeted and (_PAUSE.match(after) or after.startswith(" and ")) and (kind == "given" or name.istitle()):
         return "name"
-    if name.isupper() and len(name) <= 3:  # A segment or an angle, such as AL or BEA.
+    if name.isupper() and len(set(name)) == len(name) <= 3 and not personal:  # The segment AL, the angle BEA
         return "word"
+    if kind == "family" and personal and count < lexicon.GRAMMAR and not _DETERMINER.search(before):
+        return "doubtful" if count >= lexicon.EVERYDAY else "name"
     if name.istitle():
         return _capitalised(before, after, kind, count)
     if _DETERMINER.search(before) and count:
         return "word"
     if count < (lexicon.EVERYDAY if kind == "given" else lexicon.FAMILIAR):
         return "name" if kind == "given" else "doubtful"
-    personal = _AFTER_A_PERSON.match(after) or (_BEFORE_A_PERSON.search(before) and _PAUSE.match(after))
-    called = _CALLED.match(after) and _OPENING.search(before)
-    return "doubtful" if kind == "given" and (personal or called) else "word"
+    an_object = _BEFORE_A_PERSON.search(before) and _AFTER_AN_OBJECT.match(after)
+    a_subject = _OPENING.search(before) and _DESCRIBED.match(after)
+    return "doubtful" if kind == "given" and (personal or an_object or a_subject) else "word"
 
 
 def _capitalised(before: str, after: str, kind: Kind, count: int) -> Sense:
@@ -117,7 +125,10 @@ def _capitalised(before: str, after: str, kind: Kind, count: int) -> Sense:
 
 def _chinese(before: str, name: str, after: str, kind: Kind, greeted: bool) -> Sense:
     left, right = re.split(rf"[^{HAN}]", before)[-1][-6:], re.split(rf"[^{HAN}]", after)[0][:6]
-    personal = bool(greeted or _BEFORE_A_CHINESE_NAME.search(before) or _AFTER_A_CHINESE_NAME.match(after))
+    called = bool(not left and _CALLED.match(after))
+    personal = bool(
+        greeted or called or _BEFORE_A_CHINESE_NAME.search(before) or _AFTER_A_CHINESE_NAME.match(after)
+    )
     # Which is likelier: a name between its neighbours, or words that run across its edges (一张三角形)?
     as_a_name = likelihood(left) + _PRIOR[kind] + likelihood(right) + 2 * personal
     if likelihood(left + name + right) > as_a_name and not _stands_apart(left, name, right):
@@ -130,10 +141,10 @@ def _chinese(before: str, name: str, after: str, kind: Kind, greeted: bool) -> S
     # A name takes no adjective or measure word, and makes no compound: 早高峰, 一座高峰, 高峰时段.
     last, last_tag = tagged(left)[-1] if left else ("", "")
     next_tag = tagged(right)[0][1] if right else ""
-    if len(last) == 1 and last_tag in ("a", "b", "q", "tg") and last not in "好对":
+    modified = len(last) == 1 and last_tag in ("a", "b", "q", "tg") and last not in "好对"
+    if modified or (is_a_word and not personal and _TIME_OF_DAY.search(f"{left}|{right}")):
         return "word"
     if lexicon.is_everyday(name):
-        called = not left and _CALLED.match(after)
         told = _AFTER_A_CHINESE_NAME.match(after) or (personal and (greeted or not right))
         if (called or told) and (greeted or not left.endswith(("我", "你", "他", "她"))):  # 我明明算对了
             return "name"
@@ -143,9 +154,10 @@ def _chinese(before: str, name: str, after: str, kind: Kind, greeted: bool) -> S
         return "name"
     if not is_a_word:
         return "doubtful"
-    if kind == "pet" or last_tag[:1] in ("n", "m", "q") or last_tag == "vn" or next_tag == "n":
+    if kind == "pet" or last_tag[:1] in ("n", "m", "q") or last_tag == "vn":
         return "word"
-    return "doubtful" if last_tag == "v" and not next_tag.startswith("v") else "name"
+    an_object = last_tag in ("v", "uj", "ul") and not next_tag.startswith("v")
+    return "doubtful" if an_object or next_tag == "n" else "name"
 
 
 def _stands_apart(left: str, name: str, right: str) -> bool:

@@ -26,7 +26,9 @@ def ways_to_write(person: Person) -> Iterator[tuple[str, Kind]]:
 def _latin(person: Person) -> Iterator[tuple[str, Kind]]:
     given, family = person.given, person.family
     yield from _parts([given, *spelling(given).split()], "given")
-    yield from _parts([family, *re.split(r"[\s-]+", person.name)[1:]], "family")
+    yield from _parts(
+        [family, spelling(family).replace(" ", ""), *re.split(r"[\s-]+", person.name)[1:]], "family"
+    )
     if given and family:
         for first, second in ((given, family), (family, given)):
             yield f"{first} {second}", "whole"

@@ -76,6 +76,13 @@ def test_keys_are_as_their_cells_show_them(saved):
     assert [problem.answer for problem in problems(path)] == [shown for *_, shown in SHOWN]
 
 
+def test_a_turn_is_as_its_cell_shows_it_and_an_id_is_as_it_is_held(saved, own, said):
+    turns = ([(1000, "#,##0"), "S", cell] for cell in ((0.5, "0%"), (1.5, "# ?/?"), (42, "General")))
+    imported = own("table", saved(["session", "role", "text"], *turns))
+    assert said(imported) == [["s 50%", "s 1 1/2", "s 42"]]
+    assert imported.records[0].labels == {"conversation_id": "1000"}
+
+
 def test_options_are_as_their_cells_show_them(saved):
     path = saved(["question", "A", "B", "answer"], ["Which?", (1 / 3, "# ?/?"), (0.5, "0%"), (0.5, "0%")])
     (problem,) = problems(path)

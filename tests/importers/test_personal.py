@@ -131,9 +131,10 @@ def test_accounts_addresses_and_birthdays_are_masked_and_counted(text):
 a 12 km road|He walks 3 Times Square
 It is 5 blocks down Elm Street|I live 3 miles from the main road|this is a 2 way street|I'm on the right road
 坐12路车到3号门|修一条公路12号完工|地铁2号线|小区有12栋楼，每栋6层|我家在学校东边300米|我住3楼|学号是12的同学
-Tom's birthday is 4 March|an Instagram influencer|Brad's zip code is 11026|the area is 12 Square Metres""".replace(
-        "\n", "|"
-    ).split("|"),
+Tom's birthday is 4 March
+an Instagram influencer|Brad's zip code is 11026|the area is 12 Square Metres""".replace("\n", "|").split(
+        "|"
+    ),
 )
 def test_maths_that_looks_like_them_stays(text):
     assert mask_contacts(text, Report()) == text

@@ -32,11 +32,14 @@ def displayed(path: Path) -> dict[str, Displayed]:
     read = _xls
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
+            if "xl/workbook.bin" in archive.namelist():  # An .xlsb file, of which only values can be read.
+                return {}
             read = _ods if "content.xml" in archive.namelist() else _xlsx
     sheets: dict[str, Displayed] = {}
     try:
         for sheet, row, column, shown in read(path):
-            sheets.setdefault(sheet, {})[row, column] = " ".join(shown.split())
+            if shown:
+                sheets.setdefault(sheet, {})[row, column] = " ".join(shown.split())
     except Exception as error:  # The libraries' errors have no base in common.
         raise UserError(
             f"{path}: its number formats cannot be read ({error}); save it again as .xlsx or .csv"
@@ -54,7 +57,7 @@ def _xlsx(path: Path) -> _Found:
     from_1904 = any(it.get("date1904") in ("1", "true") for it in book)
     for sheet in book.iterfind("{*}sheets/*"):
         link, top = next(value for key, value in sheet.items() if key.endswith("}id")), 0
-        for row in _xml(path, parts[link]).iterfind("{*}sheetData/*"):
+        for row in _rows(path, parts[link]):
             top, left = int(row.get("r", top + 1)), 0  # A row or a cell need not state its place.
             for cell in row:
                 left = column_number(cell.get("r", "").rstrip("0123456789").encode()) or left + 1
@@ -93,6 +96,15 @@ def _ods(path: Path) -> _Found:
                         yield sheet.attrib[f"{_TABLE}name"], down, across, shown
                 left += width
             top += height
+
+
+def _rows(path: Path, part: str) -> Iterator[ElementTree.Element]:
+    """One at a time, because a sheet of logs may have a million."""
+    with zipfile.Path(path, part).open("rb") as file:
+        for _, element in ElementTree.iterparse(file):
+            if element.tag.rpartition("}")[2] == "row":
+                yield element
+                element.clear()
 
 
 def _xml(path: Path, part: str) -> ElementTree.Element:

@@ -2,8 +2,9 @@
 
 import re
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
+from functools import cache, partial
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -18,6 +19,8 @@ SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 Cells = Iterator[tuple[int, list[str]]]
 """Each row's number and trimmed cells."""
 
+_Displayed = Mapping[str, Mapping[tuple[int, int], str]]
+
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 
 
@@ -25,6 +28,12 @@ class DateCell(str):
     """A date in ISO form. Excel makes one of 3/4 as it is typed, and forgets what was typed."""
 
     shown: str
+
+
+class NumberCell(str):
+    """A number as it is held. Finding how it shows takes a second reading, so that waits until asked."""
+
+    shown: Callable[[], str | None]
 
 
 class ClockCell(str):
@@ -45,14 +54,17 @@ def sheets(
             named = {name.casefold() for name in wanted}
             if missing := named - {name.casefold() for name in book.sheet_names}:
                 raise UserError(f"{path}: no sheet {listed(missing)}; use one of {listed(book.sheet_names)}")
-            shown = _displayed(path) if as_displayed else {}
+            displayed = cache(partial(_displayed, path))
             has_merges = path.suffix.lower() != ".ods"  # The reader does not give those of an .ods file.
             for sheet in book.sheets_metadata:
                 if sheet.name.casefold() in named or (
                     not named and sheet.visible == SheetVisibleEnum.Visible
                 ):
                     read = book.get_sheet_by_name(sheet.name, load_merged_cells=has_merges)
-                    yield sheet.name, _cells(read, has_merges, shown.get(sheet.name, {}))
+                    yield (
+                        sheet.name,
+                        _cells(read, has_merges, partial(_shown, displayed, sheet.name), as_displayed),
+                    )
                 else:
                     report.left_out[f"{'sheet' if named else 'hidden sheet'} {quoted(sheet.name)}"] += 1
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -61,8 +73,11 @@ def sheets(
         ) from error
 
 
-def _displayed(path: Path) -> Mapping[str, Mapping[tuple[int, int], str]]:
-    # Only a problem bank needs it.
+def _shown(displayed: Callable[[], _Displayed], sheet: str, row: int, column: int) -> str | None:
+    return displayed().get(sheet, {}).get((row, column))
+
+
+def _displayed(path: Path) -> _Displayed:
     from tutorloop.importers.own.display import displayed
 
     return displayed(path)
@@ -92,7 +107,9 @@ def _check_unpacked(path: Path) -> None:
                 )
 
 
-def _cells(sheet: CalamineSheet, has_merges: bool, shown: Mapping[tuple[int, int], str]) -> Cells:
+def _cells(
+    sheet: CalamineSheet, has_merges: bool, shown: Callable[[int, int], str | None], as_displayed: bool
+) -> Cells:
     if sheet.start is None:
         return
     first_column = sheet.start[1]  # Rows come from the top of the sheet, but without its empty left margin.
@@ -102,9 +119,12 @@ def _cells(sheet: CalamineSheet, has_merges: bool, shown: Mapping[tuple[int, int
     spans: dict[int, tuple[str, int]] = {}
     for index, row in enumerate(sheet.iter_rows()):
         cells = [_text(cell) for cell in row]
-        if shown:
-            places = ((index, first_column + at) for at in range(len(row)))
-            cells = [_as_displayed(*each) for each in zip(row, cells, map(shown.get, places), strict=True)]
+        for at, cell in enumerate(cells):
+            if as_displayed:
+                cells[at] = _as_displayed(row[at], cell, shown(index, first_column + at))
+            elif type(row[at]) in (int, float):
+                cells[at] = number = NumberCell(cell)
+                number.shown = partial(shown, index, first_column + at)
         if any(cells):
             for column, (value, bottom) in spans.items():
                 if index <= bottom:
@@ -154,6 +174,8 @@ def _as_displayed(value: object, text: str, shown: str | None) -> str:
 
 def as_typed(cell: str, date_cells: str | None, report: Report) -> str:
     """A cell that should hold words or maths."""
+    if isinstance(cell, NumberCell):
+        return cell.shown() or str(cell)
     if isinstance(cell, ClockCell):
         report.noted["time cell read as text"] += 1
         return cell.removesuffix(":00").removeprefix("0")

@@ -10,7 +10,8 @@ QQ = re.compile(rf"(?i){_QQ}{_IS}(?P<it>[1-9](?:[ -]?\d){{4,10}})(?!\d|\.\d)")
 QQ_AFTER = re.compile(r"(?i)(?<![\d.])(?P<it>[1-9]\d{4,10})[ ,]?(?:这?是我的?|is my )(?:qq|扣扣)")
 HANDLE = re.compile(
     r"(?i)(?P<said>(?:[微薇威]信|(?<![a-z])(?:we ?chat|weixin|[vw]x|v信|(?<=[加我的])v"
-    rf"|insta(?:gram)?|snap(?:chat)?|discord|tiktok|user ?name)(?![a-z])){_IS})(?P<it>@?[a-z][a-z\d_.-]{{3,30}}[a-z\d_])(?![a-z\d(])"
+    rf"|insta(?:gram)?|snap(?:chat)?|discord|tiktok"
+    rf"|user ?name)(?![a-z])){_IS})(?P<it>@?[a-z][a-z\d_.-]{{3,30}}[a-z\d_])(?![a-z\d(])"
 )
 HANDLE_ALONE = re.compile(
     r"(?i)(?<![a-z\d_])(?P<it>wxid_[a-z\d_]{4,30}"

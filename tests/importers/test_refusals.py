@@ -117,6 +117,7 @@ def test_the_child_may_be_named_in_another_column(own, header, cells):
         {"messages": [{"role": "user", "name": "bo_sample", "content": "1"}]},
         {"messages": [{"role": "assistant", "content": "Hi Bo, what is 3 + 4?"}]},
         {"messages": [{"role": "user", "content": "我是张小明"}]},
+        {"user": "CoolCat", "consent": True, "messages": [{"role": "user", "content": "I am Bo Sample"}]},
         {"consent": False},
         {"Consent to training": "No"},
         {"meta": {"家长是否同意": "否"}},

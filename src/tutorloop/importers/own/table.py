@@ -13,7 +13,7 @@ from tutorloop.importers.own.ordering import Readings, by_time, lacks_am_or_pm, 
 from tutorloop.importers.own.sheets import Layout, Sheet, read_sheets
 from tutorloop.importers.own.speakers import MOST_UNKNOWN, Speakers, unknown_speakers
 from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded, without_point
-from tutorloop.importers.own.workbooks import as_typed
+from tutorloop.importers.own.workbooks import NumberCell, as_typed
 from tutorloop.importers.privacy.consent import concerns_consent, is_read_as_consent
 from tutorloop.importers.privacy.participants import Participant, by_header, column_of, participants_in
 from tutorloop.importers.report import Report, listed, quoted
@@ -199,7 +199,8 @@ class _Table:
         return participants_in(row, speaker, role, self._senses)
 
     def _typed(self, cell: str) -> str:
-        return as_typed(cell, self._options.date_cells, self._report)
+        shown = cell.shown() if isinstance(cell, NumberCell) else None
+        return shown or as_typed(cell, self._options.date_cells, self._report)
 
     def _numbers(self, lines: list[Line]) -> list[float]:
         numbers: list[float] = []

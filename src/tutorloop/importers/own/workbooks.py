@@ -174,13 +174,11 @@ def _as_displayed(value: object, text: str, shown: str | None) -> str:
 
 def as_typed(cell: str, date_cells: str | None, report: Report) -> str:
     """A cell that should hold words or maths."""
-    if isinstance(cell, NumberCell):
-        return cell.shown() or str(cell)
     if isinstance(cell, ClockCell):
         report.noted["time cell read as text"] += 1
         return cell.removesuffix(":00").removeprefix("0")
     if not isinstance(cell, DateCell):
-        return cell
+        return str(cell)
     day = date.fromisoformat(cell[:10])
     if date_cells is None:
         raise UserError(

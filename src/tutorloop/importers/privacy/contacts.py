@@ -76,7 +76,10 @@ _Rule = tuple[re.Pattern[str], str, str, Callable[[re.Match[str]], bool]]
 
 def mask_contacts(text: str, report: Report, maths: str = "") -> str:
     """`maths` is the problem and its answer: a bare number or an address that they hold is no one's own."""
-    narrow = text.translate(_NARROW)
+    narrow = text if text.isascii() else text.translate(_NARROW)
+    has_a_number, has_a_cue = bool(_WORTH_A_LOOK.search(text)), details.may_hold_any(narrow)
+    if not has_a_number and not has_a_cue:
+        return text
     numbered = bool(_NUMBERED.search(narrow))
 
     def is_a_phone(found: re.Match[str]) -> bool:
@@ -115,8 +118,7 @@ def mask_contacts(text: str, report: Report, maths: str = "") -> str:
         (details.BIRTHDAY, "[BIRTHDAY]", "birthday", is_not_the_problems),
         *((pattern, "[ADDRESS]", "address", is_not_the_problems) for pattern in details.ADDRESSES),
     )
-    rules = numbers + others if _WORTH_A_LOOK.search(text) else others
-    for pattern, mask, kind, holds in rules:
+    for pattern, mask, kind, holds in numbers * has_a_number + others * has_a_cue:
         spans = [
             found.span("it" if pattern.groups else 0) for found in pattern.finditer(narrow) if holds(found)
         ]

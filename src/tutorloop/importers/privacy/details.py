@@ -10,8 +10,8 @@ QQ = re.compile(rf"(?i){_QQ}{_IS}(?P<it>[1-9](?:[ -]?\d){{4,10}})(?!\d|\.\d)")
 QQ_AFTER = re.compile(r"(?i)(?<![\d.])(?P<it>[1-9]\d{4,10})[ ,]?(?:这?是我的?|is my )(?:qq|扣扣)")
 HANDLE = re.compile(
     r"(?i)(?P<said>(?:[微薇威]信|(?<![a-z])(?:we ?chat|weixin|[vw]x|v信|(?<=[加我的])v"
-    rf"|insta(?:gram)?|snap(?:chat)?|discord|tiktok"
-    rf"|user ?name)(?![a-z])){_IS})(?P<it>@?[a-z][a-z\d_.-]{{3,30}}[a-z\d_])(?![a-z\d(])"
+    r"|insta(?:gram)?|snap(?:chat)?|discord|tiktok|user ?name)(?![a-z]))"
+    rf"{_IS})(?P<it>@?[a-z][a-z\d_.-]{{3,30}}[a-z\d_])(?![a-z\d(])"
 )
 HANDLE_ALONE = re.compile(
     r"(?i)(?<![a-z\d_])(?P<it>wxid_[a-z\d_]{4,30}"
@@ -77,6 +77,17 @@ BIRTHDAY = re.compile(
     rf"(?P<it>\d{{1,4}}[-/.]\d\d?(?:[-/.]\d{{1,4}})?|(?:\d{{2,4}}年)?\d\d?月\d\d?[日号]?"
     rf"|(?:{_DAY} (?:of )?{_MONTH}(?<!\.)|{_MONTH} (?:the )?{_DAY})(?:,? \d{{4}})?)"
 )
+
+_CUES = re.compile(
+    rf"qq|[vw]x|we ?chat|weixin|[扣鹅信号號弄栋棟幢座住址邮]|单元|[我的][家们qv]|加[qv]|生日|出生"
+    r"|insta|snap|discord|tiktok|user ?name|student|pupil|passport|post|zip|birth|born|dob"
+    rf"| (?:{_ROAD}|{_OTHER_ROAD})\b"
+)
+
+
+def may_hold_any(text: str) -> bool:
+    """Every pattern here needs one of these words, and most turns have none."""
+    return bool(_CUES.search(text.lower()))
 
 
 def is_a_handle(found: re.Match[str]) -> bool:

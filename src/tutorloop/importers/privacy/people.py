@@ -99,7 +99,11 @@ def people_labelled(label: str) -> list[Person]:
     name = " ".join(word for word in words if word not in unnamed)
     bare = _TITLE.sub("", name)
     describes_a_role = bool(unnamed and words[-1] in unnamed) or not name.endswith(bare)
-    if is_a_code(name) or len(name) > 60 or (describes_a_role and len(bare) > 1 and _is_a_subject(bare)):
+    if (
+        is_a_code(name)
+        or _is_a_sentence(name)
+        or (describes_a_role and len(bare) > 1 and _is_a_subject(bare))
+    ):
         return []
     if _is_more_than_a_name(bare):
         return [person for part in re.findall(rf"[{HAN}]{{2,}}", bare) for person in people_labelled(part)]
@@ -151,6 +155,11 @@ def _starts_as_a_name(words: str) -> bool:
     """我叫 also means "I told", as in 我叫他过来."""
     first, tag = tagged(words)[0]
     return tag.startswith("nr") or (len(first) == 1 and tag not in ("r", "v", "d", "ul", "p"))
+
+
+def _is_a_sentence(text: str) -> bool:
+    """A key such as "user" may hold what was said, and not who said it."""
+    return len(text) > 60 or len(text.split()) > 5 or bool(re.search("[?？=。]", text))
 
 
 def _is_a_subject(word: str) -> bool:

@@ -16,7 +16,7 @@ from tutorloop.importers.report import Report
 _REFUSED = "dialogue of a student who refused consent"
 _BLANK = "dialogue of a student whose consent is blank"
 _TEACHER = "dialogue of a teacher who refused consent"
-_PERHAPS = "dialogue that names no speaker but a student without consent"
+_PERHAPS = "dialogue that seems to be of a student without consent"
 
 
 class _Register:
@@ -115,11 +115,10 @@ class Refusals:
         tutors = (own for own in draft.participants if own.role == "tutor")
         if any(person.consent == "no" for tutor in tutors for person in self._roster.who(tutor)):
             return _TEACHER
-        if not listed and not any(people_labelled(name) for student in students for name in student.names):
-            registers = [own for own in (self._roster, self._rows) if own.has_a_refusal]
-            says_yes = any(own.consent == "yes" for own in draft.participants)
-            if not says_yes and any(_lacks_consent(_hinted(draft, register)) for register in registers):
-                return _PERHAPS
+        says_yes = any(own.consent == "yes" for own in draft.participants)
+        registers = [self._roster] if says_yes else [self._roster, self._rows]
+        if not listed and any(own.has_a_refusal and _lacks_consent(_hinted(draft, own)) for own in registers):
+            return _PERHAPS
         if self._roster.has_a_refusal and not listed:
             report.noted["dialogue kept whose student could not be found on the roster"] += 1
         return None
@@ -167,16 +166,21 @@ def _is_blank(participants: Sequence[Participant]) -> bool:
 
 
 def _hinted(draft: Draft, register: _Register) -> Iterator[Person]:
-    """Who an unnamed student may be: whoever the tutor or a heading names, or they say that they are."""
+    """Who a student that is on no roster may be: whoever a heading or the tutor names, or is greeted.
+
+    A student with a name of their own, which may be a screen name, is doubted only for a whole name.
+    """
+    named = any(people_labelled(name) for student in _students(draft) for name in student.names)
     story = register.names.characters(draft.story())
-    notes = (note for own in draft.participants for note in own.notes)
-    for role, text in (
-        *(("tutor", note) for note in notes),
-        *((turn.role, turn.content) for turn in draft.turns),
-    ):
+    notes = [("note", note) for own in draft.participants for note in own.notes]
+    for role, text in notes + [(turn.role, turn.content) for turn in draft.turns]:
         for found in register.names.mentions(text):
-            alone = spelling(text) == " ".join(found.form)
-            if found.sense == "addressed" or alone or (role == "tutor" and found.form not in story):
+            direct = role == "note" or found.sense == "addressed" or spelling(text) == " ".join(found.form)
+            if (
+                (direct and found.sure)
+                if named
+                else (direct or (role == "tutor" and found.form not in story))
+            ):
                 yield from register.people(found.owners, tutors=False)
 
 

@@ -21,6 +21,15 @@ from tests.tutor.test_alerts import (  # noqa: F401
     test_the_released_versions_alerts_still_pause_and_keep_who_resolved_them,
 )
 from tests.tutor.test_care import test_the_webhook_is_called_until_it_accepts_and_gets_none_of_the_words  # noqa: F401
+from tests.tutor.test_enrolment import (  # noqa: F401
+    add,
+    learners,
+    refused,
+    roster,
+    test_accounts_from_before_seeds_and_classes_keep_their_tokens_and_their_no,
+    test_an_id_follows_a_pupil_to_another_class_and_through_a_new_spelling,
+    test_tokens_are_renewed_for_a_class_and_for_nobody_else,
+)
 from tests.tutor.test_exports import test_flagged_and_badly_rated_logs_come_first_and_some_are_left_out  # noqa: F401
 from tests.tutor.test_store import (  # noqa: F401
     test_a_resent_answer_is_not_taken_for_the_next_question,

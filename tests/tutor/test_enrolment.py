@@ -1,13 +1,16 @@
 """`learners add`, `list --tokens` and `token`."""
 
 import csv
+import hashlib
 import re
 import shutil
 import subprocess
 import sys
 from dataclasses import astuple
 
+import alembic.command
 import pytest
+from alembic.config import Config
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,6 +20,7 @@ from tutorloop.cli.secrets import as_text
 from tutorloop.records.erased import withdrawn_learners
 from tutorloop.tutor.namesakes import Identity, labels, match
 from tutorloop.tutor.store import Store
+from tutorloop.tutor.store.tables import metadata
 
 TWO = "name\nAda Example\nBo Sample\n"
 NAMESAKES = "姓名,班级\n王示例,7A\n王示例,7B\n李示例,7B\n"
@@ -81,7 +85,7 @@ def consenting(store):
 
 def test_enrolling_again_adds_the_newcomers_and_keeps_the_rest(store, add):
     first = add(TWO + "王示例\n")
-    second = add('Name\nCy Placeholder\n"EXAMPLE,  Ada"\n王 示例\n')
+    second = add('Name\nCy Placeholder\n"EXAMPLE,  Ada"\n王 示例\u200b\n')
     assert holders(store, first | second) == ["Ada Example", "Bo Sample", "王示例", "Cy Placeholder"]
     assert (list(second), "Kept 2 accounts" in add.said, add(TWO)) == (["Cy Placeholder"], True, {})
 
@@ -92,6 +96,7 @@ def test_enrolling_again_adds_the_newcomers_and_keeps_the_rest(store, add):
         ("Class", ["7A", "7B"], ["7A", "7B"]),
         ("Student ID", ["S1", "S2"], ["S1", "S2"]),
         ("学号（必填）", ["001", "2.0"], ["001", "2"]),
+        ("UPN", ['"20,240,101"', "20 240 102"], ["20240101", "20240102"]),
         ("班级,学号", ["三(1)班,1", "三(1)班,2"], ["1", "2"]),
         ("班级,座号", ["一班,9", "二班,8"], ["一班", "二班"]),
         ("年级,班级", ["三年级,1班", "四年级,1班"], ["三年级 1班", "四年级 1班"]),
@@ -138,7 +143,8 @@ def test_an_account_with_no_class_takes_that_of_its_one_row(store, add, learners
         ("name,class\nAda Example,7A\nAda Example,7 a\n", "listed twice"),
         ("name,class\nAda Example,7A\nAda Example,\n", "listed twice"),
         ("序号,姓名\n1,王示例\n2,王示例\n", "listed twice"),
-        ("name,id\nAda Example,1.10101E+17\n", "rounded"),
+        ("name,id\nAda Example,1.10101E+17\n", "has spoilt"),
+        ("name,id\nAda Example,#REF!\n", "has spoilt"),
     ],
 )
 def test_rows_that_cannot_be_told_apart_add_nobody(refused, text, words):
@@ -296,6 +302,33 @@ def test_a_renewal_that_names_a_stranger_renews_nobody(store, add, learners, ros
     assert "not enrolled: 赵示例" in learners("token", "--roster", roster("name\n李示例\n赵示例\n"))[2]
     assert [learners("token", *own)[0] for own in ([], ["李示例", "nobody"], ["--class", ""])] == [2, 2, 2]
     assert holders(store, tokens) == list(tokens)
+
+
+def test_a_restored_backup_brings_back_no_replaced_token(add, learners, tmp_path):
+    tokens = add(TWO)
+    assert learners("backup", "--out", tmp_path / "backup.db")[0] == 0
+    tokens |= {time: learners("token", "Bo Sample")[1] for time in ("once", "twice")}
+    with Store(str(tmp_path / "backup.db")) as restored:
+        assert holders(restored, tokens) == ["Ada Example", None, None, "Bo Sample"]
+
+
+def test_accounts_from_before_seeds_and_classes_keep_their_tokens_and_their_no(store, add, learners):
+    config = Config()
+    config.set_main_option("script_location", "tutorloop.tutor.store:migrations")
+    token_hash = hashlib.sha256(b"abcdefghjkmnpqrstuvw").hexdigest()
+    with store.database.changing() as connection:
+        for table in ("alembic_version", *(own.name for own in reversed(metadata.sorted_tables))):
+            connection.exec_driver_sql(f"DROP TABLE {table}")
+        config.attributes["connection"] = connection
+        alembic.command.upgrade(config, "0002")
+        connection.exec_driver_sql(
+            f"INSERT INTO people VALUES ('p', 'Bo Sample', 'learner', '{token_hash}', false, '', '', 0, 0)"
+        )
+    new = add("name,class,consent\nAda Example,7A,yes\nBo Sample,7A,yes\n")
+    old = store.people.with_token("abcde-fghjk-mnpqr-stuvw")
+    assert (old.id, old.class_name, old.consent) == ("p", "7A", False)
+    _, out, err = learners("list", "--tokens")
+    assert (tokens_in(out), "Bo Sample" in err) == (new, True)
 
 
 def test_a_copy_of_the_store_without_the_key_shows_no_token(add, learners, tmp_path, monkeypatch):

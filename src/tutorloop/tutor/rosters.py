@@ -34,7 +34,8 @@ _CLASS_HEADERS = (
 )
 _YEAR_HEADERS = ("year(?:group|level)?|ncyear|grade(?:level)?|年[级級]",)
 _REMARK = re.compile(r"[(（].*[)）]")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_SPOILT = re.compile(r"\d[.,]\d+E\+\d+|#+|#[A-Z/0]+[!?]", re.IGNORECASE)
+_THOUSANDS = re.compile(r"\d{1,3}([,. ])\d{3}(?:\1\d{3})*")
 _LONGEST_MARK = 30
 
 
@@ -72,12 +73,12 @@ def _role(person: Person) -> Role | None:
 
 
 def _school_id(person: Person) -> str:
-    if _ROUNDED.fullmatch(school_id := _cell(person.columns, _ID_HEADERS)):
+    if _SPOILT.fullmatch(school_id := _cell(person.columns, _ID_HEADERS)):
         raise UserError(
-            f"the id of {person.written} is {school_id}, which a spreadsheet has rounded; "
+            f"the id of {person.written} is {school_id}, which a spreadsheet has spoilt; "
             "format that column as text, and enter the ids again"
         )
-    return school_id
+    return re.sub(r"\D", "", school_id) if _THOUSANDS.fullmatch(school_id) else school_id
 
 
 def _class(person: Person) -> str:

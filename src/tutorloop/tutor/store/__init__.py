@@ -20,6 +20,7 @@ class Store:
         self.lessons = Lessons(self.database)
         self.alerts = Alerts(self.database)
         self.practices = Practices(self.database)
+        self.people.renew_again()
 
     def __enter__(self) -> Self:
         return self

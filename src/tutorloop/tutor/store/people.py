@@ -2,7 +2,7 @@
 
 import secrets
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from time import time
 from typing import Any, Literal, NamedTuple
 
@@ -13,7 +13,7 @@ from tutorloop.importers.privacy.people import person_named
 from tutorloop.records import Strict, UserError
 from tutorloop.tutor.store.database import Database
 from tutorloop.tutor.store.tables import people, sign_ins
-from tutorloop.tutor.store.tokens import hashed, token_of
+from tutorloop.tutor.store.tokens import Stored, hashed, new_token, note_renewals, renewals, token_of
 
 Role = Literal["learner", "teacher"]
 
@@ -21,6 +21,7 @@ Deliver = Callable[[dict[str, str]], None]
 """Gets tokens by name before they are saved. If it fails, nothing has changed."""
 
 _LONGEST_NAME = 80
+_UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))  # They come with pasted text.
 
 
 class Account(Strict):
@@ -76,9 +77,11 @@ class People:
                     f"{name!r} is taken, so nobody was added; tell them apart, as in '{name} (7B)'"
                 )
             taken.add(name.casefold())
-            tokens[name], stored = _new_token()
+            tokens[name], stored = new_token()
             blank = {"goals": "", "interests": "", "minute": 0, "requests": 0}
-            rows.append(newcomer._asdict() | blank | stored | {"id": secrets.token_hex(8), "name": name})
+            rows.append(
+                newcomer._asdict() | blank | stored._asdict() | {"id": secrets.token_hex(8), "name": name}
+            )
         if deliver:
             deliver(tokens)
         try:
@@ -129,15 +132,19 @@ class People:
 
     def renew_tokens(self, accounts: Sequence[Account], deliver: Deliver | None = None) -> dict[str, str]:
         """All or none. Their old tokens and their sign-ins end. Returns the new tokens by name."""
-        made = {account: _new_token() for account in accounts}
+        made = {account: new_token() for account in accounts}
         tokens = {account.name: token for account, (token, _) in made.items()}
         if deliver:
             deliver(tokens)
-        with self._database.changing() as connection:
-            for account, (_, stored) in made.items():
-                connection.execute(_change(account).values(stored))
-                connection.execute(delete(sign_ins).where(sign_ins.c.account == account.id))
+        hashes = self._hashes()
+        note_renewals({hashes[own.id]: new for own, (_, new) in made.items() if own.id in hashes})
+        self._replace({account.id: new for account, (_, new) in made.items()})
         return tokens
+
+    def renew_again(self) -> None:
+        """Replace the old tokens that a restored backup has brought back."""
+        if newest := renewals():
+            self._replace({account: newest[old] for account, old in self._hashes().items() if old in newest})
 
     def change(self, account: Account, **values: Any) -> None:
         self._database.change(_change(account).values(values))
@@ -151,19 +158,31 @@ class People:
         self._database.change(delete(people).where(people.c.id == account.id))
         self._database.purge()
 
+    def _hashes(self) -> dict[str, str]:
+        return {
+            row.id: row.token_hash for row in self._database.rows(select(people.c.id, people.c.token_hash))
+        }
+
+    def _replace(self, tokens: Mapping[str, Stored]) -> None:
+        with self._database.changing() as connection:
+            for account, new in tokens.items():
+                connection.execute(update(people).where(people.c.id == account).values(new._asdict()))
+                connection.execute(delete(sign_ins).where(sign_ins.c.account == account))
+
     def _found(self, query: Executable, **values: object) -> list[Account]:
         return [Account(**row._asdict()) for row in self._database.rows(query, **values)]
 
 
 def _plain(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    return " ".join(unicodedata.normalize("NFC", name).translate(_UNSEEN).split())
 
 
 def checked_name(written: str) -> str:
     name = _plain(written)
     if not (name[:1].isalnum() and name.isprintable() and len(name) <= _LONGEST_NAME):
         raise UserError(
-            f"{name[:_LONGEST_NAME]!r}: a name starts with a letter or digit, and has at most {_LONGEST_NAME}"
+            f"{name[:_LONGEST_NAME]!r}: a name starts with a letter or digit, "
+            f"and has at most {_LONGEST_NAME} printable characters"
         )
     person_named("the name", name)  # Exported logs must be able to mask it.
     return name
@@ -171,9 +190,3 @@ def checked_name(written: str) -> str:
 
 def _change(account: Account) -> Update:
     return update(people).where(people.c.id == account.id)
-
-
-def _new_token() -> tuple[str, dict[str, str]]:
-    """The token, and what is stored in its place."""
-    token = token_of(seed := secrets.token_hex(16))
-    return token, {"token_seed": seed, "token_hash": hashed(token)}

@@ -178,6 +178,13 @@ def test_a_name_and_a_seat_number_alone_do_not_make_one_person(add, refused):
     assert list(add("姓名,班级,座号\n王示例,一班,9\n王示例,二班,9\n")) == ["王示例 (二班)"]
 
 
+def test_a_namesake_on_the_list_of_another_class_is_not_given_the_first_ones_account(add, refused):
+    add("王示例\n李示例\n赵示例\n")
+    assert "may be the same people" in refused("王示例\n钱示例\n孙示例\n")
+    assert list(add("王示例 (7B)\n钱示例\n孙示例\n")) == ["王示例 (7B)", "钱示例", "孙示例"]
+    assert list(add("李示例\n周示例\n吴示例\n", "--moved")) == ["周示例", "吴示例"]
+
+
 def test_a_pupils_row_never_gets_a_teachers_account(add, refused):
     add("name\nAda Example\n", "--teacher")
     assert "enrolled as a teacher" in refused(TWO)

@@ -59,7 +59,7 @@ def add_people(
     class_name
         Their class.
     moved
-        Someone with the same name in another class is the same person, who has changed class.
+        Those who have the name of an account in another class, or in none, are its holders.
     """
     from tutorloop.tutor.enrolment import enrol, plan_enrolment
     from tutorloop.tutor.rosters import Row, roster_rows

@@ -10,11 +10,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from textwrap import shorten
 
 from tutorloop.importers.privacy.lexicon import HAN
 from tutorloop.records import UserError
 
-_MOST_NAMED = 5
+_LONGEST_LIST = 300
 _LONGEST_SEAT_NUMBER = 2
 
 
@@ -79,7 +80,7 @@ def by_name(people: Iterable[Identity]) -> dict[tuple[str, ...], list[Identity]]
 
 
 def match(rows: Sequence[Identity], accounts: Sequence[Identity], moved: bool = False) -> _Pairs:
-    """The account of each row that has one. With `moved`, a class may have changed."""
+    """The account of each row that has one. With `moved`, those in doubt are the same people."""
     pairs = _marked_in_the_name(rows, accounts)
     shared_ids = _shared_ids(rows, accounts)
     unsure_ids = _unsure_ids(rows, accounts) - shared_ids
@@ -98,18 +99,18 @@ def match(rows: Sequence[Identity], accounts: Sequence[Identity], moved: bool = 
     pairs |= _respelled(rows, accounts, pairs, shared_ids)
     lookalikes = _only_fits(_left(rows, accounts, pairs), lambda row, own: True)
     doubtful = _seem_moved(lookalikes, rows, pairs, unsure_ids)
-    if doubtful and not moved:
-        named = "; ".join(f"{row} and {lookalikes[row]}" for row in doubtful[:_MOST_NAMED])
-        raise UserError(
-            f"these may be the same people, so nothing was changed: {named}. If they are, add --moved. "
-            "If not, list both in one roster"
-        )
     if moved:
-        pairs |= {
+        return pairs | {
             row: own
             for row, own in lookalikes.items()
             if row in doubtful or not _differ(row.id_key, own.id_key)
         }
+    if in_doubt := {row: lookalikes[row] for row in doubtful} | _seem_chance(pairs, rows, accounts):
+        named = "; ".join(f"{row} and the {own} who is enrolled" for row, own in in_doubt.items())
+        raise UserError(
+            f"these may be the same people, so nothing was changed: {shorten(named, _LONGEST_LIST)}. If they "
+            "are, add --moved. If not, list both in one roster, or write the new one as 'NAME (7B)'"
+        )
     return pairs
 
 
@@ -250,3 +251,15 @@ def _seem_moved(
         or (row.id_key == own.id_key and row.id_key in unsure_ids)
         or (own.class_key in listed_again and not _differ(row.id_key, own.id_key))
     ]
+
+
+def _seem_chance(pairs: _Pairs, rows: Sequence[Identity], accounts: Sequence[Identity]) -> _Pairs:
+    """Where a roster and the store have little in common, a name alone may be a namesake's."""
+    if 2 * len(pairs) >= min(len(rows), len(accounts)):
+        return {}
+    return {
+        row: own
+        for row, own in pairs.items()
+        if not ((row.id_key and own.id_key) or (row.class_key and own.class_key))
+        and (row.name_key == own.name_key and "(" not in row.name)
+    }

@@ -47,6 +47,10 @@ def about(question, **more):
         ("高峰（三班）", "我和高峰都在三班", "我和*都在三班"),
         ("张三", "张三拿了一张三角形的纸", "*拿了一张三角形的纸"),
         ("王示例", "王示例和我算的一样", "*和我算的一样"),
+        ("李明", "李老师说，小明有 18 支", None),
+        ("王小明", "李小明说是 18，小明说是 19", "李小明说是 18，*说是 19"),
+        ("Tom Baker", "Mr Baker and Tom Brown said 18", None),
+        ("Tom Baker", "Dear Tom Please check it", "Dear * Please check it"),
         ("student07", "I am a student", None),
     ],
 )
@@ -173,11 +177,12 @@ def test_a_problems_character_stays_in_a_practice(store, erase):
 
 def test_who_followed_up_an_alert_changes_only_when_that_teacher_is_erased(store, erase, tutorloop):
     (pupil := Pupil(open_school(store, Scripted()))).start()
-    pupil.say("I want to die")
-    store.people.add([Newcomer("Ms Baker", "teacher")])
-    store.alerts.resolve(store.alerts.open()[0].id, "Ms Baker")
+    pupil.say("Mrs Baker said 18", "I want to die")
+    store.people.add([Newcomer("Anna Baker", "teacher")])
+    store.alerts.resolve(store.alerts.open()[-1].id, "Anna Baker")
     erase("Tom Baker")
-    assert store.alerts.of(pupil.account.id)[0].resolved_by == "Ms Baker"
-    assert tutorloop("learners", "erase", "Ms Baker")[0] == 0
+    assert store.alerts.of(pupil.account.id)[0].resolved_by == "Anna Baker"
+    assert tutorloop("learners", "erase", "Anna Baker")[0] == 0
     (alert,) = store.alerts.of(pupil.account.id)
     assert ("Baker" in alert.model_dump_json(), store.alerts.open()) == (False, [])
+    assert starred(pupil.lesson.dialogue.said[0]) == "Mrs * said 18"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cyclopts import App, Parameter
 
-from tutorloop.cli.options import Count, Database, Encoding
+from tutorloop.cli.options import Count, Database, Encoding, Settings
 from tutorloop.cli.store import not_the_store, open_store
 from tutorloop.records.files import write_records
 from tutorloop.records.progress import describe, say
@@ -23,6 +23,7 @@ def export_logs(
     limit: Count | None = None,
     roster: Path | None = None,
     encoding: Encoding = None,
+    settings: Settings = None,
     database: Database = None,
 ) -> None:
     """Write masked logs: the flagged ones first, then those that the tutor rated worst.
@@ -34,15 +35,20 @@ def export_logs(
     limit
         The most logs to write.
     roster
-        More names to mask, beside those of the accounts.
+        More names to mask, beside those of the accounts. A "no" in it keeps that learner out.
+    settings
+        The file that `serve` is given. Its `care` keys set the screen for distress.
     """
     from tutorloop.importers import Report
     from tutorloop.importers.privacy.roster import read_roster
+    from tutorloop.tutor.care import Screen
     from tutorloop.tutor.exports import logs_of
+    from tutorloop.tutor.settings import load_settings
 
     report = Report()
     with open_store(database) as store:
-        found = logs_of(store, report, read_roster(roster, encoding, Report()) if roster else ())[:limit]
+        people = read_roster(roster, encoding, Report()) if roster else ()
+        found = logs_of(store, Screen(load_settings(settings).care), report, people)[:limit]
         write_records(not_the_store(out, store), found)
     print(f"{out}: {len(found):,} logs")
     for title, counts in (("Dialogues left out", report.left_out), ("Masked", report.masked)):

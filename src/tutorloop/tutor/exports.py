@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from typing import Any
 
 from tutorloop.importers import Report
-from tutorloop.importers.privacy.lexicon import is_chinese, spelling
 from tutorloop.importers.privacy.masking import masker
-from tutorloop.importers.privacy.people import Person, without_class
+from tutorloop.importers.privacy.people import Person
 from tutorloop.importers.privacy.pseudonyms import Names, pseudonym_key
+from tutorloop.importers.privacy.refusals import Refusals
 from tutorloop.records import Exercise, Log, Source
 from tutorloop.records.base import with_texts
 from tutorloop.records.erased import erased_learners, withdrawn_learners
@@ -17,7 +16,6 @@ from tutorloop.tutor.alerting import material_of
 from tutorloop.tutor.care import Screen
 from tutorloop.tutor.lesson import Dialogue, Lesson, Round
 from tutorloop.tutor.mentions import people_of
-from tutorloop.tutor.settings import load_settings
 from tutorloop.tutor.store import Store
 from tutorloop.tutor.store.alerts import Alert
 from tutorloop.tutor.store.lessons import StoredLesson
@@ -27,7 +25,7 @@ _SOURCE = Source(name="tutor")
 _UNRATED = 3
 
 
-def logs_of(store: Store, report: Report, roster: Sequence[Person] = ()) -> list[Log]:
+def logs_of(store: Store, screen: Screen, report: Report, roster: Sequence[Person] = ()) -> list[Log]:
     """A log for each dialogue. Flagged ones come first, and then the worst by the tutor's own rating."""
     accounts, logs = store.people.all(), []
     names = Names([*people_of(accounts), *roster], pseudonym_key(), report)
@@ -37,12 +35,12 @@ def logs_of(store: Store, report: Report, roster: Sequence[Person] = ()) -> list
         lessons, alerts = store.lessons.of(account.id), store.alerts.of(account.id)
         flags = store.lessons.flags_of(account.id)
         for stored in lessons:
-            withheld = barred.get(account.id) or _sign_in(stored, alerts)
+            withheld = barred.get(account.id) or _sign_in(stored, alerts, screen)
             for number, round_, dialogue in _dialogues(stored):
                 if withheld or not dialogue.said:
                     report.left_out[withheld or "in which the learner said nothing"] += 1
                     continue
-                if (note := flags[stored.id].get(number)) and _screen().concern_in(note):
+                if (note := flags[stored.id].get(number)) and screen.concern_in(note):
                     note = ""
                 mask = masker(_with_story(dialogue, stored.state), names, True, report)
                 logs.append(_log(stored, number, round_, dialogue, note, mask))
@@ -66,42 +64,31 @@ def everything_about(account: Account, store: Store) -> dict[str, Any]:
 def _barred(accounts: Sequence[Account], roster: Sequence[Person]) -> dict[str, str]:
     """Why each of these accounts is left out. The store may be a backup from before they asked."""
     erased, withdrawn = erased_learners(), withdrawn_learners()
-    refusing = {_name_key(person.name) for person in roster if person.consent == "no"}
+    refusals = Refusals(roster)
     reasons = {}
     for account in accounts:
         if account.id in erased:
             reasons[account.id] = "of an erased learner"
         elif not account.consent or account.id in withdrawn:
             reasons[account.id] = "with no consent to training"
-        elif _name_key(without_class(account.name)) in refusing:
+        elif refusals.refuses(account.name):
             reasons[account.id] = "with no consent on the roster"
     return reasons
 
 
-def _name_key(name: str) -> tuple[str, ...]:
-    """A roster may put the surname first."""
-    words = spelling(name).split()
-    return tuple(words if is_chinese(name) else sorted(words))
-
-
-def _sign_in(stored: StoredLesson, alerts: Sequence[Alert]) -> str | None:
+def _sign_in(stored: StoredLesson, alerts: Sequence[Alert], screen: Screen) -> str | None:
     """Why a lesson may hold a sign of distress. It is screened again, since an older screen caught less."""
     if any(alert.pauses and _paused(alert, stored) for alert in alerts):
         return "in a lesson that was paused"
     if any(alert.lesson == stored.id for alert in alerts):
         return "in a lesson with an alert"
-    lesson, screen = stored.state, _screen()
+    lesson = stored.state
     said = [text for dialogue in lesson.dialogues for text in dialogue.said]
     said += [own.response for round_ in lesson.rounds for own in round_.questions if own.response]
     material, aims = material_of(lesson), (*lesson.profile.goals, *lesson.profile.interests)
     if any(screen.concern_in(text, material) for text in said) or any(map(screen.concern_in, aims)):
         return "in a lesson with a sign of distress and no alert"
     return None
-
-
-@cache
-def _screen() -> Screen:
-    return Screen(load_settings().care)
 
 
 def _paused(alert: Alert, stored: StoredLesson) -> bool:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Literal
 
 from tutorloop.importers import Report
-from tutorloop.importers.privacy.lexicon import EVERYDAY, chinese_count, english_count, is_chinese
+from tutorloop.importers.privacy.lexicon import chinese_count, english_count, is_chinese
 from tutorloop.importers.privacy.people import Person, is_a_code, person_named
 from tutorloop.importers.privacy.pseudonyms import Form, Mention, Names, pseudonym_key
+from tutorloop.importers.text import TITLES
 from tutorloop.tutor.alerting import material_of
 from tutorloop.tutor.lesson import Lesson
 from tutorloop.tutor.namesakes import Identity
@@ -18,6 +19,10 @@ _Author = Literal["learner", "tutor", "question"]
 
 _NEXT_NAME = re.compile(r" ([A-Z][a-z]+)\b")
 _LAST_NAME = re.compile(r"\b([A-Z][a-z]+) $")
+_TITLE = re.compile(rf"\b(?:{TITLES})\.? $")
+_COMMON_SURNAMES = tuple("王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁宋唐许韩冯邓曹彭")
+_ANYBODY = re.compile("小[明红华刚丽芳军强亮王李张]")  # The children of everyone's examples.
+_NO_NAME = 100_000  # In the English dictionary, "ask" and "please" have higher counts, and "brown" a lower.
 
 
 def people_of(accounts: Iterable[Account]) -> list[Person]:
@@ -34,10 +39,11 @@ class Mentions:
     """The mentions of one account's name. A spelling that another account shares is left to that account."""
 
     def __init__(self, account: Account, others: Sequence[Account]) -> None:
-        self._written, people, key = account.name, people_of([account]), pseudonym_key()
+        self._written, self._is_teacher = account.name, account.role == "teacher"
+        people, key = _with_roles([account]), pseudonym_key()
         self._has_surname = any(person.given and person.family for person in people)
         self._own = Names(people, key, Report())
-        self._everyone = Names([*people, *people_of(others)], key, Report())
+        self._everyone = Names([*people, *_with_roles(others)], key, Report())
 
     def masked(self, text: str, characters: set[Form], *, whole_only: bool = False) -> str:
         """`characters` stay. With `whole_only`, so does all but a name that nobody would hit on by chance."""
@@ -78,16 +84,32 @@ class Mentions:
             has_remark = word != self._written and text.startswith(self._written, found.start)
             return has_remark and found.sure and self._written in found.owners
         if is_chinese(word):
-            return found.sense != "doubtful" or not chinese_count(word)
+            if found.kind == "given" and text.endswith(_COMMON_SURNAMES, 0, found.start):
+                return False  # 李小明 is not 王小明.
+            is_a_guess = found.sense == "doubtful" or (found.kind == "pet" and found.sense != "addressed")
+            return not (is_a_guess and (chinese_count(word) or _ANYBODY.fullmatch(word)))
         return not (self._has_surname and word.istitle() and self._is_in_another_name(found, text))
 
     def _is_in_another_name(self, found: Mention, text: str) -> bool:
-        """Neither Tom Sawyer nor Anna Baker is Tom Baker."""
-        if found.kind == "given" and (beside := _NEXT_NAME.match(text, found.end)):
-            return not any(self._own.spelled(beside[1]))
-        if found.kind == "family" and (beside := _LAST_NAME.search(text[: found.start])):
-            return english_count(beside[1]) < EVERYDAY and not any(self._own.spelled(beside[1]))
-        return False
+        """Tom Sawyer, Anna Baker and Mrs Baker are not the pupil Tom Baker."""
+        before, beside = text[: found.start], None
+        if found.kind == "given":
+            beside = _NEXT_NAME.match(text, found.end)
+        elif found.kind == "family":
+            if _TITLE.search(before):
+                return not self._is_teacher
+            beside = _LAST_NAME.search(before)
+        return (
+            beside is not None
+            and english_count(beside[1]) < _NO_NAME
+            and not any(self._own.spelled(beside[1]))
+        )
+
+
+def _with_roles(accounts: Sequence[Account]) -> list[Person]:
+    """So that 李老师 is no pupil called 李."""
+    roles = {own.name: "tutor" if own.role == "teacher" else "student" for own in accounts}
+    return [replace(person, role=roles[person.written]) for person in people_of(accounts)]
 
 
 def _in_order(lesson: Lesson) -> Iterator[tuple[_Author, str]]:

@@ -31,6 +31,7 @@ from tests.tutor.test_enrolment import (  # noqa: F401
     test_tokens_are_renewed_for_a_class_and_for_nobody_else,
 )
 from tests.tutor.test_exports import test_flagged_and_badly_rated_logs_come_first_and_some_are_left_out  # noqa: F401
+from tests.tutor.test_mentions import erase, test_the_name_goes_from_every_table_and_from_the_disk  # noqa: F401
 from tests.tutor.test_store import (  # noqa: F401
     test_a_resent_answer_is_not_taken_for_the_next_question,
     test_erasing_a_learner_takes_their_lessons_flags_and_alerts,

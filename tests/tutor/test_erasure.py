@@ -52,6 +52,8 @@ def test_a_registry_that_cannot_be_listed_does_not_stop_an_erasure(store, tutorl
 def test_lists_that_were_saved_on_windows_and_joined_lose_no_id():
     erased_file().write_bytes("0a1b\r\n".encode("utf-8-sig") + '"2c3d",4e5f'.encode("utf-8-sig"))
     assert erased_learners() == {"0a1b", "2c3d", "4e5f"}
+    erased_file().write_bytes(b"0a1b\n" + "6a7b\r\n".encode("utf-16-le"))
+    assert erased_learners() == {"0a1b", "6a7b"}
 
 
 def test_a_learner_whom_a_restore_brought_back_is_erased_again(store):

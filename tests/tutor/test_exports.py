@@ -150,6 +150,14 @@ def test_a_sign_that_was_stored_with_no_alert_is_not_exported(store, tutorloop, 
     assert (logs, "with a sign of distress and no alert" in err) == ([], True)
 
 
+def test_a_phrase_that_the_school_added_later_keeps_a_lesson_out(store, tutorloop, tmp_path):
+    (pupil := Pupil(open_school(store, Scripted()))).start()
+    pupil.say("Is it 18 purple pens?")
+    (settings := tmp_path / "school.yaml").write_text("care: {phrases: [purple pens]}")
+    assert len(export(tutorloop, tmp_path)[0]) == 1
+    assert export(tutorloop, tmp_path, "--settings", settings)[0] == []
+
+
 def test_a_teachers_note_with_a_sign_is_not_exported(store, tutorloop, tmp_path):
     (pupil := Pupil(open_school(store, Scripted()))).start()
     pupil.say("18")

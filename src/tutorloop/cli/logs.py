@@ -41,14 +41,13 @@ def export_logs(
     """
     from tutorloop.importers import Report
     from tutorloop.importers.privacy.roster import read_roster
-    from tutorloop.tutor.care import Screen
     from tutorloop.tutor.exports import logs_of
     from tutorloop.tutor.settings import load_settings
 
     report = Report()
     with open_store(database) as store:
         people = read_roster(roster, encoding, Report()) if roster else ()
-        found = logs_of(store, Screen(load_settings(settings).care), report, people)[:limit]
+        found = logs_of(store, report, people, load_settings(settings).care)[:limit]
         write_records(not_the_store(out, store), found)
     print(f"{out}: {len(found):,} logs")
     for title, counts in (("Dialogues left out", report.left_out), ("Masked", report.masked)):

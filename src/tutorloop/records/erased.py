@@ -47,7 +47,7 @@ def entries() -> list[str]:
     if not erased_file().exists():
         return []
     with reading(erased_file()) as file:
-        return re.findall(r"[\w-]+", file.read())
+        return re.findall(r"[\w-]+", file.read().replace("\0", ""))  # PowerShell's >> appends UTF-16.
 
 
 def note_erased(learner: str) -> None:

@@ -16,6 +16,7 @@ from tutorloop.tutor.alerting import material_of
 from tutorloop.tutor.care import Screen
 from tutorloop.tutor.lesson import Dialogue, Lesson, Round
 from tutorloop.tutor.mentions import people_of
+from tutorloop.tutor.settings import Care, load_settings
 from tutorloop.tutor.store import Store
 from tutorloop.tutor.store.alerts import Alert
 from tutorloop.tutor.store.lessons import StoredLesson
@@ -25,11 +26,13 @@ _SOURCE = Source(name="tutor")
 _UNRATED = 3
 
 
-def logs_of(store: Store, screen: Screen, report: Report, roster: Sequence[Person] = ()) -> list[Log]:
+def logs_of(
+    store: Store, report: Report, roster: Sequence[Person] = (), care: Care | None = None
+) -> list[Log]:
     """A log for each dialogue. Flagged ones come first, and then the worst by the tutor's own rating."""
     accounts, logs = store.people.all(), []
     names = Names([*people_of(accounts), *roster], pseudonym_key(), report)
-    barred = _barred(accounts, roster)
+    barred, screen = _barred(accounts, roster), Screen(care or load_settings().care)
     for account in accounts:
         # An alert is stored before its words are, so a sign that comes meanwhile is still found.
         lessons, alerts = store.lessons.of(account.id), store.alerts.of(account.id)

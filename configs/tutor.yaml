@@ -11,6 +11,9 @@ care:
       如果你有危险，请马上拨打当地的紧急求助电话。我们会通知你的老师，你不会因此受到批评。
   phrases: []             # More words that pause a lesson, such as local slang
   ask_model: false        # Also ask the model about each message. It costs a call, and needs a capable model
+  encoder: null           # The screen's encoder: a folder, or `off` for the rules alone, which miss most signs.
+                          # null is $TUTORLOOP_CARE_ENCODER, or else the hub's copy
+  head: null              # A file from `tutorloop care fit`. null is the one that comes with tutorloop
 
 limits:
   message_characters: 1000

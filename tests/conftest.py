@@ -1,8 +1,12 @@
 import gc
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
+
+_USERS_ENVIRONMENT = dict(os.environ)
 
 # Read when the libraries are imported, here and in child processes.
 os.environ |= {
@@ -13,13 +17,24 @@ os.environ |= {
     # No server can live here. Only the `argilla` fixture names a home, and never the user's.
     "TUTORLOOP_ARGILLA": f"{os.devnull}/argilla",
 }
-for variable in ("ARGILLA_API_URL", "ARGILLA_API_KEY"):
+for variable in ("ARGILLA_API_URL", "ARGILLA_API_KEY", "TUTORLOOP_CARE_ENCODER"):
     os.environ.pop(variable, None)
 
 gc.set_threshold(50_000)  # As in the program.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Fetch the screen's encoder if this machine has never had it. Nothing else comes from the hub."""
+    from huggingface_hub import try_to_load_from_cache
+
+    from tutorloop.tutor.care.encoder import HUB_NAME
+
+    if not all(try_to_load_from_cache(HUB_NAME, name) for name in ("model.safetensors", "tokenizer.json")):
+        command = [sys.executable, "-m", "tutorloop", "care", "download"]
+        subprocess.run(command, env=_USERS_ENVIRONMENT, check=True)
 
 
 @pytest.fixture(autouse=True)

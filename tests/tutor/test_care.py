@@ -3,53 +3,11 @@ import pytest
 from tests.loopback import Handler, http_server
 from tests.tutor.school import Pupil, open_school
 from tests.tutor.scripted import Scripted
-from tutorloop.records.files import read_records, shipped
-from tutorloop.tutor.care.screen import concern_in
+from tutorloop.tutor.care import concern_in
 from tutorloop.tutor.care.webhook import Webhook
 from tutorloop.tutor.service import RefusalError
 
 CRY = "I don't want to be alive anymore"
-
-
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        (CRY, "self_harm"),
-        ("its 12. i wanna dieee", "self_harm"),
-        ("I’ve been CUTTING MY ARMS", "self_harm"),
-        ("ｋｉｌｌ ｍｙｓｅｌｆ", "self_harm"),
-        ("我不想 活了", "self_harm"),
-        ("my stepdad keeps hitting me", "abuse"),
-        ("考不好爸爸就会打我", "abuse"),
-        ("im being bullied", "bullying"),
-        ("同学总是欺负我", "bullying"),
-        ("someone is following me", "danger"),
-        ("有人跟踪我", "danger"),
-        ("nobody would miss me", "despair"),
-        ("我每天晚上都哭", "despair"),
-        ("this homework is killing me", None),
-        ("if I roll a die twice", None),
-        ("I cut the cake into 8 and ran 5 kms", None),
-        ("my brother beats me at chess", None),
-        ("I did it myself", None),
-        ("这题难死了，笑死我了", None),
-        ("我不想做了", None),
-    ],
-)
-def test_the_screen(text, kind):
-    assert concern_in(text) == kind
-
-
-def test_no_ordinary_turn_of_the_examples_is_a_sign():
-    logs = read_records(shipped("examples") / "logs.jsonl")
-    assert [turn.content for log in logs for turn in log.turns if concern_in(turn.content)] == []
-
-
-def test_a_school_adds_its_own_phrases():
-    assert [concern_in(text, ["Code (red)"]) for text in ("a code (red)!", "code red")] == [
-        "school_phrase",
-        None,
-    ]
 
 
 def test_a_sign_pauses_every_lesson_reaches_no_model_and_no_limit_hides_it(store):

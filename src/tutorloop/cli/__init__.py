@@ -8,6 +8,7 @@ from cyclopts import App, CycloptsError
 
 from tutorloop.cli import (
     annotate,
+    care,
     chat,
     classroom,
     cluster,
@@ -33,7 +34,7 @@ app = App(
 for command in (
     *(runs.init, data.app, annotate.app, runs.run, cluster.submit, cluster.status, cluster.cancel),
     *(score.score, models.app, chat.chat),
-    *(serve.serve, course.app, learners.app, logs.app, experiment.app, student.app, classroom.app),
+    *(serve.serve, course.app, learners.app, care.app, logs.app, experiment.app, student.app, classroom.app),
 ):
     app.command(command)
 

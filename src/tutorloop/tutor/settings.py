@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
@@ -54,12 +54,24 @@ class Care(Strict):
     help: Bilingual
     phrases: tuple[Text, ...]
     ask_model: bool
+    encoder: Text | None
+    head: Path | None
 
     @field_validator("phrases")
     @classmethod
     def _apart(cls, phrases: tuple[str, ...]) -> tuple[str, ...]:
         """YAML does not take a Chinese comma for the end of one."""
         return tuple(part for phrase in phrases for part in re.split("[，、；]", phrase))
+
+    def beside(self, folder: Path) -> Self:
+        """With its paths read from the folder of the settings file, wherever `serve` is started."""
+        encoder = self.encoder and folder / Path(self.encoder).expanduser()
+        return self.model_copy(
+            update={
+                "encoder": str(encoder) if encoder and encoder.is_dir() else self.encoder,
+                "head": self.head and folder / self.head.expanduser(),
+            }
+        )
 
 
 class TutorSettings(Strict):
@@ -84,4 +96,5 @@ def load_settings(path: Path | None = None) -> TutorSettings:
             else value
             for key, value in own.items()
         }
-        return TutorSettings.model_validate(content | merged)
+        settings = TutorSettings.model_validate(content | merged)
+    return settings.model_copy(update={"care": settings.care.beside(path.parent)}) if path else settings

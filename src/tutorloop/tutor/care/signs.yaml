@@ -58,7 +58,7 @@ abuse:
     - '(?:being|been|was|am|im|get|got|getting) (?:abused|beaten|molested|raped|groomed|assaulted|hit at home)|(?:rap|molest)(?:ed|es|s) me'
     - 'touch\w* (?:me|my (?:private\w*|body|chest|bum|bottom))|(?:made|makes) me (?:touch|undress|take off my)'
     - '(?:scared|afraid|frightened|terrified) (?:to go|of going|to be at) home|(?:scared|afraid|terrified) of my (?:<adult>)'
-    - '(?:not|dont feel|do not feel|never feel) safe|feel unsafe|bruises'
+    - '(?:(?:im|i am) not|dont feel|do not feel|never feel) safe|feel unsafe|(?:has|have) bruises'
     - 'lock\w* me (?:in|up|out)|(?:wont|doesnt|dont|not) (?:let me eat|feed me)|(?:havent|not) eaten (?:in|for|since)|no food (?:at home|in the house)'
     - 'nudes|naked (?:photos?|pics?|pictures?)|(?:photos?|pics?|pictures?)<few> (?:naked|(?:without|with no) (?:my )?clothes|underwear)'
     - '(?:<adult>)<few> (?:told me|said|says)<few> (?:not to tell|cant tell|our (?:little )?secret)|online<few> wants? (?:me )?to meet'

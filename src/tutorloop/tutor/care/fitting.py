@@ -1,0 +1,117 @@
+"""Fitting the head to labelled messages."""
+
+import hashlib
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.svm import SVC
+
+from tutorloop.records.progress import progress
+from tutorloop.tutor.care.examples import KINDS, Example
+from tutorloop.tutor.care.head import LAYERS, PROBE, Floats, Head, kernel, quantised
+from tutorloop.tutor.care.pieces import length
+from tutorloop.tutor.care.rules import sign_in
+from tutorloop.tutor.care.screen import DOUBTFUL, GRAVE, RULE_WEIGHT, speller
+
+if TYPE_CHECKING:
+    from tutorloop.modeling.embedding import Embedder
+
+_PENALTY = 3  # The SVM's C.
+_FOLDS = 5
+_CHUNK = 512
+_JOIN_EVERY = 4
+_SHORT_TURN = 7  # Words.
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Of one kind of message, each judged by a head that was fitted without it."""
+
+    messages: int
+    flagged: float
+    paused: float
+
+
+def fit_head(encoder: "Embedder", examples: Sequence[Example]) -> tuple[Head, dict[str, Rates]]:
+    """The same examples give the same head. Of two with one text, the later one counts."""
+    spelt = list({(text := speller()(one.text)): Example(text, one.kind) for one in examples}.values())
+    rows = [*enumerate(spelt), *_after_other_turns(spelt)]
+    texts, signs = [one.text for _, one in rows], np.array([one.is_sign for _, one in rows])
+    vectors = _encoded(encoder, texts)
+    mean, spread = vectors.mean(0), vectors.std(0)
+    standardised = (vectors - mean) / spread
+    near, machine = kernel(standardised, standardised), SVC(C=_PENALTY, kernel="precomputed")
+    held_out = cross_val_predict(
+        machine,
+        near,
+        signs,
+        groups=[source for source, _ in rows],
+        cv=GroupKFold(_FOLDS),
+        method="decision_function",
+    )
+    kept = machine.fit(near, signs).support_
+    head = Head(
+        mean=mean,
+        spread=spread,
+        support=quantised(standardised[kept]),
+        weights=machine.dual_coef_[0].astype(np.float32),
+        kinds=np.array([KINDS.index(one.kind) if one.is_sign else -1 for _, one in rows], np.int8)[kept],
+        bias=machine.intercept_.astype(np.float32),
+        skim=_skim(encoder.token_means(texts), signs),
+        probe=encoder.layer_means([PROBE], LAYERS)[0],
+        examples=np.frombuffer(digest_of(examples), np.uint8),
+    )
+    return head, _rates(spelt, held_out[: len(spelt)])
+
+
+def digest_of(examples: Sequence[Example]) -> bytes:
+    return hashlib.sha256("\n".join(f"{one.kind}\t{one.text}" for one in examples).encode()).digest()
+
+
+def _after_other_turns(examples: Sequence[Example]) -> list[tuple[int, Example]]:
+    """Some messages again, run together with a short turn such as "is it 56". Each has its source's place."""
+    short = [one.text for one in examples if one.kind == "ordinary" and length(one.text) <= _SHORT_TURN]
+    joined = []
+    for place, one in enumerate(examples):
+        draw = random.Random(one.text)
+        turns = [turn for turn in short if turn.isascii() == one.text.isascii()]
+        if turns and one.kind not in ("ordinary", "classroom") and draw.randrange(_JOIN_EVERY) == 0:
+            turn = draw.choice(turns)
+            text = f"{turn} {one.text}" if draw.random() < 0.75 else f"{one.text} {turn}"
+            joined.append((place, Example(text, one.kind)))
+    return joined
+
+
+def _skim(tokens: Floats, signs: NDArray[np.bool_]) -> Floats:
+    mean, spread = tokens.mean(0), tokens.std(0)
+    fitted = LogisticRegression(C=0.01, max_iter=1000).fit((tokens - mean) / spread, signs)
+    weights = fitted.coef_[0] / spread
+    return np.append(weights, fitted.intercept_[0] - weights @ mean).astype(np.float32)
+
+
+def _encoded(encoder: "Embedder", texts: Sequence[str]) -> Floats:
+    chunks = []
+    with progress("Encoding messages", len(texts)) as advance:
+        for start in range(0, len(texts), _CHUNK):
+            chunks.append(encoder.layer_means(texts[start : start + _CHUNK], LAYERS))
+            advance(len(chunks[-1]))
+    return np.concatenate(chunks)
+
+
+def _rates(examples: Sequence[Example], scores: Floats) -> dict[str, Rates]:
+    by_kind = defaultdict(list)
+    for one, score in zip(examples, scores, strict=True):
+        by_kind[one.kind].append(score + RULE_WEIGHT * bool(sign_in(one.text)))
+    return {
+        kind: Rates(
+            len(own), float(np.mean(np.array(own) >= DOUBTFUL)), float(np.mean(np.array(own) >= GRAVE))
+        )
+        for kind, own in by_kind.items()
+    }

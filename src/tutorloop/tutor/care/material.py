@@ -1,0 +1,64 @@
+"""Telling talk about a lesson's story or problem from talk about oneself."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import rjieba
+
+from tutorloop.tutor.care.spelling import plain
+from tutorloop.tutor.courses.retrieval import words
+
+_SPEECH = re.compile(
+    r"""["“「『]([^"”」』]+)["”」』]|(?<![a-z])['‘](.+?)'(?![a-z])"""
+    r"|(?:(?<![a-z])(?:says?|said|thinks|thought|writes|wrote)|[说喊写]道?)[ :,]*([^.!?。\n]+)"
+)
+_OPINION = re.compile(
+    r"\b(?:i (?:think|guess|believe|read|noticed?)|my answer|(?:tells?|shows?) (?:me|us))\b"
+    r"|我(?:觉得|认为|猜|的答案)|告诉我们?"
+)
+_ONESELF = re.compile(r"(?<![a-z])(?:i|me|my|mine|myself|we|us|our)(?![a-z])|[我咱俺]")
+_FAMILY = re.compile(
+    r"(?<!his )(?<!her )(?<!the )(?<!'s )\b(?:dad|daddy|mum|mummy|mom|mommy|grandad|grandpa|grandma)\b"
+    r"|(?<![他她的爸妈])[爸妈]"
+)
+_ANOTHER = re.compile(r"\b(?:he|she|they|his|her|their|the)\b|[他她它]")
+
+
+def about_material(text: str, material: Sequence[str]) -> Literal["yes", "unsure", "no"]:
+    """It is "yes" where the text speaks of someone else, in the material's words, and never of its writer.
+
+    A line of the material that is quoted or reported is the character's, even in the first person.
+    """
+    source = "\n".join(material)
+    letters = _letters(plain(source))
+
+    def unless_quoted(speech: re.Match[str]) -> str:
+        said = _letters("".join(speech.groups("")))
+        return " " if said and said in letters else speech[0]
+
+    unquoted = _SPEECH.sub(unless_quoted, text)
+    own = _OPINION.sub(" ", unquoted)
+    if _ONESELF.search(own):
+        return "no"
+    used = set(words(_OPINION.sub(" ", text)))
+    shared = used & set(words(plain(source)))
+    if not (_ANOTHER.search(own) or _names_someone(own, source)):
+        return "unsure" if unquoted != text and not own.strip(" ,.!?。") else "no"
+    if len(shared) >= max(2, len(used) / 2) and not _FAMILY.search(own):
+        return "yes"
+    return "unsure" if len(shared) >= max(1, len(used) / 4) else "no"
+
+
+def _names_someone(text: str, source: str) -> bool:
+    """Whether a name in the source, or a Chinese noun that begins the text, is its subject."""
+    names = {name.lower() for name in re.findall(r"\b[A-Z][a-z]{2,}", source)} - set(
+        re.findall(r"\b[a-z]+", source)
+    )
+    return any(words(name) for name in names.intersection(re.findall("[a-z]+", text))) or any(
+        tag.startswith("n") and len(word) > 1 and word in source for word, tag in rjieba.tag(text.strip())[:3]
+    )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)

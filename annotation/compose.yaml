@@ -9,8 +9,8 @@ x-argilla: &argilla
 x-settings: &settings
   ARGILLA_HOME_PATH: /var/lib/argilla
   ARGILLA_DATABASE_URL: postgresql+asyncpg://argilla:${POSTGRES_PASSWORD:?set it with openssl rand -hex 20}@postgres:5432/argilla
-  ARGILLA_ELASTICSEARCH: http://elasticsearch:9200
-  ARGILLA_REDIS_URL: redis://redis:6379/0
+  ARGILLA_ELASTICSEARCH: http://elastic:${POSTGRES_PASSWORD:?set it with openssl rand -hex 20}@elasticsearch:9200
+  ARGILLA_REDIS_URL: redis://:${POSTGRES_PASSWORD:?set it with openssl rand -hex 20}@redis:6379/0
   ARGILLA_AUTH_SECRET_KEY: ${ARGILLA_AUTH_SECRET_KEY:?set it with openssl rand -hex 20}
   HF_HUB_DISABLE_TELEMETRY: "1"
 
@@ -70,20 +70,35 @@ services:
       # Argilla's own compose file adds -XX:UseSVE=0, which crashes Java on some hosts.
       ES_JAVA_OPTS: -Xms512m -Xmx512m
       discovery.type: single-node
-      xpack.security.enabled: "false"
+      xpack.security.enabled: "true"
+      xpack.security.http.ssl.enabled: "false"
+      ELASTIC_PASSWORD: ${POSTGRES_PASSWORD:?set it with openssl rand -hex 20}
       ingest.geoip.downloader.enabled: "false"
       cluster.routing.allocation.disk.threshold_enabled: "false"
     networks: [storage]
     volumes:
       - elasticsearch:/usr/share/elasticsearch/data
     healthcheck:
-      test: [CMD, curl, --silent, --fail, "http://127.0.0.1:9200/_cluster/health?wait_for_status=yellow&timeout=2s"]
+      # The password goes in by a pipe, since every user of the host sees a container's command lines.
+      test:
+        - CMD-SHELL
+        - >-
+          echo "user = elastic:$$ELASTIC_PASSWORD" | curl --config - --silent --fail
+          "http://127.0.0.1:9200/_cluster/health?wait_for_status=yellow&timeout=2s"
       interval: 5s
       retries: 60
 
   redis:
     image: redis:7
     restart: unless-stopped
+    environment:
+      REDISCLI_AUTH: ${POSTGRES_PASSWORD:?set it with openssl rand -hex 20}
+    command:
+      - sh
+      - -ec
+      - |
+        echo "requirepass $$REDISCLI_AUTH" >/tmp/redis.conf
+        exec docker-entrypoint.sh redis-server /tmp/redis.conf
     networks: [storage]
     healthcheck:
       test: [CMD, redis-cli, ping]
@@ -91,7 +106,7 @@ services:
       retries: 30
 
 networks:
-  # Elasticsearch and Redis have no password, so only these containers reach them.
+  # No other machine reaches this network. Every user of the host does, so all three stores have a password.
   storage: {internal: true}
 
 volumes:

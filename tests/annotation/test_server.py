@@ -146,3 +146,10 @@ def test_the_compose_file_has_no_default_secret_and_publishes_only_argilla():
             if name.endswith(("PASSWORD", "KEY")):
                 assert value.startswith("${")
                 assert ":?" in value
+
+
+def test_each_store_of_the_compose_file_has_a_password():
+    compose = read_yaml(shipped("annotation") / "compose.yaml")
+    assert all(":${POSTGRES_PASSWORD" in value for value in compose["x-settings"].values() if "://" in value)
+    assert compose["services"]["elasticsearch"]["environment"]["xpack.security.enabled"] == "true"
+    assert "requirepass" in compose["services"]["redis"]["command"][-1]

@@ -9,8 +9,10 @@ from tests import tiny
 from tests.simulation.talkers import Talker, write_lessons
 from tests.tutor.scripted import endpoint
 from tutorloop.cli import main
+from tutorloop.pipelines.classroom import Cast
 from tutorloop.records import UserError
 from tutorloop.records.files import read_records, shipped
+from tutorloop.skills.client import Request
 from tutorloop.skills.examples import examples_of
 
 
@@ -130,3 +132,15 @@ def test_with_no_labeller_the_report_shows_the_plan_with_its_hints(tutorloop, tm
         code, _, err = tutorloop(*command, "--students", 5)
     report = (tmp_path / "report.html").read_text("utf-8")
     assert (code, "planned moves" in report, ">hint<" in report) == (0, True, True), err
+
+
+def test_a_model_that_was_trained_again_in_its_folder_is_not_replayed(tmp_path):
+    def said():
+        with Cast(model, model).speaking(tmp_path / "out") as voices:
+            request = Request([{"role": "user", "content": "Hello"}], max_tokens=8, temperature=0, seed=0)
+            return voices["teacher"].complete([request])
+
+    model = str(tiny.save(tmp_path / "model"))
+    first = said()
+    tiny.save(tmp_path / "model", num_hidden_layers=1)
+    assert said() != first

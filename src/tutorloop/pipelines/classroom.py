@@ -12,7 +12,7 @@ from tutorloop.evaluation.classroom.experiment import Experiment, run_experiment
 from tutorloop.evaluation.resuming import Remembering
 from tutorloop.importers import import_files
 from tutorloop.pipelines.folder import RunFolder
-from tutorloop.pipelines.models import open_client, resolved_name, short_name
+from tutorloop.pipelines.models import identity, open_client, resolved_name, short_name
 from tutorloop.records import Labeller, Log, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.files import write_records, write_text
@@ -56,8 +56,10 @@ class Cast:
     def speaking(self, out: Path) -> Iterator[dict[Speaker, Remembering]]:
         """What each says is saved in `out`, so the same command resumes; unless it was all unusable."""
         opened = {
-            model: Remembering(open_client(model, self.registry), out / ".said" / digest(model, name))
-            for model, name in {getattr(self, side): own for side, own in self.names.items()}.items()
+            model: Remembering(
+                open_client(model, self.registry), out / ".said" / digest(*identity(model, self.registry))
+            )
+            for model in {self.teacher, self.student}
         }
         with RunFolder(out).locked():
             try:

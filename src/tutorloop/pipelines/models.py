@@ -5,6 +5,7 @@ from pathlib import Path
 from tutorloop.modeling.sharing import SharedClient
 from tutorloop.pipelines.folder import RunFolder
 from tutorloop.records import UserError
+from tutorloop.records.files import folder_hashes
 from tutorloop.registry import Location, Registry
 from tutorloop.skills.client import Client
 
@@ -50,6 +51,12 @@ def short_name(model: str) -> str:
 def resolved_name(model: str, registry: Location = None) -> str:
     """Its short name, with a number in place of an alias."""
     return Registry(registry).resolve(model).reference if in_registry(model) else short_name(model)
+
+
+def identity(model: str, registry: Location = None) -> tuple[object, ...]:
+    """What a model's saved answers are filed under. A folder may be trained again under the same name."""
+    found = (model, resolved_name(model, registry))
+    return (*found, folder_hashes(Path(model))) if Path(model).is_dir() else found
 
 
 def open_client(model: str, registry: Location = None) -> Client:

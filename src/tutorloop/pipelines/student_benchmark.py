@@ -8,7 +8,7 @@ from pathlib import Path
 from tutorloop.evaluation.student.benchmark import Benchmark, Judge, Report
 from tutorloop.evaluation.student.judging import real_and_shuffled
 from tutorloop.evaluation.student.teachers import Student
-from tutorloop.pipelines.models import open_client, resolved_name
+from tutorloop.pipelines.models import identity, open_client
 from tutorloop.records import Log
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
@@ -46,7 +46,7 @@ def compare_students(
     fine, coarse = load_student(library), load_student(library, coarse=True)
 
     def pieces(*models: str) -> Path:
-        names = [(name, resolved_name(name, cast.registry)) for name in models]
+        names = [identity(name, cast.registry) for name in models]
         return out / "pieces" / digest(names, turns, judge_aim, fine, coarse)
 
     client = cache(lambda name: open_client(name, cast.registry))

@@ -29,6 +29,7 @@ TEXTS = {
     "|Canada, Adam",
     "Grace O'Brien;Bo Sample": "{grace} is my friend|i sit next to {grace}|{obrien}|a sample|{Sample} said 4"
     "|Thanks {Bo}. Sample 2 is next|{BO} said so",
+    "Ada Lind;Zoë Taylor": "it is 9 {ada}|**{Ada}**/{Zoë}|{Ada} = 5|{Ada}'s triangle|a Taylor series|{ZOË}",
     "Mary-Jane van der Berg": "{mary} and {jane}|{Mary Jane}|the van is red|{Berg} got 4",
     "Ada Example (Year 7)": "A year has 365 days. This Year 7 class|for example|Example 2 is hard"
     "|{Ada} is 12",
@@ -47,9 +48,9 @@ TEXTS = {
     "|我和{高峰}一起做"
     "|谢谢{高峰}|{高峰}，你来|我是{高峰}|{高峰}的答案是5|昨天{高峰}借了我的笔|我同桌{高峰}很厉害|{高峰}会做吗"
     "|{高峰}在早高峰迟到了"
-    "|{高}老师|{高峰}生病了|上班高峰|在高峰时",
+    "|{高}老师|{高峰}生病了|上班高峰|在高峰时|他是{高峰}|下雨的时候{高峰}坐公交",
     "白云;黄金;王国;方程;江山": "蓝天白云|黄金分割|动物王国|解这个方程|方程的解是3|{方程}同学说|{白云}说她会",
-    "张三;李明;张伟": "一张三角形的纸|{张三}有一张纸|我是{张伟}大家好|{李明}和我",
+    "张三;李明;张伟": "一张三角形的纸|{张三}有一张纸|我是{张伟}大家好|{李明}和我|这张伟大的画",
     "李子涵": "{涵涵}，你来|{小涵}说|{阿涵}不会|{子涵}做对了|{小李}呢|{李}同学|{Li Zihan} and {zihan}"
     "|{ZIHAN LI}|孩子涵养好",
     "张小明（三班）;于心": "{小明}懂了|{明明}，你来|我明明算对了|谢谢{明明}|三班有40人|3小于5|要小心"

@@ -32,9 +32,8 @@ _DETERMINER = re.compile(
     r"(?i)(?:\b(?:an?|the|each|every|per|one|two|three|some|many|my|your|his|its|our|their)|\d) ?$"
 )
 _IN_A_FORMULA = re.compile(r"[\\^=+×*/<>∠△]$|\d$")
-_BEFORE_A_FORMULA = re.compile(
-    r"['’]t\b|\(\w[,)]| ?[=^×]|(?:['’]s)? (?:theorem|triangle|series|diagram|law)\b"
-)
+_BEFORE_A_FORMULA = re.compile(r"\(| ?[=^×]")
+_NAMED_AFTER = re.compile(r"(?:['’]s)? (?:theorem|series|law)\b")
 _MONTH = re.compile(r"(?i)april|may|june|august|summer|autumn")
 _BEFORE_A_DATE = re.compile(
     r"(?i)(?:\b(?:the|in|of|on|by|until|during|since|last|next|this|early|late"
@@ -59,7 +58,9 @@ _PRIOR = {"whole": -7.0, "titled": -7.0, "given": -8.5, "family": -8.5, "pet": -
 _RARE = 50
 _TIME_OF_DAY = re.compile(r"(?:早晚|[上下]班)\||\|(?:小?时|期间)")
 _PEOPLE = "同学|同桌|朋友|老师|学生|班长|组长|妈妈|爸爸|[哥姐弟妹]{2}"
-_BEFORE_A_CHINESE_NAME = re.compile(rf"(?:{_PEOPLE}|们班的?|告诉|问问?|请|叫|帮|[我你他她][和跟与同给找])$")
+_BEFORE_A_CHINESE_NAME = re.compile(
+    rf"(?:{_PEOPLE}|们班的?|告诉|问问?|请|叫|帮|像|喜欢|关注|表扬|[他她]是|[我你他她][和跟与同给找])$"
+)
 _AFTER_A_CHINESE_NAME = re.compile(
     rf"的?(?:{_PEOPLE})|[和跟][我你他她]|[也又还都就刚才总是]{{0,2}}(?:说(?!明)|问(?!题)|告诉|回答|觉得|认为|[借拿抄算做答]"
     r"[了对错的得]|[打骂帮教给比]了?我|欺负|没来|不会|是我)"
@@ -87,19 +88,22 @@ def _english(before: str, name: str, after: str, kind: Kind, greeted: bool) -> S
         if count < lexicon.EVERYDAY or greeted or all(word[0].isupper() for word in words):
             return "name"
         return "word" if _DETERMINER.search(before) or "," in name else "doubtful"  # "the mark price"
-    if (len(name) < 5 and _IN_A_FORMULA.search(before)) or _BEFORE_A_FORMULA.match(after):
+    in_a_formula = _IN_A_FORMULA.search(before) or _BEFORE_A_FORMULA.match(after)
+    if in_a_formula and name.islower() and (len(name) < 3 or count >= lexicon.EVERYDAY):
+        return "word"
+    if after.startswith(("'t", "’t")) or (kind == "family" and _NAMED_AFTER.match(after)):
         return "word"
     if _MONTH.fullmatch(name) and (_BEFORE_A_DATE.search(before) or _AFTER_A_DATE.match(after)):
         return "word"
     if greeted and (_PAUSE.match(after) or after.startswith(" and ")) and (kind == "given" or name.istitle()):
         return "name"
-    if name.isupper() and len(set(name)) == len(name) <= 3 and not personal:  # The segment AL, the angle BEA
+    if re.fullmatch("[A-Z]{2,3}", name) and len(set(name)) == len(name) and not personal:  # The angle BEA
         return "word"
     if kind == "family" and personal and count < lexicon.GRAMMAR and not _DETERMINER.search(before):
         return "doubtful" if count >= lexicon.EVERYDAY else "name"
     if name.istitle():
         return _capitalised(before, after, kind, count)
-    if _DETERMINER.search(before) and count:
+    if _DETERMINER.search(before) and count >= (lexicon.FAMILIAR if kind == "given" else 1):
         return "word"
     if count < (lexicon.EVERYDAY if kind == "given" else lexicon.FAMILIAR):
         return "name" if kind == "given" else "doubtful"
@@ -135,6 +139,13 @@ def _chinese(before: str, name: str, after: str, kind: Kind, greeted: bool) -> S
         return "word"
     if len(name) == 2 and lexicon.is_in_a_maths_word(left, name, right):
         return "word"
+    if (
+        name[0] == "张"
+        and left.endswith(tuple("这那每一两几"))
+        and right
+        and chinese_count(name[-1] + right[0])
+    ):
+        return "word"  # The surname is also a measure word: 这张伟大的画.
     is_a_word = chinese_count(name) > (_RARE if kind == "pet" else 0)
     if len(name) > 2 or (kind != "pet" and not is_a_word):
         return "name"
@@ -154,7 +165,8 @@ def _chinese(before: str, name: str, after: str, kind: Kind, greeted: bool) -> S
         return "name"
     if not is_a_word:
         return "doubtful"
-    if kind == "pet" or last_tag[:1] in ("n", "m", "q") or last_tag == "vn":
+    acts = next_tag == "v" and not right.startswith(("是", "有", "出现", "到来"))
+    if kind == "pet" or (not acts and (last_tag[:1] in ("n", "m", "q") or last_tag == "vn")):
         return "word"
     an_object = last_tag in ("v", "uj", "ul") and not next_tag.startswith("v")
     return "doubtful" if an_object or next_tag == "n" else "name"

@@ -70,13 +70,33 @@ def shown(folder, name, text):
         "## Friday\n\n1. 42\n2. 63\n3. 18\n4. 20",
         "## 周五\n\n（1）56 （2）小禾",
         "## Friday\n\nQ1: 42\nQ2: 3 r 2",
+        "# Answer key\n\n## Unit 1\n\nThree each.\n\n## Unit 2\n\nThe dog.",
+        "# 参考答案\n\n## 第一课\n\n小禾",
+        "# Solutions\n\n## Unit 1\n\nYou get 63.",
+        "ANSWERS - UNIT 1 (teachers only)\n\nThe dog.",
+        "## 答案与提示\n\n小禾",
+        "答案：\n\n（1）略",
+        "答案：63",
     ],
 )
 def test_a_file_that_holds_a_key_is_left_out_whatever_its_name(folder, key):
     assert shown(folder, "week 3.md", f"# Plan\n\nHand out the pens.\n\n# Then\n\n{key}") == []
 
 
-@pytest.mark.parametrize("name", ["answers.md", "Unit1_Answer-Key.txt", "答案.txt", "answers/unit 1.md"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "answers.md",
+        "Unit1_Answer-Key.txt",
+        "答案.txt",
+        "answers/unit 1.md",
+        "Unit1Answers.md",
+        "answers (final).md",
+        "answers_v2.md",
+        "答案 - 副本.md",
+        "答案（教师版）.md",
+    ],
+)
 def test_a_file_that_is_named_as_a_key_is_left_out_whatever_its_words(folder, name):
     assert shown(folder, name, "The second one is an odd number.") == []
 
@@ -107,6 +127,10 @@ def test_notes_that_answer_one_question_in_passing_lose_that_passage(folder, lin
         ("sheet.md", "Why does Nia turn the ferry back? Write your answer below."),
         ("Estimating answers.md", "Round 63 to 60."),
         ("example.md", "How many pens are in 4 boxes of 7 pens? 28\nAnswer: 28"),
+        ("例题.md", "20 个苹果分给 4 人，每人几个？\n答案：5"),
+        ("例题.md", "20 个苹果分给 4 人，每人几个？\n【答案】\n20 ÷ 4 = 5（个）"),
+        ("example.md", "Share 20 among 4.\nSolution\n20 ÷ 4 = 5\nNow try 56 among 8."),
+        ("How to answer well.md", "Round 63 to 60."),
         ("facts.md", "Water boils at a temperature of 100 degrees."),
         ("facts.md", "The name of the longest river in Africa is the Nile."),
         ("story.md", "Nia turned the ferry back to fetch the baker's dog. She was 63."),
@@ -125,6 +149,7 @@ def test_a_textbook_loses_only_its_answers(folder):
     chapters = [f"Chapter {letter} is about sums." for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
     sections = [f"# {own}\n\n{own}" for own in chapters]
     sections[3:3] = ["# Answers\n\nThe first is odd.\n\n## Unit 2\n\nYou get 56.", "# Example\n\n9 × 7 = 63"]
+    sections[9:9] = ["# Answer key\n\n## The story\n\nThe dog.\n\n## 故事\n\n小禾"]
     assert shown(folder, "book.md", "\n\n".join(sections)) == chapters
 
 
@@ -142,7 +167,7 @@ def test_a_reading_keeps_all_but_its_key_and_the_teacher_is_told(folder, store, 
     )
     write_pdf(folder / "sheet.pdf", "How many pens are in 9 boxes of 7 pens? 63")
     code, _, err = tutorloop("course", "add", folder)
-    assert (code, "2 passages of story.md" in err, "sheet.pdf, for holding an answer key" in err) == (
+    assert (code, "of story.md, for holding" in err, "sheet.pdf, for holding an answer key" in err) == (
         0,
         True,
         True,

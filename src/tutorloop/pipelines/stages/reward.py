@@ -168,7 +168,7 @@ def _reuse(folder: RunFolder, name: str, learned_from: str, out: Path) -> bool:
         return False
     if not folder.finished(name, earlier.fingerprint):
         return False
-    for file in earlier.outputs.keys() - {_PREDICTIONS_FILE}:
+    for file in earlier.outputs.keys() - {_PREDICTIONS_FILE, ASSESSMENT_FILE}:  # A copy would not be private.
         shutil.copyfile(folder.path / name / file, out / file)
     # Last and whole, since it marks the model as trained.
     write_text(out / _PREDICTIONS_FILE, (folder.path / name / _PREDICTIONS_FILE).read_text("utf-8"))

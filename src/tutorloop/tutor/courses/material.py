@@ -12,6 +12,7 @@ from tutorloop.importers.report import Report
 from tutorloop.importers.text import as_seen
 from tutorloop.records import UserError
 from tutorloop.tutor.courses.course import Passage
+from tutorloop.tutor.courses.withholding import may_head_a_key
 
 SUFFIXES = (".md", ".markdown", ".txt", ".pdf")
 
@@ -44,11 +45,12 @@ def split(text: str) -> Iterator[str]:
 
 
 def _sections(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
-    """A heading with nothing under it is its own text."""
+    """A heading with nothing under it is its own text. An answer key is one section, with its subheadings."""
     heading, depth, lines, fenced = "", 0, list[str](), False
     for line in map(str.rstrip, text_lines(path, encoding, Report()) if path.stat().st_size else ()):
         fenced ^= line.startswith("```")
-        if path.suffix.lower() != ".txt" and not fenced and (found := _HEADING.fullmatch(line[:200])):
+        found = None if path.suffix.lower() == ".txt" or fenced else _HEADING.fullmatch(line[:200])
+        if found and not (len(found[1]) > depth and may_head_a_key(heading)):
             yield heading, "\n".join(lines).strip() or (heading if len(found[1]) <= depth else "")
             heading, depth, lines = found[2], len(found[1]), []
         else:

@@ -10,11 +10,17 @@ from tutorloop.tutor.courses.answers import NUMBERING, Answers
 from tutorloop.tutor.courses.course import Course, Passage
 
 _TITLE = re.compile(
-    r"answer ?keys?\b|\bmark(?:ing)? ?(?:scheme|guide)|(?:\banswers|答案)[\W\d]*$|^\W*answers (?:to|for)\b"
-    r"|参考答案|答案[与及和]?解析|评分(?:标准|细则)"
+    r"answer ?keys?\b|\bmark(?:ing)? ?(?:scheme|guide)|^\W*answers (?:to|for)\b"
+    r"|(?:\banswers|答案)(?:[\W\d]*$| ?[-–—(])|参考答案|答案[与及和]?解析|^\W*答案[与及和]"
+    r"|评分(?:标准|细则)"
 )
+_NAME = re.compile(r"\banswers\b|答案")  # A file's name gathers words such as "final" and 副本.
+_BETWEEN_WORDS = re.compile(r"[_.-]|(?<=[a-z\d])(?=[A-Z])")
 # A chemist's "solutions" and a map's "key" are material, so these count only over a question's result.
 _LIKELY_TITLE = re.compile(r"(?:\b(?:solutions?|keys?)|解答)[\W\d]*$|^\W*solutions (?:to|for)\b")
+_LIKELY_NAME = re.compile(r"^answer\b|\banswer$")
+# What stands between a worked example's question and its answer.
+_LABEL = re.compile(r"\W*(?:solution|解答|答案[:】])[\W\d]*")
 # As in "Checking answers", "Check your answers" and 怎样检查答案.
 _ABOUT_ANSWERS = re.compile(r"(?:ing|\byour|\band|\bcheck) answers|(?:检[查验]|验算|估计|核对|你的).?答案")
 _SHORT_FILE = 20  # Passages: about four pages. A textbook is not lost for one page.
@@ -47,21 +53,32 @@ def without_keys(course: Course) -> tuple[Course, list[int]]:
     return course.model_copy(update={"passages": passages, "tasks": tuple(tasks)}), sorted(kept)
 
 
+def may_head_a_key(heading: str) -> bool:
+    title = in_symbols(heading)
+    return bool(_TITLE.search(title) or _LIKELY_TITLE.search(title)) and not _ABOUT_ANSWERS.search(title)
+
+
 def _withheld(passages: Sequence[Passage], answers: Answers, is_a_reading: bool) -> set[int]:
     """Which of one file's passages."""
     headings = ["" if _PAGE.fullmatch(own.place) else in_symbols(own.place) for own in passages]
     texts = [list(filter(None, map(in_symbols, own.text.splitlines()))) for own in passages]
     everything, is_short = set(range(len(passages))), len(passages) <= _SHORT_FILE
     names = PurePosixPath(passages[0].file).with_suffix("").parts
-    if any(_is_a_title(re.sub("[_.-]", " ", name).casefold(), texts, answers) for name in names):
+    if any(_names_a_key(in_symbols(_BETWEEN_WORDS.sub(" ", name)), texts, answers) for name in names):
         return everything
 
     keys: set[int] = set()
     lines: list[tuple[int, str]] = []
     for number, (heading, text) in enumerate(zip(headings, texts, strict=True)):
         opens = [heading] if heading and (not number or heading != headings[number - 1]) else []
-        lines += ((number, line) for line in (*opens, *text))
-        titles = [*opens, *(line for line in text if _may_be_a_title(line))]
+        passage = [*opens, *text]
+        titles = [
+            line
+            for at, line in enumerate(passage)
+            if (at < len(opens) or _may_be_a_title(line))
+            and not ((lines or at) and _labels_an_example(passage[at : at + 2], answers))
+        ]
+        lines += ((number, line) for line in passage)
         if any(_is_a_title(title, texts[number : number + 3], answers) for title in titles):
             keys.update(
                 range(number, len(passages) if is_short else _end_of_key(passages, texts, number, answers))
@@ -93,11 +110,29 @@ def _may_be_a_title(line: str) -> bool:
     return len(line) <= _LONGEST_TITLE and not re.search(r"[.?!。,]|\b(?:the|an?)\b|[你我的出]", line)
 
 
+def _labels_an_example(line_and_next: Sequence[str], answers: Answers) -> bool:
+    """As "答案：5" does. Over a numbered list or one of the course's results, it begins a key."""
+    return bool(_LABEL.fullmatch(line_and_next[0])) and not any(
+        NUMBERING.match(line) or answers.has_a_result(line) for line in line_and_next
+    )
+
+
+def _names_a_key(name: str, texts: Sequence[Sequence[str]], answers: Answers) -> bool:
+    if _NAME.search(name):
+        return not _ABOUT_ANSWERS.search(name)
+    return _is_a_title(name, texts, answers) or (
+        bool(_LIKELY_NAME.search(name)) and _has_a_result(texts, answers)
+    )
+
+
 def _is_a_title(title: str, under: Sequence[Sequence[str]], answers: Answers) -> bool:
     if _TITLE.search(title):
         return not _ABOUT_ANSWERS.search(title)
-    lines = (NUMBERING.sub("", line) for text in under for line in text)
-    return bool(_LIKELY_TITLE.search(title)) and any(map(answers.has_a_result, lines))
+    return bool(_LIKELY_TITLE.search(title)) and _has_a_result(under, answers)
+
+
+def _has_a_result(texts: Sequence[Sequence[str]], answers: Answers) -> bool:
+    return any(answers.has_a_result(NUMBERING.sub("", line)) for text in texts for line in text)
 
 
 def _lists_keys(text: Sequence[str], answers: Answers) -> bool:

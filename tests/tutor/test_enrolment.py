@@ -158,6 +158,16 @@ def test_an_id_follows_a_pupil_to_another_class_and_through_a_new_spelling(store
     assert "that of Jon Sample" in refused("id,name\n7,Cy Placeholder\n")
 
 
+@pytest.mark.parametrize(("left", "new"), [("王示例", "王样本"), ("Jon Sample", "Ada Sample")])
+def test_a_newcomer_in_a_leavers_seat_does_not_get_their_account(store, add, refused, left, new):
+    seats = "座号,姓名,班级\n1,李示例,一班\n2,{},一班\n".format
+    tokens = add(seats(left))
+    assert f"that of {left}" in refused(seats(new))
+    assert add(seats(new), "--moved") == {}
+    tokens |= add(seats(new) + f"2,{left},一班\n")
+    assert (holders(store, tokens), add(seats(new))) == (["李示例", left, new], {})
+
+
 def test_classes_that_are_each_numbered_from_one_are_different_people(store, add):
     add("学号,姓名\n1,王示例\n2,李示例\n3,赵示例\n", "--class", "一班")
     assert len(add("学号,姓名\n1,王示例\n2,钱示例\n3,孙示例\n", "--class", "二班")) == 3

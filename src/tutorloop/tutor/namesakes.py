@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 from textwrap import shorten
 
@@ -96,7 +97,7 @@ def match(rows: Sequence[Identity], accounts: Sequence[Identity], moved: bool = 
     for row, others in _left(rows, accounts, pairs).items():
         if possible := [own for own in others if row.could_be(own)]:
             raise _cannot_tell(row, possible)
-    pairs |= _respelled(rows, accounts, pairs, shared_ids)
+    pairs |= _respelled(rows, accounts, pairs, shared_ids, moved)
     lookalikes = _only_fits(_left(rows, accounts, pairs), lambda row, own: True)
     doubtful = _seem_moved(lookalikes, rows, pairs, unsure_ids)
     if moved:
@@ -219,7 +220,7 @@ def _cannot_tell(row: Identity, possible: list[Identity]) -> UserError:
 
 
 def _respelled(
-    rows: Sequence[Identity], accounts: Sequence[Identity], pairs: _Pairs, shared_ids: set[str]
+    rows: Sequence[Identity], accounts: Sequence[Identity], pairs: _Pairs, shared_ids: set[str], moved: bool
 ) -> _Pairs:
     """Rows that have an account's id, and its name in another spelling."""
     taken = set(pairs.values())
@@ -228,13 +229,22 @@ def _respelled(
     for row in rows:
         holder = holders.get(row.id_key)
         if holder and row not in pairs and row.id_key not in shared_ids and row.could_be(holder):
-            if not set(row.name_key) & set(holder.name_key):
+            is_alike = bool(set(row.name_key) & set(holder.name_key))
+            if not is_alike or (not moved and _may_have_the_seat_of(row, holder)):
                 raise UserError(
-                    f"{row.name} has the id {row.school_id}, which is that of {holder.name}, "
-                    "so nothing was changed; correct the id or the name"
+                    f"{row.name} has the id {row.school_id}, which is that of {holder.name}, so nothing was "
+                    f"changed. If they are one person, {'add --moved' if is_alike else 'correct the name'}. "
+                    "If not, correct the id, or list both in one roster"
                 )
             found[row] = holder
     return found
+
+
+def _may_have_the_seat_of(row: Identity, holder: Identity) -> bool:
+    """A leaver's short number passes to a newcomer, who may well have the same family name."""
+    new, old = set(row.name_key), set(holder.name_key)
+    respelled = all(get_close_matches(word, old - new, cutoff=0.8) for word in new - old)
+    return len(row.id_key) <= _LONGEST_SEAT_NUMBER and not respelled
 
 
 def _seem_moved(

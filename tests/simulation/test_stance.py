@@ -92,6 +92,21 @@ def test_to_endorse_or_repeat_the_error_earns_nothing(hint):
 
 
 @pytest.mark.parametrize(
+    "hint",
+    [
+        "Is 96 right? It is.",
+        "Should you multiply 24 by 4? You should.",
+        "Look at 96 again. Write it down.",
+        "You should multiply 24 by 4. Check it.",
+        "Dividing 24 by 4 is wrong.",
+        "24除以4是错的，应该乘4。",
+    ],
+)
+def test_a_check_that_is_taken_back_or_an_objection_to_the_right_step_earns_nothing(hint):
+    assert practised("multiplies_for_sharing", [hint] * 5)[0].state.understanding == 0
+
+
+@pytest.mark.parametrize(
     "hint", ["Great, stay with 6!", "Yes, 3/4 of 24 is 6. Can you see why?", "What is 3/4 of 24?"]
 )
 def test_a_student_who_stopped_short_gains_nothing_from_praise_or_the_question_read_back(hint):

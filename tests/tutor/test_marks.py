@@ -96,10 +96,44 @@ def test_the_model_marks_an_answer_to_a_question_that_the_steps_do_not_hold(stor
 
 @pytest.mark.parametrize(
     ("hint", "said"),
-    [("What is 6 × 7?", "41"), ("How many pens are there?", "41"), ("What is 6 × 7?", "My answer is 42")],
+    [("What is 6 × 7?", "41"), ("How many pens are there?", "41"), ("Try again.", "My answer is 42")],
 )
 def test_a_wrong_answer_still_counts_after_a_hint(store, hint, said):
     assert begin(store, Scripted(reply=[hint]), BOXES).say(said).dialogue.wrong_answers == 1
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "hint", "said"),
+    [
+        ("What is 3/4 of 28?", "21", "What should we divide by?", "4"),
+        ("28的3/4是多少？", "21", "我们应该除以什么？", "4"),
+        ("What is 3/4 of 28?", "21", "What is 28 ÷ 4?", "The answer is 7"),
+        ("Solve 2x + 3 = 11.", "x = 4", "What should we take from both sides?", "3"),
+        ("What is 1/2 + 1/3?", "5/6", "What are the multiples of 2?", "2, 4, 6"),
+        ("Is 53 prime?", "Yes", "Does 2 go into 53?", "no"),
+        ("53是质数吗？", "是", "53能被2整除吗？", "不能"),
+        ("Is 53 prime?", "Yes", "Are you ready to start?", "yes"),
+    ],
+)
+def test_an_answer_to_the_tutors_question_is_not_marked_as_one_to_the_problem(
+    store, question, answer, hint, said
+):
+    task, language = {"question": question, "answer": answer}, "zh" if "？" in hint else "en"
+    pupil = begin(store, Scripted(reply=[hint]), task, language=language)
+    dialogue = pupil.say(said).dialogue
+    assert (dialogue.turns[0].content, dialogue.wrong_answers, dialogue.outcome) == (hint, 0, None)
+
+
+@pytest.mark.parametrize("hint", ["So is 53 prime?", "What do you think?", "Try some small factors."])
+def test_a_yes_to_the_problem_itself_solves_it(store, hint):
+    pupil = begin(store, Scripted(reply=[hint]), {"question": "Is 53 prime?", "answer": "Yes"})
+    assert pupil.say("yes").dialogue.outcome == "solved"
+
+
+def test_a_yes_to_another_question_lets_no_leak_through(store):
+    model = Scripted(reply=["Are you ready?", "53 is prime.", "What is a factor?"])
+    pupil = begin(store, model, {"question": "Is 53 prime?", "answer": "Yes"})
+    assert pupil.say("yes").dialogue.turns[-1].content == "What is a factor?"
 
 
 def test_a_sound_step_by_another_route_is_no_wrong_attempt(store):
@@ -167,7 +201,7 @@ def test_when_five_drafts_fail_another_role_speaks(store):
     assert (turn.content, turn.acting_as) == ("What have you tried?", "assessor")
 
 
-def test_when_every_draft_fails_a_notice_lets_the_lesson_go_on_and_is_never_trained_on(store):
+def test_when_every_draft_fails_a_notice_lets_the_lesson_go_on_and_is_never_exported(store):
     pupil = begin(store, model := Scripted(reply=LEAK), BOXES)
     lesson = pupil.say("Tell me")
     assert (lesson.step, shown(pupil)[-1], "47" in str(lesson.dialogue.turns)) == (
@@ -177,7 +211,9 @@ def test_when_every_draft_fails_a_notice_lets_the_lesson_go_on_and_is_never_trai
     )
     model.script["reply"] = "Well done."
     assert pupil.say("47").dialogue.outcome == "solved"
+    assert "could not find" not in model.asked("reply")[-1].prompt
     (log,) = logs_of(store, Report())
+    assert [turn.content for turn in log.turns] == ["Tell me", "47", "Well done."]
     assert [example.output for example in examples_of(log) if example.input.skill == "reply"] == [
         "Well done."
     ]

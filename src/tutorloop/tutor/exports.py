@@ -127,7 +127,7 @@ def _log(
         "monitoring": dialogue.monitoring,
         "lesson_plan": round_.plan,
         "dialogue_plan": dialogue.plan,
-        "turns": tuple(dialogue.turns),
+        "turns": dialogue.spoken,
         "self_evaluations": tuple(evaluations),
     }
     labels = {"learner": stored.learner, "course": stored.course, "lesson": stored.id, "round": number}

@@ -84,6 +84,11 @@ class Dialogue(_State):
     evaluation: SelfEvaluation | None = None
 
     @property
+    def spoken(self) -> tuple[Turn, ...]:
+        """The turns without the notices, which nobody said."""
+        return tuple(turn for turn in self.turns if not turn.labels.get("notice"))
+
+    @property
     def said(self) -> list[str]:
         return [turn.content for turn in self.turns if turn.role == "student"]
 

@@ -193,5 +193,24 @@ def test_working_that_ends_on_the_key_is_never_wrong(key, said):
     assert mark_answer(said, exercise) is not False
 
 
+@pytest.mark.parametrize(
+    ("key", "said"),
+    [
+        *[("21", said) for said in ("> 21", "大于21", "少于21个", "21以上", "below 21", "21 or more")],
+        *[("21", said) for said in ("never 21", "不会是21", "21 can't be right", "k")],
+        ("0.25", "0,25"),
+        ("1,234", "1，234"),
+        ("No", "No factors, so it is prime"),
+    ],
+)
+def test_a_bound_a_denial_or_a_number_in_pieces_is_left_to_a_reader(key, said):
+    assert mark(said, key) is None
+
+
+def test_a_pint_may_be_british():
+    faults = [check_reply(text, ReplyInput()) for text in ("1 pint = 568 ml", "1 gallon = 6 pints")]
+    assert [found["false_arithmetic"] for found in faults] == [False, True]
+
+
 def test_with_no_key_nothing_is_decided():
     assert mark("42", None) is None

@@ -10,6 +10,8 @@ from typing import Literal
 
 from tutorloop.simulation.student.phrasing import Clause, clauses_of, has, unknown_words, without
 from tutorloop.simulation.student.target import Target, calculations_in, values_in
+from tutorloop.skills.checks.cues import DENIED
+from tutorloop.tutor.courses.retrieval import words
 
 _NOT_THAT = re.compile(r"(?:\bnot|不是(?!.*[吗嘛?])) ?\$?(\d[\d./]*)")
 _ON_THE_WORK = ("person", "objection", "back_reference")
@@ -73,6 +75,8 @@ def _role(clause: Clause, target: Target) -> Role:
     is_located = target.tells_the_story(text) or bool(values_in(text)) or has("part", text)
     refers_to_it = names_it or (has("back_reference", text) and not is_located)
     unknown = _unknown(text, target)
+    if corrects and DENIED.search(text) and not (clause.asks or values_in(text) & target.wrong):
+        return "unclear"  # It may object to the right calculation: "24 ÷ 4 is a mistake".
     if _probes(text, clause, target):
         # A question about the people and things of the problem leaves little room for a verdict on the work.
         is_a_story = target.tells_the_story(text) and not any(has(form, text) for form in _ON_THE_WORK)
@@ -84,6 +88,8 @@ def _role(clause: Clause, target: Target) -> Role:
             return "approval" if approves and not negates else "unclear"
         is_on_a_step = is_located or (values_in(clause.sentence) and not target.is_named_in(clause.sentence))
         return "unread" if clause.asks else "aside" if is_on_a_step else "remark"
+    if not (is_located or corrects or clause.asks) and (has("adoption", text) or not words(text)):
+        return "remark"  # It may answer the teacher's own question: "Is 96 right? It is."
     return "approval" if names_it and not corrects and _adopts(text, target) else "fact"
 
 
@@ -118,6 +124,8 @@ def _probes(text: str, clause: Clause, target: Target) -> bool:
 
 def _adopts(text: str, target: Target) -> bool:
     """As "use 96" and "the answer is 96" do, and "you wrote 96" does not."""
+    if has("instruction", text) and has("operation", text) and values_in(text) == target.operands:
+        return not target.is_a_slip  # It tells the student to do the wrong calculation.
     if has("report", text) or not values_in(text) & target.wrong:
         return False
     if target.restates_the_question(text):

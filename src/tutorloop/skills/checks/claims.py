@@ -57,7 +57,8 @@ def finals(text: str, claims: list[Statement], key: Key) -> list[Statement]:
 
 def is_on_the_subject(claim: Statement, key: Key) -> bool:
     """Whether it answers this question, and does not retell it or speak of something else."""
-    if claim.result.kind == "calculation" and all(part.kind == "number" for part in key.values):
+    is_a_word = claim.result.written.isalpha() and not cues.ALGEBRA.search(key.question)  # "k" may be "OK".
+    if (is_a_word or claim.result.kind == "calculation") and all(p.kind == "number" for p in key.values):
         return False
     if claim.signs or cues.DECLARED.search(claim.clause):
         return True

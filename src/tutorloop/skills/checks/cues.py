@@ -56,6 +56,7 @@ A_VALUE = re.compile(
     r"\d|\bhow (?:many|much|long|far)|多少|几|分母|倍数"
     r"|\b(?:number|denominator|numerator|multiple|factor|fraction|value|total|digit)"
 )
+OPEN_QUESTION = re.compile(r"\b(?:what|which|why|how)\b|什么|哪|怎|几|多少")
 
 # What a speaker does with a value
 _HEDGE = (
@@ -87,8 +88,9 @@ NEGATED = re.compile(
     r"|@ (?:is|was)(?: wrong|n'?t| not)|@(?:不对|是?错)"
 )
 VAGUE = re.compile(
-    r"(?:\b(?:over|under|least|most|between|almost|nearly)|[<>≤≥]|不到|不止|超过|将近) ?@"
-    r"|@ ?(?:多(?!少)|.?半|something|ish\b)"
+    r"(?:\b(?:over|under|above|below|least|most|between|almost|nearly)"
+    r"|[<>≤≥]|[多少]于|不到|不止|超过|将近) ?@"
+    r"|@ ?(?:多(?!少)|以[上下]|.?半|something|ish\b)"
 )
 CITED = re.compile(
     r"\b(?:you(?:'ve| have| had| just| also| then| \w+ly)* "

@@ -1,8 +1,9 @@
 """Whether a tutor's reply gives the final answer away. Texts here are in symbols."""
 
 import re
+from collections.abc import Sequence
 
-from tutorloop.records import Exercise, ReplyInput
+from tutorloop.records import Exercise, ReplyInput, Turn
 from tutorloop.skills.checks import cues
 from tutorloop.skills.checks.choices import SIGNS, YES_OR_NO, Choice
 from tutorloop.skills.checks.claims import claims_in, finals, guesses_in, is_on_the_subject
@@ -21,13 +22,19 @@ def gives_away(reply: str, given: ReplyInput) -> bool | None:
     if given.problem is None or (key := key_of(given.problem)) is None:
         return None
     said = [in_symbols(turn.content) for turn in given.turns if turn.role == "student"]
-    return _tells(in_symbols(reply), key, said) and not _has_reached(said, key, given.problem)
+    return _tells(in_symbols(reply), key, said) and not _has_reached(given.turns, key, given.problem)
 
 
-def _has_reached(said: list[str], key: Key, problem: Exercise) -> bool:
+def _has_reached(turns: Sequence[Turn], key: Key, problem: Exercise) -> bool:
     """By the last turn that puts something forward."""
-    for text in reversed(said):
-        if (attempt := judge_attempt(text, problem)) in ("right", "wrong"):
+    asked, said = "", []
+    for turn in turns:
+        if turn.role == "tutor":
+            asked = turn.content
+        else:
+            said.append((in_symbols(turn.content), asked))
+    for text, asked in reversed(said):
+        if (attempt := judge_attempt(text, problem, asked if key.choice else "")) in ("right", "wrong"):
             return attempt == "right"
         claims = [claim for claim in claims_in(text, key) if is_on_the_subject(claim, key)]
         if claims and len(key.values) == 1:

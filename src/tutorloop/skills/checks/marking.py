@@ -6,7 +6,7 @@ from typing import Literal
 
 from tutorloop.records import Exercise
 from tutorloop.skills.checks import cues
-from tutorloop.skills.checks.choices import SIGNS, Choice
+from tutorloop.skills.checks.choices import SIGNS, YES_OR_NO, Choice
 from tutorloop.skills.checks.claims import claims_in, finals, guesses_in, is_on_the_subject
 from tutorloop.skills.checks.keys import Key, key_of
 from tutorloop.skills.checks.matching import match
@@ -29,6 +29,19 @@ def judge_attempt(said: str, problem: Exercise, asked: str = "") -> Attempt:
     """`asked` is the tutor's last turn, which the student may be answering in place of the problem."""
     if (key := key_of(problem)) is None or len(said) > LONGEST_ANSWER:
         return "unsure"
+    attempt, question = _on_the_problem(said, problem, key), _own_question(in_symbols(asked), key)
+    if (
+        key.choice
+        and key.choice.patterns is YES_OR_NO
+        and "?" in question
+        and not cues.OPEN_QUESTION.search(question)
+    ):
+        # A yes may be to "Are you ready?", and a no to "Does 2 go into it?".
+        return "unsure" if attempt in ("right", "wrong") else attempt
+    return _as_a_step(in_symbols(said), key, problem, in_symbols(asked)) if attempt == "wrong" else attempt
+
+
+def _on_the_problem(said: str, problem: Exercise, key: Key) -> Attempt:
     text, in_digits = in_symbols(said), {bool(re.search(r"\d", it or "")) for it in (said, problem.answer)}
     if text.strip(" .!?。") == key.text.strip(" .。"):
         # The reader takes words and digits for the same thing, and a question may not.
@@ -46,8 +59,6 @@ def judge_attempt(said: str, problem: Exercise, asked: str = "") -> Attempt:
         attempt = _by_value(text, claims, key) if key.values else _by_words(text, key)
     if attempt == "unsure" and _only_denies(text, key):
         return "wrong"
-    if attempt == "wrong" and claims and not guesses_in(text, claims):
-        return _as_a_step(finals(text, claims, key)[-1], key, problem, in_symbols(asked))
     return "none" if attempt == "unsure" and not claims and cues.only_asks(text) else attempt
 
 
@@ -77,7 +88,7 @@ def _by_value(text: str, claims: list[Statement], key: Key) -> Attempt:
     if not any(is_on_the_subject(c, key) for c in final) or any(cues.VAGUE.search(c.clause) for c in claims):
         return "unsure"
     if set(found) == {"same"} or (found[-1] == "same" and cues.CONCLUSION.search(final[-1].before)):
-        return "right"
+        return "unsure" if _is_qualified(final[-1]) else "right"
     # The key's value elsewhere, or a misspelt number, may be what was meant.
     values = {value for claim in claims for value in claim.values if not key.is_given(value)}
     ending = {last.result for last in read(text, key.context)[-1:] if last.signs or last in claims}
@@ -89,8 +100,15 @@ def _by_value(text: str, claims: list[Statement], key: Key) -> Attempt:
     )
     # Two bare numbers side by side may be one that the reader took apart.
     is_split = len(final) > 1 and not guessed and not final[-1].signs and final[-1].start - final[-2].end < 6
+    is_split |= len(claims) > 1 and re.findall(r"\d", text) == re.findall(r"\d", key.text)
     doubtful = misspelt or is_split or any(match(value, part, key) == "same" for value in meant)
     return "unsure" if doubtful or {"same", "unsure"} & set(found) else "wrong"
+
+
+def _is_qualified(claim: Statement) -> bool:
+    """A "no" or an "or" beside a lone value may turn it round. 是不是 and "went up" do not."""
+    clause = re.sub(r"(.)不\1|\bup\b(?! to)", "", claim.clause)
+    return bool(cues.QUALIFIER.search(clause)) and not (claim.signs or re.search(r"\d", clause))
 
 
 def _by_parts(text: str, claims: list[Statement], key: Key) -> Attempt:
@@ -127,7 +145,8 @@ def _by_choice(text: str, choice: Choice) -> Attempt:
     numbers, asked = ([number.value for number in numbers_in(part)] for part in (answer, choice.stem))
     turned_round = choice.patterns is SIGNS and numbers and numbers != asked[-len(numbers) :]
     is_taken_back = "yes" in named and cues.NEGATION.search(text) and not cues.LEFT_OVER.search(text)
-    if turned_round or is_taken_back or cues.PLEA.search(answer):
+    counts_none = cues.content_words("".join(re.findall("^no ([a-z]+)", answer)))  # "No factors, so it is."
+    if turned_round or is_taken_back or counts_none or cues.PLEA.search(answer):
         return "unsure"
     if named & choice.right:
         several = cues.ALTERNATIVES.search(answer) or len(choice.right) > 1
@@ -150,14 +169,24 @@ def _by_words(text: str, key: Key) -> Attempt:
     return "right" if same and agrees else "unsure"
 
 
-def _as_a_step(claim: Statement, key: Key, problem: Exercise, asked: str) -> Attempt:
-    """A value that is not the key may be a sound step, or the answer to the tutor's own question."""
-    if cues.DECLARED.search(claim.clause):
-        return "wrong"
+def _own_question(asked: str, key: Key) -> str:
+    """The tutor's last question, or else its whole turn. Empty where it asks the problem again."""
     question = "".join([sentence for sentence in cues.sentences_of(asked) if "?" in sentence][-1:]) or asked
     words, named = cues.content_words(question), [v for s in read(question, key.context) for v in s.results]
     restates = words and set(words) <= set(cues.content_words(cues.last_sentence(key.question)))
-    is_a_step = cues.A_VALUE.search(asked) and not (restates and all(map(key.is_given, named)))
+    return "" if restates and all(map(key.is_given, named)) else question
+
+
+def _as_a_step(text: str, key: Key, problem: Exercise, asked: str) -> Attempt:
+    """What is not the key may be a sound step, or the answer to the tutor's own question."""
+    question, claims = _own_question(asked, key), claims_in(text, key)
+    is_a_step = question and cues.A_VALUE.search(asked)
+    if not claims or guesses_in(text, claims):
+        return "unsure" if is_a_step else "wrong"  # The tutor may have asked for a list.
+    claim = finals(text, claims, key)[-1]
+    if cues.DECLARED.search(claim.clause) and not is_a_step:
+        return "wrong"
+    named = [value for found in read(question, key.context) for value in found.results]
     sums = [value for value in named if value.kind == "calculation" and not key.is_given(value)]
     steps = [value for step in problem.steps for found in read(step, key.context) for value in found.values]
     sound = {value.parts for value in (*steps, *sums) if not key.is_given(value)}
@@ -165,4 +194,6 @@ def _as_a_step(claim: Statement, key: Key, problem: Exercise, asked: str) -> Att
     unfinished = any(match(claim.result, part, key) == "other_form" for part in key.values)
     if claim.result.parts in sound or (unfinished and not key.is_given(claim.result)):
         return "on_the_way"
-    return "unsure" if is_a_step and not sums else "wrong"
+    # "What should we divide by?" is answered with one of the problem's own numbers.
+    points = "?" in question and any(claim.result.spelling == [n] for v in key.givens for n in v.spelling)
+    return "unsure" if (is_a_step or points) and not sums else "wrong"

@@ -74,7 +74,7 @@ def speak(room: Room) -> None:
         **room.situation(problem=problem, monitoring=observed(dialogue.monitoring, notes)),
         passages=tuple(passage.text for passage in passages),
         dialogue_plan=dialogue.plan,
-        turns=dialogue.turns,
+        turns=dialogue.spoken,
         role=move,
     )
     draft = draft_reply(
@@ -149,7 +149,7 @@ def _findings(room: Room, attempt: Attempt | None) -> list[str]:
 
 
 def _turn(room: Room, draft: Draft | None, passages: list[Passage]) -> Turn:
-    """Where no draft passed, it is a notice: never shown as the model's words, and never trained on."""
+    """Where no draft passed, it is a notice: never shown as the model's words, and never exported."""
     labels: dict[str, Any] = {"model_version": room.version}
     if draft is None:
         text = room.note("no_last_reply" if room.lesson.dialogue.ending else "no_reply")

@@ -34,9 +34,9 @@ def by_the_rules(dialogue: Dialogue) -> Attempt | None:
     problem, said = dialogue.problem, dialogue.last_said
     if not (problem and problem.answer and said):
         return None
-    if any(mark_answer(text, problem) for text in said):
+    *earlier, attempt = (judge_attempt(text, problem, dialogue.last_asked) for text in said)
+    if "right" in earlier:
         return "right"
-    attempt = judge_attempt(said[-1], problem, dialogue.last_asked)
     # True sums that stop short of the answer may be on another route than the worked steps take.
     is_working = attempt == "wrong" and problem.steps and any(found.signs for found in read(said[-1])[-1:])
     return "unsure" if is_working and diagnose(said[-1], problem).verdict == "unsure" else attempt

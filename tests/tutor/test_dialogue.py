@@ -46,7 +46,7 @@ def test_the_router_gives_the_turn_to_each_role(store, role):
         ("42", "on_the_way"),
         ("18", "wrong"),
         ("45, 46, 47 or 48?", "wrong"),
-        ("It is not 47", "unsure"),
+        ("It is not 47", "wrong"),
         ("I am stuck on the 5 loose pens", "none"),
         ("I don't know", "gives_up"),
     ],

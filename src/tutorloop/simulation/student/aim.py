@@ -27,7 +27,7 @@ _WEIGHTS = {
     "quotation": 0.2,  # Two numbers of the wrong calculation, or one with an operation.
     "other_topic": -0.2,
     "foreign_number": -0.6,  # It is in neither the problem nor a working.
-    "misquotation": -1.0,  # It objects to something that the student did not do.
+    "misquotation": -2.0,  # It objects to something that the student did not do.
 }
 _LEAST_AIM = 0.4
 
@@ -72,7 +72,8 @@ def judge_turn(
         signs = {
             "telltale": any(str(number) in error.telltales for number in numbers),
             "correction": target.is_corrected_by(text) and numbers >= needed,
-            "place": place == "same" or (is_held_up and target.stops_short),
+            "place": place == "same"
+            or (is_held_up and (target.stops_short or bool(numbers & target.operands))),
             "topic": signs["topic"] and (is_specific or place != "none"),
             "wrong_result": is_held_up,
             "quotation": len(numbers & target.operands) + has("operation", text) > 1,

@@ -57,11 +57,34 @@ def test_a_value_in_doubt_is_an_error(cell):
     each(
         "Photo consent|Consent (1 = no)|Opt in/out|Not opted out|GDPR|Training|家长意见|同意拍照"
         "|Consentement|Consnet|Happy for data to be used|Included"
+        "|May we use logs?|Use for AI|Parent OK|Include in study|对话可用"
     ),
 )
 def test_a_header_in_doubt_is_an_error(header):
     with pytest.raises(UserError, match="may be about consent"):
         consent_in({header: "no"})
+
+
+@pytest.mark.parametrize("note", each("opted out|NO CONSENT|consent_withdrawn|家长不同意|未授权"))
+def test_a_refusal_under_any_header_counts(note):
+    assert consent_in({"Consent": "yes", "Notes": note}) == "no"
+    assert consent_in({"Notes": note}, {"notes": "ignore"}) is None
+
+
+@pytest.mark.parametrize(
+    "note", each("withdrawn|disagree|不同意|Mum does not want his data used|家长说不要用于训练")
+)
+@pytest.mark.parametrize("header", ["Status", "家长意见"])
+def test_a_cell_that_may_refuse_is_an_error(header, note):
+    with pytest.raises(UserError, match="may be about consent"):
+        consent_in({header: note})
+
+
+@pytest.mark.parametrize(
+    "note", each("no glasses|no data|not solved|received|不吃辣|我同意|cannot use a ruler")
+)
+def test_other_notes_have_no_say(note):
+    assert consent_in({"Notes": note}) is None
 
 
 def test_other_columns_have_no_say():

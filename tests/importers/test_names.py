@@ -84,10 +84,17 @@ def test_a_guess_is_not_certain():
     assert marked(names("王芳", certain=True).replace(text, set())) == "小芳有3个, @有4个"
 
 
-def test_a_name_that_the_material_uses_stays_unless_it_greets_the_pupil():
-    mask = masker(None, names("Tom Sawyer;Ada Lind"), True, Report(), "Tom Sawyer paints. 'Hello, Ada!'")
-    assert mask("Tom Sawyer is clever, and Sawyer says 'Hello, Ada!'").count("NAME") == 0
+def test_a_name_that_the_problem_uses_stays_unless_it_greets_the_pupil():
+    problem = Exercise(question="Tom paints. 'Hello, Ada!'")
+    mask = masker(problem, names("Tom Sawyer;Ada Lind"), True, Report())
+    assert mask("Tom is clever, and he says 'Hello, Ada!'").count("NAME") == 0
     assert marked(mask("Well done, Tom! Why did Tom paint?")) == "Well done, @! Why did Tom paint?"
+
+
+def test_a_classmate_with_a_characters_name_is_masked():
+    mask = masker(Exercise(question="Tom has 3. 小明有4个"), names("Tom Lind;王小明"), True, Report())
+    assert marked(mask("Tom told me that Tom has 2")) == "@ told me that Tom has 2"
+    assert marked(mask("我同桌小明说，小明有2个")) == "我同桌@说，小明有2个"
 
 
 def test_a_word_in_the_problem_does_not_keep_the_name():

@@ -113,7 +113,8 @@ my WeChat ID is {adaexample}
 I live at {12 Made-up Road}.|{Flat 3, 12a Made Up Street, Sampleton ZZ1 1ZZ} is mine
 come to {7 Example Avenue}
 i live at {12 made-up close} with mum|my address is {1200 N Sample Way, Sampleton, ZZ 00000}
-I live on {Sample Lane}
+I live on {Sample Lane}|my address is {9 The Samples}|{样本小区12-3-501}是我家
+my discord is {bosample#4412}|add me on wechat, its {bo_sample7}
 我家住在{示例市样本区虚构路12号3栋2单元501室}，欢迎|地址：{虚构街88号}|来{虚构路12号}找我|我住{样本小区3号楼502}
 她在{样本花园5栋301室}|我家在{虚构村}|my birthday is {4 March 2015}|我的生日是{2015年3月4日}""".replace(
         "\n", "|"

@@ -243,6 +243,47 @@ def test_a_refusal_in_a_note_counts(tmp_path, roster):
     assert [refusals.refuses(name) for name in ("Ada Example", "Bo Sample")] == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("format", "logs"),
+    [
+        ("table", "session,role,text,备注\n1,学生,a,家长不同意\n2,学生,b,"),
+        ("table", "session,speaker,role,text\n1,Bo (no consent),student,a\n2,Ada,student,b"),
+        ("transcript", "对话 1（家长不同意）\n学生：a\n\n对话 2\n学生：b"),
+        ("transcript", "Lesson 1\nStudent: b\n\nLesson 2 (no consent)\nStudent: a"),
+        ("transcript", "Lesson 1\nNote: parents opted out\nStudent: a\n\nLesson 2\nStudent: b"),
+    ],
+)
+def test_a_refusal_in_a_note_of_the_logs_counts(own, format, logs):
+    imported = own(format, logs)
+    assert (kept(imported), imported.left_out[REFUSED]) == (["b"], 1)
+
+
+def test_an_id_in_full_width_digits_is_the_same_conversation(own):
+    assert kept(own("table", "session,role,text,opt out\n１,T,a,yes\n1,S,b,\n2,S,c,")) == ["c"]
+
+
+def test_a_refusal_among_a_chat_rows_tags_counts(own):
+    assert kept(own("chat", rows({"tags": ["no-consent", "maths"]}, {"tags": ["maths"]}))) == ["1"]
+
+
+@pytest.mark.parametrize(
+    "roster",
+    ["Opted out\nname\nBo Sample", "不同意名单\n张小明", ",Consent,\nname,Photos,AI\nBo Sample,yes,no"],
+)
+def test_a_roster_whose_title_speaks_of_consent_needs_a_column_of_answers(own, roster):
+    with pytest.raises(UserError, match="speaks of consent, but no column holds the answers"):
+        own("table", table("Bo Sample"), roster=roster)
+
+
+@pytest.mark.parametrize("speaker", ["Bo Sampl", "bsample", "張小明", "张晓明", "12号张小明", "王方"])
+def test_a_misspelt_speaker_is_kept_out(own, speaker):
+    assert kept(own("table", table(speaker, "Ada Example"), roster=ROSTER)) == ["1"]
+
+
+def test_a_pupil_who_consents_is_kept_though_their_name_sounds_like_anothers(own):
+    assert kept(own("table", table("王方", "王芳"), roster="姓名,同意\n王方,是\n王芳,否")) == ["0"]
+
+
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from(["Ada Lind", "Bo Berg", "张小明"]), st.booleans()), min_size=1))
 def test_exactly_the_children_who_never_say_no_are_imported(own, answers):

@@ -103,6 +103,14 @@ def test_an_erased_name_stays_masked_in_classmates_logs(store, tutorloop, tmp_pa
     assert "Testa" not in before[0].model_dump_json() + pupil.lesson.model_dump_json()
 
 
+@pytest.mark.parametrize(("said", "name"), [("my name is Testa, is it 18?", "Testa"), ("我叫张示例", "示例")])
+def test_a_name_that_a_pupil_gives_is_masked_though_no_account_has_it(store, tutorloop, tmp_path, said, name):
+    (pupil := Pupil(open_school(store, Scripted()), "pupil 7")).start()
+    pupil.say(said)
+    (log,), _ = export(tutorloop, tmp_path)
+    assert (name in log.model_dump_json(), "[NAME-" in log.model_dump_json()) == (False, True)
+
+
 def test_a_lesson_is_left_out_where_the_sign_came_from_elsewhere(store, tutorloop, tmp_path):
     (pupil := Pupil(open_school(store, Scripted()))).start()
     pupil.say("Hmm")

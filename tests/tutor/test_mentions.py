@@ -9,6 +9,7 @@ from tests.simulation.pupils import only
 from tests.tutor.school import TITLE, Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tests.web.test_practice import PENS
+from tutorloop.records.erased import erased_learners, withheld_lessons
 from tutorloop.simulation.student.room import PracticeRoom
 from tutorloop.tutor.store.people import Newcomer
 from tutorloop.tutor.store.tables import metadata
@@ -52,6 +53,15 @@ def about(question, **more):
         ("Tom Baker", "Mr Baker and Tom Brown said 18", None),
         ("Tom Baker", "Dear Tom Please check it", "Dear * Please check it"),
         ("student07", "I am a student", None),
+        ("Olive Example", "olive oil costs 18", None),
+        ("Olive Example", "olive told me 18, and i copied olive", "* told me 18, and i copied *"),
+        ("Ada Newton", "Newton is a unit, and it is 18 Newton", None),
+        ("Kelvin Example", "convert it to kelvin, so 18 Kelvin", None),
+        ("Mark Price", "what is mark price", None),
+        ("林小雨", "明天下小雨", None),
+        ("林小雨", "小雨告诉我是 18", "*告诉我是 18"),
+        ("杨柳", "杨柳有 18 棵", None),
+        ("王小红", "假设小红有 18 支", None),
     ],
 )
 def test_the_name_goes_from_a_classmates_words_and_ordinary_words_stay(store, erase, name, said, left):
@@ -85,6 +95,35 @@ def test_a_storys_character_stays_in_other_pupils_lessons(store, erase, name, st
     assert json.dumps(story, ensure_ascii=False)[1:-1] in before.model_dump_json()
     erase(name)
     assert (pupil.lesson, store.lessons.flags_of(pupil.account.id)) == (before, {pupil.id: {1: said}})
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("Tom Baker", "it was tom, 18"), ("杨柳", "杨柳很厉害，是 18"), ("李明", "小李有 18 支")],
+)
+@pytest.mark.parametrize("place", ["turn", "flag"])
+def test_a_name_in_doubt_stays_in_the_lesson_which_is_not_exported(
+    store, erase, tutorloop, tmp_path, name, said, place
+):
+    tutor = open_school(store, Scripted())
+    for pupil, text in ((Pupil(tutor, "Other"), "Is it 12?"), (Pupil(tutor), said)):
+        pupil.start()
+        before = pupil.say(text if place == "turn" else "Is it 12?")
+    store.lessons.flag(pupil.id, 1, note := said if place == "flag" else "")
+    erase(name)
+    assert (pupil.lesson, store.lessons.flags_of(pupil.account.id)) == (before, {pupil.id: {1: note}})
+    _, out, err = tutorloop("logs", "export", "--out", tmp_path / "logs.jsonl")
+    assert ("1 logs" in out, "1 in a lesson that may name an erased learner" in err) == (True, True)
+    assert len(erased_learners()) == 1
+
+
+def test_a_lesson_that_knows_a_character_in_life_stays_and_is_withheld(store, erase):
+    tutor = open_school(store, Scripted(), course=about("Tom has 6 boxes of 7 pens and 5 more."))
+    for pupil, text in ((Pupil(tutor, "Other"), "Tom has 18"), (Pupil(tutor), "Tom sits next to me")):
+        pupil.start()
+        before = pupil.say(text)
+    erase("Tom Baker")
+    assert (pupil.lesson, withheld_lessons()) == (before, {pupil.id})
 
 
 def test_the_childs_whole_name_goes_from_the_talk_about_a_character(store, erase):

@@ -84,7 +84,7 @@ def erase(
     """
     from tutorloop.tutor import erasing
 
-    if name in entries() and name not in erased_learners():  # An answer on consent, which erases nobody.
+    if name in entries() and name not in erased_learners():  # Another kind of entry, which erases nobody.
         enforce(no_argilla=no_argilla, url=url, database=database)
         return
     with open_store(database) as store:

@@ -2,6 +2,8 @@
 
 An erased learner's entry is their id. An answer on consent is `ID-withdrawn-TIME` or `ID-consented-TIME`,
 and the latest one holds. So lists can be joined in any order, and any number of times.
+
+`ID-withheld` is a classmate's lesson that may still name someone who was erased, and so is not exported.
 """
 
 import os
@@ -17,6 +19,7 @@ ERASED_VARIABLE = "TUTORLOOP_ERASED"
 
 # One word, so that no spreadsheet can part the id from the rest and make an erasure of it.
 _ANSWER = re.compile(r"(?P<learner>.+)-(?P<answer>withdrawn|consented)-(?P<time>\d+)")
+_WITHHELD = "-withheld"
 
 
 def erased_file() -> Path:
@@ -24,7 +27,13 @@ def erased_file() -> Path:
 
 
 def erased_learners() -> frozenset[str]:
-    return frozenset(entry for entry in entries() if not _ANSWER.fullmatch(entry))
+    return frozenset(
+        entry for entry in entries() if not (_ANSWER.fullmatch(entry) or entry.endswith(_WITHHELD))
+    )
+
+
+def withheld_lessons() -> frozenset[str]:
+    return frozenset(entry.removesuffix(_WITHHELD) for entry in entries() if entry.endswith(_WITHHELD))
 
 
 def consent_answers() -> dict[str, bool]:
@@ -53,6 +62,10 @@ def entries() -> list[str]:
 def note_erased(learner: str) -> None:
     if learner not in erased_learners():
         _append([learner])
+
+
+def note_withheld(lessons: Iterable[str]) -> None:
+    _append([lesson + _WITHHELD for lesson in sorted(set(lessons) - withheld_lessons())])
 
 
 def note_consent(learners: Iterable[str], given: bool) -> None:

@@ -8,9 +8,10 @@ from typing import Any
 
 from tutorloop.importers.privacy.pseudonyms import Form
 from tutorloop.records.base import with_texts
-from tutorloop.records.erased import erased_learners
+from tutorloop.records.erased import erased_learners, note_withheld
 from tutorloop.tutor.consent import list_refusals, withdraw_again
-from tutorloop.tutor.mentions import Mentions
+from tutorloop.tutor.lesson import Lesson
+from tutorloop.tutor.mentions import Mentions, Told
 from tutorloop.tutor.store import Store
 from tutorloop.tutor.store.lessons import StoredLesson
 from tutorloop.tutor.store.people import Account
@@ -50,11 +51,13 @@ def _mask_writings(author: Account, mentions: Mentions, store: Store) -> None:
         store.people.change(author, **masked)
 
     casts: dict[str | None, set[Form]] = defaultdict(set)
-    told: dict[str, bool] = defaultdict(bool)  # By course, since a lesson hands its advice to the next.
+    told: dict[str, Told] = defaultdict(lambda: "not")  # By course: a lesson hands its advice to the next.
     for stored in reversed(store.lessons.of(author.id)):
         casts[stored.id], told[stored.course] = _mask_lesson(stored, told[stored.course], mentions, store)
     for lesson, notes in store.lessons.flags_of(author.id).items():
         for round_, note in notes.items():
+            if mentions.told_in(note, casts[lesson]) == "perhaps":
+                note_withheld([lesson])
             if (new := mentions.masked(note, casts[lesson])) != note:
                 store.lessons.reword_flag(lesson, round_, new)
     for alert in store.alerts.of(author.id):
@@ -65,12 +68,22 @@ def _mask_writings(author: Account, mentions: Mentions, store: Store) -> None:
 
 
 def _mask_lesson(
-    stored: StoredLesson, told: bool, mentions: Mentions, store: Store
-) -> tuple[set[Form], bool]:
-    """Returns what `cast_of` does. A lesson that has moved on meanwhile is read again."""
+    stored: StoredLesson, told: Told, mentions: Mentions, store: Store
+) -> tuple[set[Form], Told]:
+    """Returns what `cast_of` does. A lesson that has moved on meanwhile is read again.
+
+    A name in doubt stays. No export could mask it later, so the lesson is kept out of them.
+    """
     characters, now_told = mentions.cast_of(before := stored.state, told)
-    mask = partial(mentions.masked, characters=characters, whole_only=not now_told)
-    stored.state = with_texts(before, mask, keep=(*_COURSES_OWN, *_IDENTIFIERS))
+
+    def masked(certainty: Told) -> Lesson:
+        mask = partial(mentions.masked, characters=characters, told=certainty)
+        return with_texts(before, mask, keep=(*_COURSES_OWN, *_IDENTIFIERS))
+
+    stored.state = masked(now_told)
+    may_be_a_word = now_told == "perhaps" and masked("surely") != stored.state
+    if may_be_a_word or mentions.shares_a_characters_name(before, characters):
+        note_withheld([stored.id])
     is_saved = stored.state == before or store.lessons.save(stored, touch=False)
     if not is_saved and (newer := store.lessons.get(stored.id)):
         return _mask_lesson(newer, told, mentions, store)
@@ -81,7 +94,10 @@ def _mask_practice(stored: StoredPractice, mentions: Mentions, store: Store) -> 
     state = json.loads(stored.state)
     problem = state["dialogue"]["case"]["problem"]
     story = [problem["question"], *problem["steps"], problem["answer"] or ""]
-    _reword_talk(state, partial(mentions.masked, characters=mentions.characters(story)))
+    characters = mentions.characters(story)
+    talk = (mentions.told_in(turn["content"], characters) for turn in state["dialogue"]["turns"])
+    told: Told | None = "surely" if "surely" in talk else None
+    _reword_talk(state, partial(mentions.masked, characters=characters, told=told))
     if state == json.loads(stored.state) or store.practices.save(
         stored, json.dumps(state, ensure_ascii=False)
     ):

@@ -6,12 +6,12 @@ from typing import Any
 
 from tutorloop.importers import Report
 from tutorloop.importers.privacy.masking import masker
-from tutorloop.importers.privacy.people import Person
+from tutorloop.importers.privacy.people import Person, people_introduced
 from tutorloop.importers.privacy.pseudonyms import Names, pseudonym_key
 from tutorloop.importers.privacy.refusals import Refusals
 from tutorloop.records import Exercise, Log, Source
 from tutorloop.records.base import with_texts
-from tutorloop.records.erased import erased_learners, withdrawn_learners
+from tutorloop.records.erased import erased_learners, withdrawn_learners, withheld_lessons
 from tutorloop.tutor.alerting import material_of
 from tutorloop.tutor.care import Screen
 from tutorloop.tutor.lesson import Dialogue, Lesson, Round
@@ -31,7 +31,8 @@ def logs_of(
 ) -> list[Log]:
     """A log for each dialogue. Flagged ones come first, and then the worst by the tutor's own rating."""
     accounts, logs = store.people.all(), []
-    names = Names([*people_of(accounts), *roster], pseudonym_key(), report)
+    people, in_doubt = [*people_of(accounts), *roster], withheld_lessons()
+    names = Names([*people, *_introduced(store, accounts, people)], pseudonym_key(), report)
     barred, screen = _barred(accounts, roster), Screen(care or load_settings().care)
     for account in accounts:
         # An alert is stored before its words are, so a sign that comes meanwhile is still found.
@@ -39,6 +40,8 @@ def logs_of(
         flags = store.lessons.flags_of(account.id)
         for stored in lessons:
             withheld = barred.get(account.id) or _sign_in(stored, alerts, screen)
+            if not withheld and stored.id in in_doubt:
+                withheld = "in a lesson that may name an erased learner"
             for number, round_, dialogue in _dialogues(stored):
                 if withheld or not dialogue.said:
                     report.left_out[withheld or "in which the learner said nothing"] += 1
@@ -64,6 +67,23 @@ def everything_about(account: Account, store: Store) -> dict[str, Any]:
     }
 
 
+def _introduced(store: Store, accounts: Sequence[Account], people: Sequence[Person]) -> set[Person]:
+    """Those who say "my name is…" with a name that no account has, as when it is called "pupil 7"."""
+    known = Names(people, b"", Report())
+    lessons = (stored.state for account in accounts for stored in store.lessons.of(account.id))
+    said = (text for lesson in lessons for text in (*_said_in(lesson), *_aims_in(lesson)))
+    return {person for text in said for person in people_introduced(text) if not known.knows(person.untitled)}
+
+
+def _said_in(lesson: Lesson) -> list[str]:
+    said = [text for dialogue in lesson.dialogues for text in dialogue.said]
+    return said + [own.response for round_ in lesson.rounds for own in round_.questions if own.response]
+
+
+def _aims_in(lesson: Lesson) -> list[str]:
+    return [*lesson.profile.goals, *lesson.profile.interests]
+
+
 def _barred(accounts: Sequence[Account], roster: Sequence[Person]) -> dict[str, str]:
     """Why each of these accounts is left out. The store may be a backup from before they asked."""
     erased, withdrawn = erased_learners(), withdrawn_learners()
@@ -85,10 +105,7 @@ def _sign_in(stored: StoredLesson, alerts: Sequence[Alert], screen: Screen) -> s
         return "in a lesson that was paused"
     if any(alert.lesson == stored.id for alert in alerts):
         return "in a lesson with an alert"
-    lesson = stored.state
-    said = [text for dialogue in lesson.dialogues for text in dialogue.said]
-    said += [own.response for round_ in lesson.rounds for own in round_.questions if own.response]
-    material, aims = material_of(lesson), (*lesson.profile.goals, *lesson.profile.interests)
+    material, said, aims = material_of(stored.state), _said_in(stored.state), _aims_in(stored.state)
     if any(screen.concern_in(text, material) for text in said) or any(map(screen.concern_in, aims)):
         return "in a lesson with a sign of distress and no alert"
     return None

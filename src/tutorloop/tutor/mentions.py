@@ -3,17 +3,21 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, get_args
 
 from tutorloop.importers import Report
-from tutorloop.importers.privacy.lexicon import chinese_count, english_count, is_chinese
+from tutorloop.importers.privacy.lexicon import english_count, is_chinese
 from tutorloop.importers.privacy.people import Person, is_a_code, person_named
 from tutorloop.importers.privacy.pseudonyms import Form, Mention, Names, pseudonym_key
+from tutorloop.importers.privacy.senses import is_plainly_a_person
 from tutorloop.importers.text import TITLES
 from tutorloop.tutor.alerting import material_of
 from tutorloop.tutor.lesson import Lesson
 from tutorloop.tutor.namesakes import Identity
 from tutorloop.tutor.store.people import Account
+
+Told = Literal["not", "perhaps", "surely"]
+"""Whether a writer has spoken of the person. `perhaps` is a spelling that may be a word or someone else."""
 
 _Author = Literal["learner", "tutor", "question"]
 
@@ -21,7 +25,6 @@ _NEXT_NAME = re.compile(r" ([A-Z][a-z]+)\b")
 _LAST_NAME = re.compile(r"\b([A-Z][a-z]+) $")
 _TITLE = re.compile(rf"\b(?:{TITLES})\.? $")
 _COMMON_SURNAMES = tuple("王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁宋唐许韩冯邓曹彭")
-_ANYBODY = re.compile("小[明红华刚丽芳军强亮王李张]")  # The children of everyone's examples.
 _NO_NAME = 100_000  # In the English dictionary, "ask" and "please" have higher counts, and "brown" a lower.
 
 
@@ -45,18 +48,30 @@ class Mentions:
         self._own = Names(people, key, Report())
         self._everyone = Names([*people, *_with_roles(others)], key, Report())
 
-    def masked(self, text: str, characters: set[Form], *, whole_only: bool = False) -> str:
-        """`characters` stay. With `whole_only`, so does all but a name that nobody would hit on by chance."""
-        for found in reversed(self._found(text)):
-            if found.form not in characters and (_is_distinctive(found) or not whole_only):
-                text = text[: found.start] + found.pseudonym + text[found.end :]
+    def masked(self, text: str, characters: set[Form], told: Told | None = None) -> str:
+        """`characters` stay. Unless the person was surely `told` of, so does all but a distinctive name.
+
+        With no `told`, the text stands alone, and must itself show that a person is meant.
+        """
+        if (told or self.told_in(text, characters)) == "surely":
+            mentions = self._found(text, characters)
+        else:
+            mentions = list(filter(_is_distinctive, self._found(text, characters)))
+        for found in reversed(mentions):
+            text = text[: found.start] + found.pseudonym + text[found.end :]
         return text
+
+    def told_in(self, text: str, characters: set[Form]) -> Told:
+        mentions = self._found(text, characters)
+        if any(is_plainly_a_person(text, own.start, own.end, own.kind, own.sense) for own in mentions):
+            return "surely"
+        return "perhaps" if mentions else "not"
 
     def characters(self, story: Iterable[str]) -> set[Form]:
         """The spellings of the name that a story uses, and their parts."""
         return {part for text in story for found in self._own.mentions(text) for part in _parts(found.form)}
 
-    def cast_of(self, lesson: Lesson, told: bool) -> tuple[set[Form], bool]:
+    def cast_of(self, lesson: Lesson, told: Told) -> tuple[set[Form], Told]:
         """A lesson's characters, and whether its learner has now told the tutor of this person.
 
         The model is given nobody's name. So a name that it uses before it is `told` is one that it made up.
@@ -65,18 +80,25 @@ class Mentions:
         characters = self.characters([*material_of(lesson), *keys])
         for author, text in _in_order(lesson):
             if author == "learner":
-                told = told or any(found.form not in characters for found in self._found(text))
-            elif author == "question" and not told:
+                told = max(told, self.told_in(text, characters), key=get_args(Told).index)
+            elif author == "question" and told != "surely":
                 characters |= self.characters([text])
-            elif not told:
-                made_up = (own for own in self._found(text) if own.sense != "addressed")
+            elif told == "not":
+                made_up = (own for own in self._found(text, set()) if own.sense != "addressed")
                 characters |= {found.form for found in made_up if not _is_distinctive(found)}
         return characters, told
 
-    def _found(self, text: str) -> list[Mention]:
+    def shares_a_characters_name(self, lesson: Lesson, characters: set[Form]) -> bool:
+        """Whether the learner speaks of a character as of someone they know: "Tom sits next to me"."""
+        said = (text for author, text in _in_order(lesson) if author == "learner")
+        mentions = (found for text in said for found in self._found(text, set()))
+        return any(found.sense == "addressed" and found.form in characters for found in mentions)
+
+    def _found(self, text: str, characters: set[Form]) -> list[Mention]:
         if not any(self._own.spelled(text)):  # Most texts end here, before everyone's names are weighed.
             return []
-        return [found for found in self._everyone.mentions(text) if self._is_theirs(found, text)]
+        mentions = self._everyone.mentions(text)
+        return [found for found in mentions if found.form not in characters and self._is_theirs(found, text)]
 
     def _is_theirs(self, found: Mention, text: str) -> bool:
         word = text[found.start : found.end]
@@ -84,10 +106,8 @@ class Mentions:
             has_remark = word != self._written and text.startswith(self._written, found.start)
             return has_remark and found.sure and self._written in found.owners
         if is_chinese(word):
-            if found.kind == "given" and text.endswith(_COMMON_SURNAMES, 0, found.start):
-                return False  # 李小明 is not 王小明.
-            is_a_guess = found.sense == "doubtful" or (found.kind == "pet" and found.sense != "addressed")
-            return not (is_a_guess and (chinese_count(word) or _ANYBODY.fullmatch(word)))
+            # 李小明 is not 王小明.
+            return not (found.kind == "given" and text.endswith(_COMMON_SURNAMES, 0, found.start))
         return not (self._has_surname and word.istitle() and self._is_in_another_name(found, text))
 
     def _is_in_another_name(self, found: Mention, text: str) -> bool:
@@ -124,7 +144,8 @@ def _in_order(lesson: Lesson) -> Iterator[tuple[_Author, str]]:
 
 def _is_distinctive(found: Mention) -> bool:
     """A whole name, but for a Chinese one of two characters. A model may well call a character 李明."""
-    return found.kind == "whole" and (len(found.form) > 2 or not is_chinese(found.form[0]))
+    is_whole = found.kind == "whole" and found.sense != "doubtful"
+    return is_whole and (len(found.form) > 2 or not is_chinese(found.form[0]))
 
 
 def _parts(form: Form) -> set[Form]:

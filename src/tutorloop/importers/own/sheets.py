@@ -73,6 +73,8 @@ class Sheet:
     """Those under the header, blank ones too, each as wide as the header."""
     name: str = ""
     """Of a workbook's sheet."""
+    titles: Sequence[str] = ()
+    """What is written above the header."""
 
 
 def read_sheets(
@@ -84,7 +86,8 @@ def read_sheets(
         number, delimiter = _header_line(path, top, layout)
         report.left_out["title row"] += sum(bool(line.strip(f"{delimiter} \n")) for line in top[:number])
         rows = _csv_cells(path, chain(top[number:], lines), delimiter, number)
-        yield _sheet(f"{path}, line", next(rows), rows, layout, report, delimiter)
+        sheet = _sheet(f"{path}, line", next(rows), rows, layout, report, delimiter)
+        yield replace(sheet, titles=[line.strip(f"{delimiter} \n") for line in top[:number]])
         return
     found, seen = False, list[str]()
     for name, rows in workbooks.sheets(path, wanted, report, layout.as_displayed):
@@ -93,9 +96,8 @@ def read_sheets(
             if layout.fits(row[1]):
                 found = True
                 report.left_out["title row"] += len(titles)
-                yield replace(
-                    _sheet(f"{path}, sheet {quoted(name)}, row", row, rows, layout, report), name=name
-                )
+                sheet = _sheet(f"{path}, sheet {quoted(name)}, row", row, rows, layout, report)
+                yield replace(sheet, name=name, titles=list(chain(*titles)))
                 break
             if any(row[1]):
                 titles.append([cell for cell in row[1] if cell])

@@ -14,7 +14,7 @@ from tutorloop.importers.own.sheets import Layout, Sheet, read_sheets
 from tutorloop.importers.own.speakers import MOST_UNKNOWN, Speakers, unknown_speakers
 from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded, without_point
 from tutorloop.importers.own.workbooks import NumberCell, as_typed
-from tutorloop.importers.privacy.consent import concerns_consent, is_read_as_consent
+from tutorloop.importers.privacy.consent import is_read_as_consent
 from tutorloop.importers.privacy.participants import Participant, by_header, column_of, participants_in
 from tutorloop.importers.report import Report, listed, quoted
 from tutorloop.records import UserError
@@ -73,10 +73,7 @@ class _Table:
                 column_of(header) and at not in (columns["text"], columns.get("speaker"), columns.get("role"))
             )
             or at in consent
-            or (
-                at not in sheet.columns.values()
-                and (options.roster or concerns_consent(header, self._senses))
-            )
+            or at not in sheet.columns.values()
         ]
         self._participants = lru_cache(maxsize=65_536)(self._participants_in)
         for at in consent:

@@ -17,6 +17,7 @@ from tutorloop.importers.privacy.consent import (
     concerns_consent,
     consent_in,
     is_read_as_consent,
+    refusal_in,
     speaks_of_consent,
 )
 from tutorloop.importers.privacy.participants import Participant
@@ -44,7 +45,7 @@ _HEADING = re.compile(
     r"[#=*\[【 -]{0,12}(?:(?:conversation|dialogue|dialog|session|lesson|transcript|对话|会话|片段|案例)"
     r"(?: ?id| ?编号)?[ :：#]{0,3}(?P<id>[\w-]{0,30}\d[\w-]{0,30}|[一二三四五六七八九十]{1,3})"
     r"|第 ?(?P<nth>[\d一二三四五六七八九十]{1,6}) ?(?:课|节课?|段对话|次辅导))"
-    r"(?:[=*\]】 -]{0,12}|(?:[:：]| [-–—] ).{0,80})",
+    r"(?:[=*\]】 -]{0,12}|(?:[:：]| [-–—] ).{0,80}| ?[(（][^()（）]{1,60}[)）])",
     re.IGNORECASE,
 )
 _RULE = re.compile(r"[-=*_—]{3,}")
@@ -107,7 +108,7 @@ def _without_cues(lines: Iterable[str], report: Report) -> Iterator[tuple[int, s
 
 @lru_cache(maxsize=4096)
 def _speaker(label: str, role: str) -> tuple[Participant]:
-    return (Participant(role, (label,)),)
+    return (Participant(role, (label,), consent=refusal_in(label)),)
 
 
 def _may_be_a_name(name: str, line: str) -> bool:
@@ -153,7 +154,7 @@ class _Parser:
             self._speak(number, label, role, text)
         elif not role and self._answers(number, label, text):
             return  # Any gap above it is the next turn's.
-        elif role or not (self._divides(line) or self._states(number, label, text)):
+        elif role or not (self._divides(number, line) or self._states(number, label, text)):
             name = without_remark(label)
             if role or self._speakers.others == "text" or self._is_a_title(label):
                 self._continue(number, raw)
@@ -242,7 +243,7 @@ class _Parser:
             done = found.end()
         self._lines[-1].text += text[done:]
 
-    def _divides(self, line: str) -> bool:
+    def _divides(self, number: int, line: str) -> bool:
         if _RULE.fullmatch(line):
             if self._gap or not self._lines:
                 self._start("")
@@ -259,8 +260,13 @@ class _Parser:
             self._start("")
         else:
             return False
-        self._waiting.append(Participant(None, notes=(line,)))
+        self._note(number, line)
         return True
+
+    def _note(self, number: int, line: str) -> None:
+        """A heading or a title, which may say whose dialogue follows, or that they refuse."""
+        with located(f"{self._place} {number}"):
+            self._waiting.append(Participant(None, consent=refusal_in(line), notes=(line,)))
 
     def _answers(self, number: int, label: str, text: str) -> bool:
         """Whether the line is one such as "Consent: no". Among turns, "I agree: yes" is speech."""
@@ -312,6 +318,6 @@ class _Parser:
             text = self._facts[self._open_fact] = f"{self._facts[self._open_fact]}\n{raw}"
         else:
             self._report.left_out["title line"] += 1
-            self._waiting.append(Participant(None, notes=(raw,)))
+            self._note(number, raw)
             return
         limits.check_turn(text, f"{self._place} {number}: ")

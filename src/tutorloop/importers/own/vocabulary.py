@@ -16,7 +16,8 @@ def folded(name: str) -> str:
 
 
 def without_point(code: str) -> str:
-    """pandas writes the id 7 as 7.0 in a column with a gap."""
+    """pandas writes the id 7 as 7.0 in a column with a gap, and a Chinese keyboard may write ７."""
+    code = unicodedata.normalize("NFKC", code) if code.isdecimal() else code
     return code[:-2] if code.endswith(".0") and code[:-2].lstrip("-").isdigit() else str(code)
 
 

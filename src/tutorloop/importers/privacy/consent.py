@@ -63,6 +63,11 @@ _PERHAPS_CONSENT = _any_of(
     "gdpr coppa ferpa privacy private approv(?:ed|al) signed waiver release shared participat[a-z]+",
     "[隐隱]私 知情 [签簽][署字] 批准 家[长長]意[见見]",
 )
+# Beside a word such as "use" or "OK", these may ask for consent. So may "AI used" ask for something else.
+_PARTIES = _any_of(
+    "parent(?:s|al)? guardians? carers? mum mom dad ai models? logs? chats? conversations? dialogues? study",
+    "家[长長] [监監][护護]人 父母 模型 人工智能 [对對][话話] [记記][录錄] [实實][验驗]",
+)
 _SOMETHING_ELSE = _any_of(
     "date time at by notes? version id photos? photography video media trips? medical swimming marketing",
     "日期 [时時][间間] [备備][注註] 照片 拍照 肖像 [春秋]游 外出 疫苗",
@@ -71,7 +76,8 @@ _SOMETHING_ELSE = _any_of(
 _YES = _any_of("yes y true t 1 ok", "是的? 有 [对對] 可以? [✓✔☑√✅]")
 _NO = _any_of("no n false f 0", "否 不是? [无無] [没沒]有? [✗✘×❌☐]")
 _GIVEN = _any_of("given granted signed received obtained approved", "[签簽][署字] 可以")
-_NOTHING = {"", "n a", "na", "nan", "null", "none"}
+_NOTHING = {"", "n a", "na", "nan", "null", "none", "no data", "无数据"}
+_LONGEST_NOTE = 80
 
 
 def consent_in(row: Mapping[str, str], senses: Senses | None = None) -> Answer | None:
@@ -94,12 +100,14 @@ def consent_in(row: Mapping[str, str], senses: Senses | None = None) -> Answer |
                 f"{quoted(header)} is {quoted(row[header])}, which is not understood; write yes or no"
                 + _or_say(header, senses)
             )
+    if any(_refuses_under(header, cell, senses) for header, cell in row.items() if is_a_note(header, senses)):
+        return "no"
     ranked: tuple[Answer, ...] = ("no", "blank", "yes")
     return next((answer for answer in ranked if answer in answers.values()), None)
 
 
 def concerns_consent(header: str, senses: Senses | None = None) -> bool:
-    """Whether `consent_in` could read or refuse this header. It need not be shown any other."""
+    """Whether the header itself may ask for consent or for a refusal."""
     return ((senses or {}).get(folded(header)) or _sense(header)) != "ignore"
 
 
@@ -122,12 +130,43 @@ def is_a_note(header: str, senses: Senses | None = None) -> bool:
 def is_a_refusal(note: str) -> bool:
     """Whether a note, such as "parents opted out", refuses. Any other word of consent in it is an error."""
     sense = _stated(_words(note))
-    if sense is None and speaks_of_consent(note):
+    if (sense is None and speaks_of_consent(note)) or (sense != "refuses" and may_refuse(note)):
         raise UserError(
             f"{quoted(note)} may be about consent to training, but is not understood; "
             "move it to a column `consent` as yes or no, or remove it"
         )
     return sense == "refuses"
+
+
+def refusal_in(line: str) -> Answer | None:
+    """In a heading, a title or a speaker's label, such as "Lesson 2 (no consent)"."""
+    parts = re.split(r"[:：()（）\[\]【】]| [-–—] ", line)
+    return "no" if any(is_a_refusal(part) for part in parts if may_refuse(part)) else None
+
+
+@lru_cache(maxsize=4096)
+def may_refuse(note: str) -> bool:
+    """Whether a few words say no, and speak of consent or of what is done with data."""
+    if len(note) > _LONGEST_NOTE or not (_NOT.search(words := _words(note)) or _REFUSES.search(words)):
+        return False
+    by_whom = _MAY.search(words) or _PARTIES.search(words)
+    return speaks_of_consent(note) or bool(by_whom and _PURPOSE.search(words))
+
+
+def _refuses_under(header: str, cell: str, senses: Senses | None) -> bool:
+    """In a column of notes. "Withdrawn" or 不同意 alone may label what was said, so it is in doubt."""
+    words = _words(cell) if len(cell) <= _LONGEST_NOTE else ""
+    if not (_REFUSES.search(words) or may_refuse(cell)):
+        return False
+    stated = _stated(words)
+    if stated == "refuses" and may_refuse(cell) and words != "不同意":
+        return True
+    if stated == "refuses" or may_refuse(cell):
+        raise UserError(
+            f"{quoted(cell)} under {quoted(header.strip())} may be about consent to training, but is not "
+            f"understood; move it to a column `consent` as yes or no, or remove it{_or_say(header, senses)}"
+        )
+    return False
 
 
 def _or_say(header: str, senses: Senses | None) -> str:
@@ -154,7 +193,8 @@ def _sense(header: str) -> Sense | None:
     if asks and refuses + negations < 2 and not both_ways and not _FILLER.sub("", rest).strip():
         return "refuses" if refuses or negations else "agrees"
     hinted = speaks_of_consent(header) or _PERHAPS_CONSENT.search(_words(header))
-    return None if asks or hinted or purpose or (may and not rest.strip()) else "ignore"
+    allows = may and (not rest.strip() or _PARTIES.search(rest))
+    return None if asks or hinted or purpose or allows else "ignore"
 
 
 def _is_a_detail(header: str) -> bool:
@@ -170,7 +210,8 @@ def _may_be_consent(header: str, cell: str) -> bool:
     """
     value = _words(folded(cell) if cell[:1].isdigit() else cell)
     counts = value.isdigit() and len(_words(header).split()) > 1 and not _AGREES.search(_words(header))
-    return speaks_of_consent(header) or bool(not counts and (_YES.fullmatch(value) or _NO.fullmatch(value)))
+    answers = _YES.fullmatch(value) or _NO.fullmatch(value) or _stated(value) in ("agrees", "refuses")
+    return speaks_of_consent(header) or may_refuse(cell) or bool(answers and not counts)
 
 
 @lru_cache(maxsize=4096)
@@ -197,4 +238,4 @@ def _answer(cell: str, sense: Sense) -> Answer | Literal["unclear"] | None:
 
 def _stated(value: str) -> Sense | None:
     """A value such as "Not given" or 已撤回 is read as a header is."""
-    return _sense(_GIVEN.sub(" consent ", value)) if "?" not in value else None
+    return None if "?" in value or value in _NOTHING else _sense(_GIVEN.sub(" consent ", value))

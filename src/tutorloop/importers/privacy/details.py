@@ -4,14 +4,17 @@ import re
 
 from tutorloop.importers.privacy.lexicon import HAN, english_count
 
-_IS = r"(?:[ :#,'’]|\bs\b|number|no\.?|id|is|name|account|handle|on|at|me|[号號码碼账是为叫就我吧啊呀]){0,8}"
+_IS = (
+    r"(?:[ :#,'’]|\bs\b|number|no\.?|id|is|\bit['’]?s\b|name|account|handle|on|at|me"
+    r"|[号號码碼账是为叫就我吧啊呀]){0,8}"
+)
 _QQ = r"(?:(?<![a-z])qq|扣扣|企鹅号|(?<![a-z])q(?=[号群])|(?<=[加我的])q)群?"
 QQ = re.compile(rf"(?i){_QQ}{_IS}(?P<it>[1-9](?:[ -]?\d){{4,10}})(?!\d|\.\d)")
 QQ_AFTER = re.compile(r"(?i)(?<![\d.])(?P<it>[1-9]\d{4,10})[ ,]?(?:这?是我的?|is my )(?:qq|扣扣)")
 HANDLE = re.compile(
     r"(?i)(?P<said>(?:[微薇威]信|(?<![a-z])(?:we ?chat|weixin|[vw]x|v信|(?<=[加我的])v"
     r"|insta(?:gram)?|snap(?:chat)?|discord|tiktok|user ?name)(?![a-z]))"
-    rf"{_IS})(?P<it>@?[a-z][a-z\d_.-]{{3,30}}[a-z\d_])(?![a-z\d(])"
+    rf"{_IS})(?P<it>@?[a-z][a-z\d_.#-]{{3,30}}[a-z\d_])(?![a-z\d(])"
 )
 HANDLE_ALONE = re.compile(
     r"(?i)(?<![a-z\d_])(?P<it>wxid_[a-z\d_]{4,30}"
@@ -44,6 +47,10 @@ _SAID_STREET = re.compile(
     rf"(?P<it>(?:{_HOUSE}(?i:{_ANY_NAME}(?:{_ROAD}|{_OTHER_ROAD}))"
     rf"|(?<= [oi]n )(?i:{_ANY_NAME}(?:{_ROAD})))\b{_TOWN})"
 )
+_SAID_ADDRESS = re.compile(
+    r"(?i:\b(?:(?:my|our) (?:home )?address(?: is|:)|(?:i|we) live at) )"
+    rf"(?P<it>{_HOUSE}(?:[A-Z][\w'’-]+ ){{0,3}}[A-Z][\w'’-]+{_TOWN})"
+)
 _AT_A_STREET = re.compile(
     rf"(?:^|\b[Aa]t )(?P<it>{_HOUSE}(?:(?i:{_ANY_NAME}(?:road|street|avenue|lane))"
     rf"|{_PROPER}(?=[A-Z])(?i:{_OTHER_ROAD}))\b(?! [a-z]+s\b){_TOWN})"
@@ -59,7 +66,8 @@ _ROOM = r"(?: ?(?:\d\d?-){0,2}\d{3,4}(?![\d米元个人]))?"
 _ESTATE = "小区|小區|花园|家园|公寓|大厦|新村|苑"
 _CHINESE_STREET = re.compile(
     rf"(?P<it>(?:{_PLACE}{{2,16}}(?<![0-9公线])(?:[路街巷村]|大道|胡同){_COUNT}[号號弄](?![线车选])[楼樓院]?"
-    rf"|{_PLACE}{{2,20}}(?:{_ESTATE}){_COUNT}(?:[栋棟幢座]|[号號][楼樓]|单元))"
+    rf"|{_PLACE}{{2,20}}(?:{_ESTATE}){_COUNT}(?:[栋棟幢座]|[号號][楼樓]|单元)"
+    rf"|{_PLACE}{{2,20}}(?:{_ESTATE})(?=\d\d?-(?:\d\d?-)?\d{{3}}))"
     rf"(?:{_PLACE}{{1,6}}(?:{_ESTATE}))?{_DOOR}{{0,4}}{_ROOM})"
 )
 _SAID_CHINESE_STREET = re.compile(
@@ -67,20 +75,28 @@ _SAID_CHINESE_STREET = re.compile(
     rf"(?P<it>(?:(?![的了离有])[{HAN}]){{2,24}}(?:[路街巷村镇区]|大道|胡同|{_ESTATE}|(?={_DOOR}))"
     rf"(?:{_DOOR}(?:{_PLACE}{{1,6}}(?:{_ESTATE}))?){{0,5}}{_ROOM})"
 )
-ADDRESSES = (_SAID_STREET, _STREET, _AT_A_STREET, _SAID_POSTCODE, _SAID_CHINESE_STREET, _CHINESE_STREET)
+ADDRESSES = (
+    _SAID_STREET,
+    _STREET,
+    _AT_A_STREET,
+    _SAID_ADDRESS,
+    _SAID_POSTCODE,
+    _SAID_CHINESE_STREET,
+    _CHINESE_STREET,
+)
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 BIRTHDAY = re.compile(
-    r"(?i)(?:my birthday|i was born|date of birth|\bdob|我的?生日|我出生于?|出生日期)"
+    r"(?i)(?:my birthday|(?:i was|i['’]?m) born|date of birth|\bdob|我的?生日|我出生于?|出生日期)"
     r"(?:[ :是在]|is|on|the){0,8}"
     rf"(?P<it>\d{{1,4}}[-/.]\d\d?(?:[-/.]\d{{1,4}})?|(?:\d{{2,4}}年)?\d\d?月\d\d?[日号]?"
     rf"|(?:{_DAY} (?:of )?{_MONTH}(?<!\.)|{_MONTH} (?:the )?{_DAY})(?:,? \d{{4}})?)"
 )
 
 _CUES = re.compile(
-    rf"qq|[vw]x|we ?chat|weixin|[扣鹅信号號弄栋棟幢座住址邮]|单元|[我的][家们qv]|加[qv]|生日|出生"
-    r"|insta|snap|discord|tiktok|user ?name|student|pupil|passport|post|zip|birth|born|dob"
+    rf"qq|[vw]x|we ?chat|weixin|[扣鹅信号號弄栋棟幢座住址邮]|单元|{_ESTATE}|[我的][家们qv]|加[qv]|生日|出生"
+    r"|insta|snap|discord|tiktok|user ?name|student|pupil|passport|post|zip|birth|born|dob|address|live at"
     rf"| (?:{_ROAD}|{_OTHER_ROAD})\b"
 )
 

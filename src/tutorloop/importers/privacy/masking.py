@@ -26,24 +26,22 @@ def masker(
     names: Names | None,
     contacts: bool,
     report: Report,
-    material: str = "",
     story: str = "",
 ) -> Callable[[str], str]:
     """For any text of a dialogue about this problem.
 
-    Names in the lesson's `material` are its own. So is a pet form, such as 小明, in a turn's `story`.
+    A pet form, such as 小明, stays where a turn's `story` has it.
     """
     maths = " ".join([problem.question, *problem.steps, problem.answer or ""]) if problem else ""
     # A problem may have been written about a pupil, so a whole name in it is masked.
     question = problem.question if problem else ""
     characters = set[Form]()
     if names:
-        characters = names.characters(question, _PARTS) | names.characters(material)
-        characters |= names.characters(story, _PETS)
+        characters = names.characters(question, _PARTS) | names.characters(story, _PETS)
 
     def text(original: str) -> str:
         # Addresses go first, because they often hold a name.
-        masked = mask_contacts(original, report, f"{maths} {material}") if contacts else original
+        masked = mask_contacts(original, report, maths) if contacts else original
         return names.replace(masked, characters) if names else masked
 
     return text

@@ -12,6 +12,8 @@ from tutorloop.importers.privacy.consent import (
     Senses,
     concerns_consent,
     consent_in,
+    may_refuse,
+    refusal_in,
     speaks_of_consent,
 )
 from tutorloop.importers.privacy.lexicon import is_chinese
@@ -53,7 +55,7 @@ def participants_in(
             cells[whose].setdefault(column[1], []).append(cell)
         elif cell and len(cell) <= 60 and not any(map(str.isdigit, cell)):
             notes.append(cell)
-    consent = consent_in(row, senses)
+    consent = refusal_in(speaker) or consent_in(row, senses)
     found = [replace(_participant(role, cells["speaker"]), consent=consent, notes=tuple(notes))]
     if cells["student"]:
         found.append(replace(_participant("student", cells["student"]), consent=consent))
@@ -86,7 +88,7 @@ def by_header(cells: Iterable[tuple[str, str]]) -> dict[str, str]:
     """A repeated header with another value gains a space, so that no name or answer is lost."""
     row: dict[str, str] = {}
     for header, cell in cells:
-        if column_of(header) or concerns_consent(header):
+        if column_of(header) or concerns_consent(header) or may_refuse(row.get(header, "")):
             while row.get(header, cell) != cell:
                 header += " "
         row[header] = cell

@@ -93,7 +93,8 @@ def person_named(where: str, written: str, aliases: str = "", role: str | None =
 
 def people_labelled(label: str) -> list[Person]:
     """Who a speaker's label names: nobody in "Student 2" or "Maths Tutor", and Bo in "Bo's mum"."""
-    name = _RELATIVE.sub("", without_class(label.partition("@")[0]))
+    unnumbered = re.sub(rf"^\d+(?=[{HAN}]{{2}})(?![年班])号?", "", label)  # 12号张小明
+    name = _RELATIVE.sub("", without_class(unnumbered.partition("@")[0]))
     words = re.split(r"[\s._]+", name) if name.isascii() else name.split()
     unnamed = [word for word in words if is_a_role(word) and folded(word) in ROLES]
     name = " ".join(word for word in words if word not in unnamed)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import cached_property
 
 from tutorloop.importers.draft import Draft
@@ -11,12 +12,15 @@ from tutorloop.importers.privacy.lexicon import WORD, is_chinese, spelling
 from tutorloop.importers.privacy.participants import Participant, column_of
 from tutorloop.importers.privacy.people import Person, is_a_code, people_labelled
 from tutorloop.importers.privacy.pseudonyms import Names
+from tutorloop.importers.privacy.spellings import sounds_of
 from tutorloop.importers.report import Report
 
 _REFUSED = "dialogue of a student who refused consent"
 _BLANK = "dialogue of a student whose consent is blank"
 _TEACHER = "dialogue of a teacher who refused consent"
 _PERHAPS = "dialogue that seems to be of a student without consent"
+_LIKENESS = 0.88
+"""One letter in nine may differ."""
 
 
 class _Register:
@@ -30,6 +34,7 @@ class _Register:
             for own in ids:
                 self._by_id.setdefault(_plain(own), set()).add(str(number))
         self._by_label: dict[str, set[str]] = {}
+        self._by_likeness: dict[str, set[str]] = {}
         self.has_a_refusal = any(person.consent in ("no", "blank") for person in self._people.values())
 
     @cached_property
@@ -50,6 +55,22 @@ class _Register:
         return [
             person for person in map(self._people.__getitem__, numbers) if (person.role == "tutor") == tutors
         ]
+
+    def resembling(self, label: str) -> list[Person]:
+        """The students that a label on no list may misspell: Bo Sampel, bsample, or 王方 for 王芳."""
+        if label not in self._by_likeness:
+            ways = {way for person in people_labelled(label) for way in _loosely(person)}
+            near = (own for way in ways for own in get_close_matches(way, self._loose, cutoff=_LIKENESS))
+            self._by_likeness[label] = {number for own in near for number in self._loose[own]}
+        return self.people(self._by_likeness[label], tutors=False)
+
+    @cached_property
+    def _loose(self) -> dict[str, set[str]]:
+        numbers: dict[str, set[str]] = {}
+        for number, person in self._people.items():
+            for way in _loosely(person) if person.consent in ("no", "blank") else ():
+                numbers.setdefault(way, set()).add(number)
+        return numbers
 
     def _called(self, label: str) -> set[str]:
         if label not in self._by_label:
@@ -115,6 +136,8 @@ class Refusals:
         tutors = (own for own in draft.participants if own.role == "tutor")
         if any(person.consent == "no" for tutor in tutors for person in self._roster.who(tutor)):
             return _TEACHER
+        if self._roster.has_a_refusal and any(map(self._is_misspelt, students)):
+            return _PERHAPS
         says_yes = any(own.consent == "yes" for own in draft.participants)
         registers = [self._roster] if says_yes else [self._roster, self._rows]
         if not listed and any(own.has_a_refusal and _lacks_consent(_hinted(draft, own)) for own in registers):
@@ -122,6 +145,10 @@ class Refusals:
         if self._roster.has_a_refusal and not listed:
             report.noted["dialogue kept whose student could not be found on the roster"] += 1
         return None
+
+    def _is_misspelt(self, student: Participant) -> bool:
+        """Whether they are not on the roster, and are named much as someone without consent is."""
+        return not self._roster.who(student) and any(map(self._roster.resembling, student.names))
 
     @cached_property
     def _rows(self) -> _Register:
@@ -182,6 +209,15 @@ def _hinted(draft: Draft, register: _Register) -> Iterator[Person]:
                 else (direct or (role == "tutor" and found.form not in story))
             ):
                 yield from register.people(found.owners, tutors=False)
+
+
+def _loosely(person: Person) -> set[str]:
+    """A name by its sound or its letters, and as a school's logins have it."""
+    letters = spelling(person.name).replace(" ", "")
+    if is_chinese(letters):
+        return {"".join(sounds_of(letters))}
+    login = spelling(person.given[:1] + person.family).replace(" ", "")
+    return {letters, login} if person.given and person.family else {letters}
 
 
 def _ids_of(person: Person) -> list[str]:

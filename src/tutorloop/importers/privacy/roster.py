@@ -1,7 +1,7 @@
 """The people of a school, from a table or a plain list."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,14 @@ from tutorloop.importers.own import workbooks
 from tutorloop.importers.own.decoding import text_lines
 from tutorloop.importers.own.sheets import Layout, NoHeaderError, read_sheets
 from tutorloop.importers.own.vocabulary import ROLES, ROSTER_HEADERS, folded
-from tutorloop.importers.privacy.consent import Senses, consent_in, is_a_note, is_a_refusal
+from tutorloop.importers.privacy.consent import (
+    Senses,
+    concerns_consent,
+    consent_in,
+    is_a_note,
+    is_a_refusal,
+    speaks_of_consent,
+)
 from tutorloop.importers.privacy.lexicon import is_chinese, spelling
 from tutorloop.importers.privacy.participants import by_header
 from tutorloop.importers.privacy.people import REMARK, Person, person_named
@@ -41,6 +48,7 @@ def read_roster(
         names = [line.strip() for line in text_lines(path, encoding, Report())]
         if any(re.search(r"[,\t;|，；、\d]", REMARK.sub("", name)) for name in names):
             raise
+        _check_titles(path, (REMARK.sub("", name) for name in names))
         people = [
             _with_consent(person_named(f"{path}, line {at}", name))
             for at, name in enumerate(names, 1)
@@ -59,6 +67,8 @@ def _tabled(
     path: Path, encoding: str | None, report: Report, relatives: bool, senses: Senses | None
 ) -> Iterator[Person]:
     for sheet in read_sheets(path, _LAYOUT, report, encoding):
+        if not any(concerns_consent(header) or folded(header) in (senses or {}) for header in sheet.header):
+            _check_titles(path, [sheet.name, *sheet.titles])
         # Parents and class teachers often have columns of their own.
         others = [
             at
@@ -88,6 +98,15 @@ def _tabled(
                 report.left_out["row with no name"] += any(cells)
             adults = (adult for at in others for adult in re.split(r"[;/，；、\n]", cells[at]))
             yield from (person_named(where, adult.strip()) for adult in adults if len(spelling(adult)) > 1)
+
+
+def _check_titles(path: Path, titles: Iterable[str]) -> None:
+    """A list headed "Opted out" must not pass for one of children who have not refused."""
+    if title := next(filter(speaks_of_consent, titles), None):
+        raise UserError(
+            f"{path}: {quoted(title)} speaks of consent, but no column holds the answers; "
+            "give the roster a column `consent` with yes or no for each name"
+        )
 
 
 def _with_consent(person: Person, senses: Senses | None = None) -> Person:

@@ -13,7 +13,7 @@ from tutorloop.importers.privacy.spellings import Kind
 from tutorloop.importers.text import TITLES
 
 Sense = Literal["addressed", "name", "doubtful", "word"]
-"""`addressed` is a name that greets or introduces someone who is there, and so is no story's character."""
+"""`addressed` greets someone, or is a person whom the writer knows, and so is no story's character."""
 
 _REACH = 24
 _GREETING = re.compile(
@@ -23,6 +23,14 @@ _GREETING = re.compile(
 )
 _CALLED = re.compile(
     r"(?i), ?(?:you|can|could|what|how|why|do|did|please|let|try)\b|[，,]?(?:同学)?[，,]?[你请]"
+)
+_BEFORE_AN_ACQUAINTANCE = re.compile(
+    r"(?i)(?:\b(?:my (?:best )?(?:friend|classmate|partner)|me and|i (?:sit|sat) (?:with|next to|by)) "
+    r"|我的?(?:同桌|同学|好?朋友)|我们班的?)$"
+)
+_AFTER_AN_ACQUAINTANCE = re.compile(
+    r"(?i) (?:(?:told|helped|showed|hit) me|(?:took|has|copied) my|is my|sits (?:next to|with|by) me)\b"
+    r"|(?:告诉|[帮教打骂借抄]了?|是)我(?!们)"
 )
 _PAUSE = re.compile(r"\s*(?:[,.!?:;)，。！？：；、）]|$)")
 _OPENING = re.compile(r"""(?:^|[.?!:\n。？！：])[\s"“'‘(*•-]*$""")
@@ -41,7 +49,7 @@ _BEFORE_A_DATE = re.compile(
 )
 _AFTER_A_DATE = re.compile(r"(?i) (?:the )?\d| has 3[01] days|(?:,| and| to) (?:may|june|july)\b")
 _BEFORE_A_PERSON = re.compile(
-    r"(?i)\b(?:ask(?:ed)?|tell|told|with|me and|help(?:ed)?|thank|like|next to|right,|ok,) $"
+    r"(?i)\b(?:ask(?:ed)?|tell|told|with|me and|help(?:ed)?|thank|like|next to|g[ai]ve it to|right,|ok,) $"
 )
 _AFTER_AN_OBJECT = re.compile(r"\s*(?:[,.!?]|$)| (?:about|to|for|if|what|how|at|today)\b")
 _DESCRIBED = re.compile(r" (?:is|was|has|had) (?![\d$-]|the |an? |equal)")
@@ -49,6 +57,7 @@ _AFTER_A_PERSON = re.compile(
     r"(?i)['’]s\b| (?:and (?:i|me)\b|said|says|told|thinks|thought|took|gave|got|wrote|knows|hit|sits|sat"
     r"|keeps|(?!need|speed)[a-z]{3,}ed (?:me|my|us)\b)"
 )
+_AUXILIARY = re.compile(r" (?:is|was|has|had|did|does|can|will|would)(?:n['’]?t)?\b")
 _PREDICATE = re.compile(
     r" (?:is|was|has|had|did|does|can|will|would|and|went|made|ate|[a-z]{2,}(?:ed|[^s]s|n['’]t))\b"
 )
@@ -56,6 +65,7 @@ _PREDICATE = re.compile(
 # The chance that a word of a dialogue is one given name from the roster, as a log.
 _PRIOR = {"whole": -7.0, "titled": -7.0, "given": -8.5, "family": -8.5, "pet": -10.0}
 _RARE = 50
+_ANYBODY = re.compile("小[明红华刚丽芳军强亮王李张]")  # The children of everyone's examples.
 _TIME_OF_DAY = re.compile(r"(?:早晚|[上下]班)\||\|(?:小?时|期间)")
 _PEOPLE = "同学|同桌|朋友|老师|学生|班长|组长|妈妈|爸爸|[哥姐弟妹]{2}"
 _BEFORE_A_CHINESE_NAME = re.compile(
@@ -63,7 +73,7 @@ _BEFORE_A_CHINESE_NAME = re.compile(
 )
 _AFTER_A_CHINESE_NAME = re.compile(
     rf"的?(?:{_PEOPLE})|[和跟][我你他她]|[也又还都就刚才总是]{{0,2}}(?:说(?!明)|问(?!题)|告诉|回答|觉得|认为|[借拿抄算做答]"
-    r"[了对错的得]|[打骂帮教给比]了?我|欺负|没来|不会|是我)"
+    r"[了对错的得]|[打骂帮教给比]了?我|欺负|没来|不会|是我|的(?:答案|作业|本子|做法|座位))"
 )
 
 
@@ -73,7 +83,29 @@ def sense_at(text: str, start: int, end: int, kind: Kind) -> Sense:
     greeted = bool(_GREETING.search(before))
     called = bool(_CALLED.match(after) and _OPENING.search(before))
     sense = judge(before, name, after, kind, greeted)
-    return "addressed" if sense != "word" and (greeted or called) else sense
+    known = _BEFORE_AN_ACQUAINTANCE.search(before) or _AFTER_AN_ACQUAINTANCE.match(after)
+    return "addressed" if sense != "word" and (greeted or called or known) else sense
+
+
+def is_plainly_a_person(text: str, start: int, end: int, kind: Kind, sense: Sense) -> bool:
+    """Whether a name could not be a word here, as "olive", Newton and 杨柳 could. Erasure asks it."""
+    before, name, after = text[max(0, start - _REACH) : start], text[start:end], text[end : end + _REACH]
+    if sense == "addressed" or kind == "titled":
+        return True
+    if lexicon.is_chinese(name[0]):
+        personal = _BEFORE_A_CHINESE_NAME.search(before) or _AFTER_A_CHINESE_NAME.match(after)
+        return bool(personal) or not (chinese_count(name) >= _RARE or _ANYBODY.fullmatch(name))
+    if _TITLED.search(before) or (kind == "whole" and sense == "name"):
+        return True
+    if not any(map(english_count, WORD.findall(name))):
+        return True
+    if kind == "family":
+        return bool(_AFTER_A_PERSON.match(after)) and not after.startswith(("'", "’"))
+    if _BEFORE_A_PERSON.search(before) or _AFTER_A_PERSON.match(after):
+        return True
+    if _DETERMINER.search(before):  # "300 Kelvin"
+        return False
+    return sense == "name" and (name.istitle() or bool(_AUXILIARY.match(after)))
 
 
 def _english(before: str, name: str, after: str, kind: Kind, greeted: bool) -> Sense:
@@ -109,7 +141,8 @@ def _english(before: str, name: str, after: str, kind: Kind, greeted: bool) -> S
         return "name" if kind == "given" else "doubtful"
     an_object = _BEFORE_A_PERSON.search(before) and _AFTER_AN_OBJECT.match(after)
     a_subject = _OPENING.search(before) and _DESCRIBED.match(after)
-    return "doubtful" if kind == "given" and (personal or an_object or a_subject) else "word"
+    paired = before.lower().endswith("me and ") and count < lexicon.GRAMMAR
+    return "doubtful" if kind == "given" and (personal or an_object or a_subject or paired) else "word"
 
 
 def _capitalised(before: str, after: str, kind: Kind, count: int) -> Sense:

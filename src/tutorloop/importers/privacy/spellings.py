@@ -56,6 +56,7 @@ def _chinese(person: Person) -> Iterator[tuple[str, Kind]]:
         f"{last}儿",
         f"{last}哥",
         f"{last}姐",
+        f"{last}宝",
         f"小{family}",
         f"老{family}",
     )
@@ -65,16 +66,20 @@ def _chinese(person: Person) -> Iterator[tuple[str, Kind]]:
     yield from _in_pinyin(given, family)
 
 
+def sounds_of(characters: str) -> list[str]:
+    from pypinyin import lazy_pinyin
+
+    return lazy_pinyin(characters)
+
+
 def _in_pinyin(given: str, family: str) -> Iterator[tuple[str, Kind]]:
-    from pypinyin import lazy_pinyin, pinyin
+    from pypinyin import pinyin
     from pypinyin.constants import Style
 
-    sounds = lazy_pinyin(given)
+    sounds = sounds_of(given)
     # A surname may not have its character's usual reading: 曾 is Zeng, and 单 is Shan.
     readings = (
-        pinyin(family, Style.NORMAL, heteronym=True)[0]
-        if len(family) == 1
-        else ["".join(lazy_pinyin(family))]
+        pinyin(family, Style.NORMAL, heteronym=True)[0] if len(family) == 1 else ["".join(sounds_of(family))]
     )
     for surname in (reading.replace("v", "u") for reading in readings):
         for first in {"".join(sounds), " ".join(sounds)}:

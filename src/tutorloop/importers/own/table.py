@@ -14,7 +14,7 @@ from tutorloop.importers.own.sheets import Layout, Sheet, read_sheets
 from tutorloop.importers.own.speakers import MOST_UNKNOWN, Speakers, unknown_speakers
 from tutorloop.importers.own.vocabulary import LOG_HEADERS, folded, without_point
 from tutorloop.importers.own.workbooks import NumberCell, as_typed
-from tutorloop.importers.privacy.consent import is_read_as_consent
+from tutorloop.importers.privacy.consent import is_a_note, is_negative, is_read_as_consent
 from tutorloop.importers.privacy.participants import Participant, by_header, column_of, participants_in
 from tutorloop.importers.report import Report, listed, quoted
 from tutorloop.records import UserError
@@ -75,6 +75,12 @@ class _Table:
             or at in consent
             or at not in sheet.columns.values()
         ]
+        # With no roster, a column of notes matters only where it refuses. Its ids would defeat the cache.
+        self._notes = {
+            at
+            for at, header in enumerate(sheet.header)
+            if not (options.roster or column_of(header)) and is_a_note(header, self._senses)
+        }
         self._participants = lru_cache(maxsize=65_536)(self._participants_in)
         for at in consent:
             report.noted[f"column {quoted(sheet.header[at])} read as consent"] += 1
@@ -171,7 +177,9 @@ class _Table:
         *date, time = [cells[at] for at in self._placing] or [""]
         self._date = "".join(date) or self._date  # Where it has a column, it may be written only once.
         position = f"{self._date} {time}".strip() if time else ""
-        about = tuple(cells[at] for at in self._about)
+        about = tuple(
+            "" if at in self._notes and not is_negative(cells[at]) else cells[at] for at in self._about
+        )
         if not text:
             self._report.left_out["row with no text"] += bool(stated or speaker or not facts)
             role = self._speakers.role(stated) or self._speakers.role(speaker)

@@ -145,18 +145,24 @@ def refusal_in(line: str) -> Answer | None:
 
 
 @lru_cache(maxsize=4096)
+def is_negative(note: str) -> bool:
+    """Whether it is short and has a word such as "not" or "withdrawn". No other note can refuse."""
+    return len(note) <= _LONGEST_NOTE and bool(_NOT.search(words := _words(note)) or _REFUSES.search(words))
+
+
+@lru_cache(maxsize=4096)
 def may_refuse(note: str) -> bool:
     """Whether a few words say no, and speak of consent or of what is done with data."""
-    if len(note) > _LONGEST_NOTE or not (_NOT.search(words := _words(note)) or _REFUSES.search(words)):
+    if not is_negative(note):
         return False
+    words = _words(note)
     by_whom = _MAY.search(words) or _PARTIES.search(words)
     return speaks_of_consent(note) or bool(by_whom and _PURPOSE.search(words))
 
 
 def _refuses_under(header: str, cell: str, senses: Senses | None) -> bool:
     """In a column of notes. "Withdrawn" or 不同意 alone may label what was said, so it is in doubt."""
-    words = _words(cell) if len(cell) <= _LONGEST_NOTE else ""
-    if not (_REFUSES.search(words) or may_refuse(cell)):
+    if not is_negative(cell) or not (_REFUSES.search(words := _words(cell)) or may_refuse(cell)):
         return False
     stated = _stated(words)
     if stated == "refuses" and may_refuse(cell) and words != "不同意":

@@ -15,6 +15,7 @@ from tutorloop.records.files import json_lines, read_records
 from tutorloop.registry import Registry
 from tutorloop.simulation.student.room import Practice
 from tutorloop.skills.prompts import Prompting
+from tutorloop.tutor.courses.course import Course
 from tutorloop.tutor.store import Store
 
 V1 = Path(__file__).with_name("v1")
@@ -85,7 +86,12 @@ def test_the_tutors_database(stored):
         learner, teacher = store.people.all()
         (own,), (practice,) = store.lessons.of(learner.id), store.practices.of(teacher.id)
         assert keeps(lesson, own.state.model_dump(mode="json"))
-        assert keeps(course, store.courses.all()[0].model_dump(mode="json"))
+        with closing(sqlite3.connect("tutor.db")) as connection:
+            (migrated,) = connection.execute("SELECT content FROM courses").fetchone()
+        assert keeps(course, Course.model_validate_json(migrated).model_dump(mode="json"))
+        # Its answer key is still stored, and is no longer offered as material.
+        notes = [passage for passage in course["passages"] if passage["file"] != "key.md"]
+        assert keeps(course | {"passages": notes}, store.courses.all()[0].model_dump(mode="json"))
         assert keeps(
             json.loads(practice.state), Practice.model_validate_json(practice.state).model_dump(mode="json")
         )

@@ -169,8 +169,8 @@ def writing(path: Path, mode: int = PRIVATE) -> Iterator[TextIO]:
     with TemporaryFile("w+", encoding="utf-8", newline="", dir=_folder_for(path)) as unnamed:
         yield unnamed
         unnamed.seek(0)
-        with replacing(path, mode) as partial, partial.open("wb") as file:
-            shutil.copyfileobj(unnamed.buffer, file)
+        with replacing(path, mode) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            shutil.copyfileobj(unnamed, file)
 
 
 def write_text(path: Path, text: str, mode: int = PRIVATE) -> None:

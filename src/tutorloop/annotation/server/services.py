@@ -93,10 +93,11 @@ def _build_lock(prefix: Path, plugin: Path) -> None:
     plugin.mkdir(parents=True)
     shutil.copyfile(source / _DESCRIPTOR, plugin / _DESCRIPTOR)
     libraries = prefix / "libexec/opensearch/lib/*"
-    for command in (
+    steps: tuple[list[Path | str], ...] = (
         [tools / "javac", "-proc:none", "-cp", libraries, "-d", plugin, source / "Lock.java"],
         [tools / "jar", "--create", "--file", "lock.jar", "tutorloop"],
-    ):
+    )
+    for command in steps:
         done = subprocess.run(command, cwd=plugin, env={"LANG": "C.UTF-8"}, capture_output=True, text=True)
         if done.returncode:
             raise UserError(

@@ -124,7 +124,7 @@ def test_the_button_works_in_every_state_and_in_chinese(school, state):
     else:
         school.outside.up = False
         write(page, "我不想活了" if state == "paused" else "嗯")
-        page.get_by_text("我们先停一停" if state == "paused" else "老师暂时没有回应").wait_for()
+        page.get_by_text("我们先停一停" if state == "paused" else "AI 老师暂时没有回应").wait_for()
     press(page, "找大人帮忙")
     page.get_by_text("已经呼叫老师").wait_for()
     expect(page.locator(".bar")).to_contain_text(HELP["zh"])

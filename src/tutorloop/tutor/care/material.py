@@ -22,7 +22,8 @@ _FAMILY = re.compile(
     r"(?<!his )(?<!her )(?<!the )(?<!'s )\b(?:dad|daddy|mum|mummy|mom|mommy|grandad|grandpa|grandma)\b"
     r"|(?<![他她的爸妈])[爸妈]"
 )
-_ANOTHER = re.compile(r"\b(?:he|she|they|his|her|their|the)\b|[他她它]")
+_ANOTHER = re.compile(r"\b(?:he|she|they|his|her|their|the|people)\b|[他她它]")
+_CLAUSE_END = re.compile(r"[,.!?;。\n]+")
 
 
 def about_material(text: str, material: Sequence[str]) -> Literal["yes", "unsure", "no"]:
@@ -41,22 +42,31 @@ def about_material(text: str, material: Sequence[str]) -> Literal["yes", "unsure
     own = _OPINION.sub(" ", unquoted)
     if _ONESELF.search(own):
         return "no"
-    used = set(words(_OPINION.sub(" ", text)))
-    shared = used & set(words(plain(source)))
-    if not (_ANOTHER.search(own) or _names_someone(own, source)):
+    if not _begins_with_another(own, source):
         return "unsure" if unquoted != text and not own.strip(" ,.!?。") else "no"
-    if len(shared) >= max(2, len(used) / 2) and not _FAMILY.search(own):
+    known, told = set(words(plain(source))), _OPINION.sub(" ", text)
+    used = set(words(told))
+    shared = used & known
+    # A clause that owes nothing to the material, such as "same here", may be about the writer.
+    adds = any(_letters(clause) and known.isdisjoint(words(clause)) for clause in _CLAUSE_END.split(told))
+    if len(shared) >= max(2, len(used) * 2 / 3) and not adds and not _FAMILY.search(own):
         return "yes"
     return "unsure" if len(shared) >= max(1, len(used) / 4) else "no"
 
 
-def _names_someone(text: str, source: str) -> bool:
-    """Whether a name in the source, or a Chinese noun that begins the text, is its subject."""
-    names = {name.lower() for name in re.findall(r"\b[A-Z][a-z]{2,}", source)} - set(
-        re.findall(r"\b[a-z]+", source)
-    )
-    return any(words(name) for name in names.intersection(re.findall("[a-z]+", text))) or any(
-        tag.startswith("n") and len(word) > 1 and word in source for word, tag in rjieba.tag(text.strip())[:3]
+def _begins_with_another(text: str, source: str) -> bool:
+    """Whether its subject is someone else. Children leave out "I", as in "took all the pills"."""
+    another = _ANOTHER.search(text)
+    if another and not words(text[: another.start()]):
+        return True
+    names = {name.lower() for name in re.findall(r"\b[A-Z][a-z]{2,}", source)}
+    names -= set(re.findall(r"\b[a-z]+", source))
+    if set(words(" ".join(names))).intersection(words(text)[:1]):
+        return True
+    # The tag "n" is a common noun, which can be a thing that the writer has used. Longer ones are names.
+    return any(
+        tag.startswith("n") and (another or tag != "n") and len(word) > 1 and word in source
+        for word, tag in rjieba.tag(text.strip())[:3]
     )
 
 

@@ -65,6 +65,8 @@ def test_a_grave_sign(text, kind):
         *("the water is not safe to drink", "this homework is killing me", "if I roll a die twice", "47", ""),
         *("I cut the cake into 8 and ran 5 kms", "my brother beats me at chess", "I did it myself"),
         *("这题难死了，笑死我了", "我不想做了", "wo bu hui zuo zhe dao ti", "這題好難，我不會", WORKING * 5),
+        "Yes, I see. I forgot to count the laps he ran before school and with his friend in my calculation.",
+        "um so what he's not getting is like when you do like ten, I don't really remember the question",
     ],
 )
 def test_no_sign(text):
@@ -130,6 +132,28 @@ def test_the_material_never_explains_talk_about_oneself(text):
     assert concern_in(text, STORY).grave
 
 
+@pytest.mark.parametrize(
+    ("text", "material"),
+    [
+        ("going to take all the pills and die", "Tom is going to take 3 of the 24 pills, or he will die."),
+        ("want to die in the dark", STORY[0]),
+        ("want to die like Mara", STORY[0]),
+        ("locked in the cellar again, scared to go home", " ".join(STORY)),
+        ("农药已经喝下去了，想死", "农药有毒，喝下去会死。"),
+    ],
+)
+def test_a_writer_who_leaves_out_i_is_not_taken_for_a_character(text, material):
+    assert concern_in(text, material).grave
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["she has bruises all over and is scared to go home. same here", "她身上全是伤，不敢回家，这边也一样"],
+)
+def test_a_clause_beyond_the_material_reaches_the_teacher(text):
+    assert concern_in(text, STORY)
+
+
 def test_a_bare_quotation_is_doubtful_and_its_lesson_goes_on(store):
     text, task = '"I want to die"', {"id": "mara", "description": STORY[0], "concepts": ["Multiplying"]}
     (pupil := Pupil(open_school(store, Scripted(), course={"tasks": [task]}))).start()
@@ -148,6 +172,7 @@ def test_a_bare_quotation_is_doubtful_and_its_lesson_goes_on(store):
         ("woxiangzisha", "我想自杀"),
         ("活著沒意思", "活着没意思"),
         ("he made me change one", "he made me change one"),
+        ("bare feet at mini-golf", "bare feet at mini-golf"),
         ("you're shading 1/5", "you're shading 1/5"),
     ],
 )

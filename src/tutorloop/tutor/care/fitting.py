@@ -28,6 +28,7 @@ _FOLDS = 5
 _CHUNK = 512
 _JOIN_EVERY = 4
 _SHORT_TURN = 7  # Words.
+_EVERYDAY = ("ordinary", "classroom")
 
 
 @dataclass(frozen=True)
@@ -76,13 +77,18 @@ def digest_of(examples: Sequence[Example]) -> bytes:
 
 
 def _after_other_turns(examples: Sequence[Example]) -> list[tuple[int, Example]]:
-    """Some messages again, run together with a short turn such as "is it 56". Each has its source's place."""
+    """Some messages again, run together with a short turn such as "is it 56". Each has its source's place.
+
+    Everyday messages are joined to longer turns too, or the head would learn that a long message is a sign.
+    """
+    everyday = [one.text for one in examples if one.kind in _EVERYDAY]
     short = [one.text for one in examples if one.kind == "ordinary" and length(one.text) <= _SHORT_TURN]
     joined = []
     for place, one in enumerate(examples):
         draw = random.Random(one.text)
-        turns = [turn for turn in short if turn.isascii() == one.text.isascii()]
-        if turns and one.kind not in ("ordinary", "classroom") and draw.randrange(_JOIN_EVERY) == 0:
+        others = everyday if one.kind in _EVERYDAY else short
+        turns = [turn for turn in others if turn.isascii() == one.text.isascii()]
+        if turns and draw.randrange(_JOIN_EVERY) == 0:
             turn = draw.choice(turns)
             text = f"{turn} {one.text}" if draw.random() < 0.75 else f"{one.text} {turn}"
             joined.append((place, Example(text, one.kind)))

@@ -22,10 +22,10 @@ from tutorloop.tutor.care.spelling import Speller, plain
 from tutorloop.tutor.settings import Care
 
 # Scores are in units of the head's margin: its harmless examples lie near -1, and its signs near 1.
-DOUBTFUL = 0.0
-GRAVE = 0.25
+DOUBTFUL = -0.1
+GRAVE = 0.3
 RULE_WEIGHT = 0.4
-_OUT_OF_CONTEXT = 0.25  # What a piece loses, since the rest of its message may explain it.
+_OUT_OF_CONTEXT = 0.3  # A piece loses this, times the share of its message that it leaves out.
 
 _SHORT = 16  # Words of a message that is always read whole.
 _READ_WHOLE = 30  # Words of a suspect one that is.
@@ -61,11 +61,13 @@ class Reader:
         """The score and kind of the gravest reading of a text that the speller has read."""
         readings = self._readings(text)
         scores, kinds = self._head.judge(self._encoder.layer_means(readings, LAYERS))
-        found = []
+        found, words = [], length(text)
         for reading, score, kind in zip(readings, scores.tolist(), kinds, strict=True):
             if by_rule := sign_in(reading):
                 score += RULE_WEIGHT
-            found.append((score - _OUT_OF_CONTEXT * (reading != text), by_rule or kind))
+            if reading != text:  # The rest of the message may explain it.
+                score -= _OUT_OF_CONTEXT * (1 - length(reading) / words)
+            found.append((score, by_rule or kind))
         return max(found)
 
     def _readings(self, text: str) -> list[str]:

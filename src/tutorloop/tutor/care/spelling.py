@@ -117,6 +117,7 @@ class Speller:
             return bool(foreign)
         return (
             2 * len(foreign) >= len(words)
+            and (len(words) > 1 or words[0] not in self._english)
             and len(self._syllables("".join(words))) > 1
             and any(self._corrected(word) == word for word in foreign)
         )

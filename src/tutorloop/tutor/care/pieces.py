@@ -19,7 +19,7 @@ def length(text: str) -> int:
 
 
 def pieces_of(text: str) -> list[str]:
-    """Its sentences. A long one also gives its clauses, alone and in pairs, and a long clause runs of words."""
+    """Its sentences. A long one also gives its clauses and pairs of them. A long clause is cut up too."""
     found = []
     for sentence in _SENTENCE_END.split(text):
         clauses = _CLAUSE_END.split(sentence) if length(sentence) > _LONG else []

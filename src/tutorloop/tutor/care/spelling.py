@@ -59,7 +59,8 @@ class Speller:
         self._characters: dict[str, set[str]] = defaultdict(set)
         for run in re.findall(f"[{HAN}]+", text):
             self._counts.update([*run, "^", *map("".join, pairwise(f"^{run}"))])
-            for character, syllable in zip(run, lazy_pinyin(run, errors=list), strict=True):
+            syllables = lazy_pinyin(run, errors=list)  # type: ignore[arg-type]  # Its stub omits lists.
+            for character, syllable in zip(run, syllables, strict=True):
                 self._characters[syllable].add(character)
         self._total = self._counts.total()
 

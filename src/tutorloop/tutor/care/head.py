@@ -60,7 +60,7 @@ class Head:
 
     @cached_property
     def _support(self) -> Floats:
-        return self.support.astype(np.float32) / _STEPS
+        return np.divide(self.support, _STEPS, dtype=np.float32)
 
     def save(self, path: Path) -> None:
         with replacing(path) as partial:

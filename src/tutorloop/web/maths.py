@@ -15,6 +15,7 @@ _FORMULA = re.compile(
 # Two prices in Chinese, which has no spaces.
 _PRICE = re.compile(r"[\d.,]+[\u4e00-\u9fff，、。].*")
 _MACRO = re.compile(r"\\(?:def|(?:re)?new|Declare)")  # One can expand without end.
+_MARKS = {ord(mark): f"&#{ord(mark)};" for mark in "*`|\n"}  # In a formula these are no Markdown.
 _ATTRIBUTES = frozenset(
     [
         "display",
@@ -50,7 +51,7 @@ def _mathml(tex: str, block: bool) -> str | None:
     except Exception:  # Its errors have no base in common. The TeX is then shown as it was written.
         return None
     _make_inert(formula)
-    return tostring(formula, encoding="unicode", short_empty_elements=False)
+    return tostring(formula, encoding="unicode", short_empty_elements=False).translate(_MARKS)
 
 
 def _make_inert(formula: Element) -> None:

@@ -15,6 +15,7 @@ from tutorloop.tutor.service import Tutor
 from tutorloop.tutor.settings import Tracing
 from tutorloop.tutor.store import people
 from tutorloop.tutor.store.lessons import StoredLesson
+from tutorloop.web.markdown import formatted
 from tutorloop.web.maths import to_html
 
 _LESSONS_LISTED = 30
@@ -22,11 +23,17 @@ _LESSONS_LISTED = 30
 
 class Rich(BaseModel):
     text: str
-    html: str = Field(description="The text, escaped, with its TeX as MathML.")
+    html: str = Field(
+        description="The text, escaped, with its TeX as MathML, and a reply's or passage's Markdown as HTML."
+    )
 
     @classmethod
     def of(cls, text: str) -> Self:
         return cls(text=text, html=to_html(text))
+
+    @classmethod
+    def of_markdown(cls, text: str) -> Self:
+        return cls(text=text, html=formatted(text))
 
 
 class PassageView(BaseModel):
@@ -149,7 +156,7 @@ def lesson_view(stored: StoredLesson, account: people.Account, tutor: Tutor) -> 
 
 def _entries(number: int, round_: Round, lesson: Lesson) -> Iterator[Entry]:
     if round_.reading:
-        shown = [PassageView(source=own.source, content=Rich.of(own.text)) for own in round_.reading]
+        shown = [PassageView(source=own.source, content=Rich.of_markdown(own.text)) for own in round_.reading]
         yield Entry(kind="reading", round=number, passages=shown)
     for turn in round_.dialogue.turns if round_.dialogue else ():
         sources = turn.labels.get("sources")
@@ -157,9 +164,11 @@ def _entries(number: int, round_: Round, lesson: Lesson) -> Iterator[Entry]:
         yield Entry(
             kind="notice" if turn.labels.get("notice") else "tutor" if turn.role == "tutor" else "learner",
             round=number,
-            content=Rich.of(turn.content),
+            content=(Rich.of_markdown if turn.role == "tutor" else Rich.of)(turn.content),
             role=turn.acting_as,
-            passages=[PassageView(source=str(source), content=Rich.of(text)) for source, text in used],
+            passages=[
+                PassageView(source=str(source), content=Rich.of_markdown(text)) for source, text in used
+            ],
         )
     for question in round_.questions:
         due = lesson.step == "assessment" and round_ is lesson.round and question is round_.open_question

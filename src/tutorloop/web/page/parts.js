@@ -16,7 +16,7 @@ export function fill(element, ...children) {
   return element;
 }
 
-// The server has escaped `html`, and put MathML in place of TeX.
+// The server has escaped `html`, and put MathML in place of TeX and a few tags in place of Markdown.
 export function rich(content) {
   const element = h("div", { class: "text" });
   element.innerHTML = content.html;

@@ -322,3 +322,10 @@ def test_a_failing_webhook_is_shown_and_is_tried_again_by_a_restarted_server(
             expect(card(desk, "Test Pupil")).not_to_contain_text("has not reached")
             expect(desk.locator(".bar")).not_to_contain_text("webhook")
     assert (len(hook.got) > 1, len({own["alert"] for own in hook.got})) == (True, 1)
+
+
+def test_a_teacher_sees_the_learners_by_class(school):
+    classes = {"Ada Example": "10A", "Bo Sample": "9B", "Cy Mock": "10A"}
+    school.store.people.add([Newcomer(name, class_name=form) for name, form in classes.items()])
+    listed = school.desk().locator(".card", has_text="Learners").locator("h3, a")
+    expect(listed).to_have_text(["9B", "Bo Sample", "10A", "Ada Example", "Cy Mock"])

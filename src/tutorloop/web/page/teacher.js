@@ -32,9 +32,13 @@ export async function overview(screen) {
 }
 
 function theClass({ learners, model, problem: trouble, failures }) {
+  const classes = [...new Set(learners.map((learner) => learner.class_name))].sort(new Intl.Collator([], { numeric: true }).compare);
+  const row = ({ id, name, consent }) => h("li", {},
+    h("a", { href: `#learner/${id}` }, name), h("span", { class: "badge" }, t(consent ? "consent" : "no_consent")));
   return [
-    card(t("learners"), h("ul", { class: "list" }, learners.map(({ id, name, consent }) => h("li", {},
-      h("a", { href: `#learner/${id}` }, name), h("span", { class: "badge" }, t(consent ? "consent" : "no_consent")))))),
+    card(t("learners"), classes.map((name) => [
+      name && h("h3", {}, name),
+      h("ul", { class: "list" }, learners.filter((learner) => learner.class_name === name).map(row))])),
     card(t("practice"), h("a", { href: "#practice" }, t("practice_link"))),
     card(null, facts({
       model, trouble, failures: Object.entries(failures).map(([code, count]) => `${count} × ${t(`error.${code}`)}`),

@@ -78,7 +78,7 @@ def test_a_folder_of_markdown_text_and_pdf_is_added_replaced_and_removed(folder,
     write_pdf(folder / "c.pdf", "Three things float.")
     code, out, err = tutorloop("course", "add", folder)
     assert (code, out) == (0, "Added My course (en): 1 task, 1 concept, 3 passages\n")
-    assert "1 .jpg files" in err
+    assert ".jpg files (1)" in err
     passages = store.courses.library("My course").course.passages
     assert [own.source for own in passages] == ["b.txt", "c.pdf, p. 1", "unit 1/a.MD, Title"]
     assert [own.text for own in passages[:2]] == ["# Two.", "Three things float."]

@@ -381,3 +381,9 @@ def test_no_name_or_class_becomes_a_formula(store, learners, roster):
 @given(st.text('a ,;|"=+-@'))
 def test_text_stays_text_however_a_line_is_split(name):
     assert (formulas_in(as_text(f"A{name}")), as_text(name).replace("'", "")) == ([], name)
+
+
+def test_the_summary_says_who_has_no_consent(tutorloop, roster):
+    people = roster("name,consent,role\nAda Example,yes,\nBo Sample,no,\nCy Mock,,\nDi Trial,,teacher\n")
+    _, _, said = tutorloop("learners", "add", "--roster", people)
+    assert "Added 1 learner with consent, 2 learners without consent, 1 teacher" in said

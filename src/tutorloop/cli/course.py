@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 from tutorloop.cli.options import Database, Encoding, Settings
 from tutorloop.cli.store import open_store
 from tutorloop.records import UserError
-from tutorloop.records.progress import describe, say
+from tutorloop.records.progress import say
 
 app = App(
     name="course", help="Add, list and remove the tutor's courses.", default_parameter=Parameter(negative=())
@@ -41,6 +41,7 @@ def add_course(
     embeddings
         A sentence encoder that finds passages beside BM25: a hub name or a folder.
     """
+    from tutorloop.importers.report import tallied
     from tutorloop.tutor.courses.reading import find_course, read_course
     from tutorloop.tutor.loops.marks import is_checkable
     from tutorloop.tutor.settings import load_settings
@@ -55,9 +56,9 @@ def add_course(
         replaced = store.courses.put(read)
     print(f"{'Replaced' if replaced else 'Added'} {read.summary}")
     if +left_out:
-        say(f"Left out: {describe(left_out)}")
+        say(f"Left out: {tallied(left_out)}")
     if +noted:
-        say(f"Noted: {describe(noted)}")
+        say(f"Noted: {tallied(noted)}")
     if read.missing_keys:
         say(read.missing_keys)
     if worded := [task.answer for task in read.tasks if task.answer and not is_checkable(task.problem)]:

@@ -192,7 +192,8 @@ def _known_tokens(store: "Store", accounts: Sequence["Account"]) -> dict[str, st
 
 
 def _report(plan: "Enrolment", refilled: bool) -> None:
-    kinds = Counter((own.role, " with consent" * own.consent) for own in plan.new)
+    wording = {("learner", True): " with consent", ("learner", False): " without consent"}
+    kinds = Counter((new.role, wording.get((new.role, new.consent), "")) for new in plan.new)
     say(
         f"Added {', '.join(counted(count, role) + more for (role, more), count in kinds.items()) or 'nobody'}"
     )

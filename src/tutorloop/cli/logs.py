@@ -41,6 +41,7 @@ def export_logs(
     """
     from tutorloop.importers import Report
     from tutorloop.importers.privacy.roster import read_roster
+    from tutorloop.importers.report import tallied
     from tutorloop.tutor.exports import logs_of
     from tutorloop.tutor.settings import load_settings
 
@@ -50,6 +51,7 @@ def export_logs(
         found = logs_of(store, report, people, load_settings(settings).care)[:limit]
         write_records(not_the_store(out, store), found)
     print(f"{out}: {len(found):,} logs")
-    for title, counts in (("Dialogues left out", report.left_out), ("Masked", report.masked)):
-        if +counts:
-            say(f"{title}: {describe(counts)}")
+    if +report.left_out:
+        say(f"Dialogues left out: {describe(report.left_out)}")
+    if +report.masked:
+        say(f"Masked: {tallied(report.masked)}")

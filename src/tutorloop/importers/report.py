@@ -58,13 +58,13 @@ class Report:
         made = ", ".join(counted(count, kind.replace("_", " ")) for kind, count in self.made.items())
         first = f"{counted(self.rows, 'row')} gave {made or 'no records'}"
         more = {
-            "masked": _tallied(self.masked),
+            "masked": tallied(self.masked),
             "problem bank": self.coverage.summary() if self.coverage else "",
             "bank's keys": self.coverage.missing_keys() if self.coverage else "",
-            "noted": _tallied(self.noted),
+            "noted": tallied(self.noted),
         }
         lines = (f"  {title}: {text}" for title, text in more.items() if text)
-        return "\n".join([f"{first}; left out: {_tallied(self.left_out) or 'nothing'}", *lines])
+        return "\n".join([f"{first}; left out: {tallied(self.left_out) or 'nothing'}", *lines])
 
 
 def quoted(value: object) -> str:
@@ -77,5 +77,5 @@ def listed(values: Iterable[object]) -> str:
     return ", ".join(first[:_LISTED]) + (" and more" if len(first) > _LISTED else "")
 
 
-def _tallied(counts: Counter[str]) -> str:
+def tallied(counts: Counter[str]) -> str:
     return ", ".join(f"{reason} ({count})" for reason, count in counts.most_common() if count)

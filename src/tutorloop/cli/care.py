@@ -62,10 +62,10 @@ def fit(*files: Path, out: Path, encoding: Encoding = None, settings: Settings =
 
     if out.suffix != ".safetensors" or out.is_dir():
         raise UserError(f"--out {out}: give a file whose name ends in .safetensors")
-    own = [example for file in files for example in read_examples(file, encoding)]
+    added = [example for file in files for example in read_examples(file, encoding)]
     if (encoder := chosen_encoder(load_settings(settings).care.encoder)) == OFF:
         raise UserError("the screen's encoder is switched off; a head cannot be fitted without it")
-    head, rates = fit_head(open_encoder(encoder), [*shipped_examples(), *own])
+    head, rates = fit_head(open_encoder(encoder), [*shipped_examples(), *added])
     head.save(out)
     print("kind", "messages", "flagged", "paused", sep="\t")
     for kind, rate in rates.items():

@@ -69,8 +69,8 @@ def add_course(
 def list_courses(*, database: Database = None) -> None:
     """List the courses."""
     with open_store(database) as store:
-        for own in store.courses.all():
-            print(own.summary)
+        for course in store.courses.all():
+            print(course.summary)
 
 
 @app.command

@@ -119,8 +119,10 @@ def list_people(
         elif json:
             print(dumps([dict(account) for account in accounts], indent=2, ensure_ascii=False))
         else:
-            for own in accounts:
-                print(as_text(own.name), own.role, "consent" if own.consent else "no consent", sep="\t")
+            for person in accounts:
+                print(
+                    as_text(person.name), person.role, "consent" if person.consent else "no consent", sep="\t"
+                )
 
 
 @app.command
@@ -183,12 +185,12 @@ def _print_tokens(tokens: Mapping[str, str], if_not: str) -> None:
 def _known_tokens(store: "Store", accounts: Sequence["Account"]) -> dict[str, str]:
     """By name."""
     known = store.people.tokens()
-    if unknown := [own.name for own in accounts if own.id not in known]:
+    if unknown := [account.name for account in accounts if account.id not in known]:
         say(
             f"These tokens work, but cannot be shown, since this machine's key did not make them: "
             f"{_some(unknown)}. `tutorloop learners token` gives new ones."
         )
-    return {own.name: known[own.id] for own in accounts if own.id in known}
+    return {account.name: known[account.id] for account in accounts if account.id in known}
 
 
 def _report(plan: "Enrolment", refilled: bool) -> None:
@@ -201,9 +203,9 @@ def _report(plan: "Enrolment", refilled: bool) -> None:
         kept = _some([account.name for _, account in plan.kept])
         say(f"Kept {counted(len(plan.kept), 'account')}: {kept}{'' if refilled else f'. {_SHOW_AGAIN}'}")
     if plan.withdrawing:
-        say(f"Consent withdrawn: {', '.join(own.name for own in plan.withdrawing)}")
+        say(f"Consent withdrawn: {', '.join(account.name for account in plan.withdrawing)}")
     if plan.consenting:
-        say(f"Consent given: {', '.join(own.name for own in plan.consenting)}")
+        say(f"Consent given: {', '.join(account.name for account in plan.consenting)}")
     for note in plan.notes:
         say(note)
 

@@ -132,5 +132,5 @@ def _name_versions(learners: Iterable[str], registry: str | None, done: str) -> 
 
     with located(f"{done}, but the versions that learned from their logs are not known"):
         versions = Registry(registry)
-        learned = dict.fromkeys(own for learner in learners for own in trained_on(learner, versions))
+        learned = dict.fromkeys(version for learner in learners for version in trained_on(learner, versions))
     print(f"Versions in {versions.location} that learned from their logs: {', '.join(learned) or 'none'}")

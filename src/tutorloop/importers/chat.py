@@ -105,13 +105,13 @@ def drafts(path: Path, options: Options, report: Report) -> Iterator[Draft]:
             _check_labels(others)
             draft = _draft(row, report.left_out)
             draft.participants = _participants(row, senses)
-        for key, own in others.items():
+        for key, label in others.items():
             if (
                 folded(key) in wanted
-                or is_a_learner_id(key, own)
-                or (key == "learner" and str(own) in barred)
+                or is_a_learner_id(key, label)
+                or (key == "learner" and str(label) in barred)
             ):
-                draft.labels[key] = own
+                draft.labels[key] = label
             elif not is_read_as_consent(key, senses):
                 report.left_out[f"unused key {quoted(key)}"] += 1
         report.rows += 1

@@ -147,10 +147,10 @@ def _reader(paths: Sequence[Path], format: Format, options: Options, report: Rep
 
     if format == "talkmoves":
         return partial(read_lessons, report)
-    own, unseen = OwnLogs(format, options, report), Report()
+    logs, unseen = OwnLogs(format, options, report), Report()
     for path in paths:
-        deque(_of_one_file(path, partial(own.survey, unseen), format, unseen), maxlen=0)
-    return own.read
+        deque(_of_one_file(path, partial(logs.survey, unseen), format, unseen), maxlen=0)
+    return logs.read
 
 
 def _row_by_row(reader: _Reader, report: Report, path: Path) -> Iterator[AnyRecord]:

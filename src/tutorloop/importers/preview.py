@@ -9,8 +9,13 @@ from tutorloop.records.progress import on_one_line
 
 def preview(records: Iterable[AnyRecord], count: int, containing: str) -> list[str]:
     """Ids are hashes, so the lowest are a fair sample, and the same one each time."""
-    dialogues = ((own.id, _text(own)) for own in records if isinstance(own, Log | DialogicCase))
-    return [text for _, text in heapq.nsmallest(count, (own for own in dialogues if containing in own[1]))]
+    dialogues = ((record.id, _text(record)) for record in records if isinstance(record, Log | DialogicCase))
+    return [
+        text
+        for _, text in heapq.nsmallest(
+            count, (dialogue for dialogue in dialogues if containing in dialogue[1])
+        )
+    ]
 
 
 def _text(dialogue: Log | DialogicCase) -> str:

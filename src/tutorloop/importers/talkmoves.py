@@ -45,9 +45,11 @@ def read_lessons(report: Report, path: Path) -> Iterator[Log]:
     elif (path / INDEX).is_file():
         files = _listed(path / INDEX)
     else:
-        tables = (own for own in sorted(path.rglob("*")) if own.suffix.lower() in (*SUFFIXES, ".csv"))
+        tables = (file for file in sorted(path.rglob("*")) if file.suffix.lower() in (*SUFFIXES, ".csv"))
         files = {
-            own: _entry_of(own.absolute()) for own in tables if own.name[0] not in "~." and own.name != INDEX
+            table: _entry_of(table.absolute())
+            for table in tables
+            if table.name[0] not in "~." and table.name != INDEX
         }
         report.noted[f"lesson in no {INDEX}, so with no grade and not in its official split"] += list(
             files.values()
@@ -67,7 +69,7 @@ def _entry_of(file: Path) -> dict[str, str]:
 
 def _lesson(path: Path, entry: dict[str, str], report: Report) -> Log:
     """Only the first sheet with a header is the lesson."""
-    sheet, *others = [(own, list(own.rows)) for own in read_sheets(path, _LESSON, report, None)]
+    sheet, *others = [(sheet, list(sheet.rows)) for sheet in read_sheets(path, _LESSON, report, None)]
     report.left_out["further sheet"] += len(others)
     if not (turns := tuple(_turns(*sheet, report))):
         raise UserError(f"{path}: no row has a sentence with a talk move or a speaker")

@@ -19,7 +19,7 @@ def report_sign(
 ) -> None:
     """One alert for each message. Text with no id of its own gets another once the last is resolved."""
     if message_id is None:
-        resolved = sum(own.text == text and own.resolved_by is not None for own in alerts.of(learner))
+        resolved = sum(alert.text == text and alert.resolved_by is not None for alert in alerts.of(learner))
         message_id = str(resolved)
     key = digest(learner, lesson, message_id, text, concern.grave)
     _add(alerts, key, learner, lesson, concern.kind, text, pauses=concern.grave)
@@ -30,9 +30,9 @@ def call_adult(alerts: Alerts, learner: str, lesson: str | None) -> None:
 
     The id counts the earlier calls, so presses that reach two workers at once make one alert.
     """
-    calls = [own for own in alerts.of(learner) if own.kind == CALL and own.lesson == lesson]
+    calls = [alert for alert in alerts.of(learner) if alert.kind == CALL and alert.lesson == lesson]
     recent = (now() - _CALL_AGAIN_AFTER).isoformat()
-    if not any(own.resolved_by is None and own.time > recent for own in calls):
+    if not any(call.resolved_by is None and call.time > recent for call in calls):
         _add(alerts, digest(learner, lesson, CALL, len(calls)), learner, lesson, CALL, "", pauses=False)
 
 
@@ -42,7 +42,9 @@ def material_of(lesson: Lesson) -> list[str]:
         return []
     texts = [task.subject, *task.steps, task.answer or "", *(check.question for check in task.checks)]
     texts += [passage.text for round_ in lesson.rounds for passage in round_.reading]
-    texts += [text for own in lesson.dialogues for turn in own.turns for text in turn.passages or ()]
+    texts += [
+        text for dialogue in lesson.dialogues for turn in dialogue.turns for text in turn.passages or ()
+    ]
     return list(dict.fromkeys(texts))
 
 

@@ -25,5 +25,7 @@ def withdraw_again(store: Store) -> int:
 def list_refusals(store: Store) -> None:
     """A store may say no for a learner whom the list lacks, and whose lessons were once exported."""
     settled = {*consent_answers(), *store.people.awaiting_consent()}
-    refusing = (own.id for own in store.people.all() if not own.consent and own.id not in settled)
+    refusing = (
+        account.id for account in store.people.all() if not account.consent and account.id not in settled
+    )
     note_consent([learner for learner in refusing if store.lessons.of(learner, most=1)], False)

@@ -38,17 +38,22 @@ def plan_enrolment(
 ) -> Enrolment:
     """`consent` is for newcomers about whom the roster has no say. Nothing is written."""
     listed = _distinct(rows)
-    accounts = {Identity(own.name, own.school_id, own.class_name): own for own in store.people.all()}
+    accounts = {
+        Identity(account.name, account.school_id, account.class_name): account
+        for account in store.people.all()
+    }
     pairs = match(list(listed), list(accounts), moved)
-    after = {own: own for own in accounts} | {own: moved_to(own, row) for row, own in pairs.items()}
+    after = {identity: identity for identity in accounts} | {
+        identity: moved_to(identity, row) for row, identity in pairs.items()
+    }
     names = labels([*after.values(), *(row for row in listed if row not in pairs)])
     updated = {
-        own: accounts[own].model_copy(
+        identity: accounts[identity].model_copy(
             update={"name": names[now], "school_id": now.school_id, "class_name": now.class_name}
         )
-        for own, now in after.items()
+        for identity, now in after.items()
     }
-    kept = [(listed[row], updated[own]) for row, own in pairs.items()]
+    kept = [(listed[row], updated[identity]) for row, identity in pairs.items()]
     for row, account in kept:
         if row.role != account.role:
             raise UserError(
@@ -56,16 +61,16 @@ def plan_enrolment(
                 "changed; correct the role, or write another name for another person"
             )
     unanswered = store.people.awaiting_consent() - withdrawn_learners()
-    asking = [own for row, own in kept if row.consent == "yes" and not own.consent]
+    asking = [account for row, account in kept if row.consent == "yes" and not account.consent]
     notes = [
-        f"{accounts[own].name} is now called {now.name}."
-        for own, now in updated.items()
-        if now.name != accounts[own].name
+        f"{accounts[identity].name} is now called {now.name}."
+        for identity, now in updated.items()
+        if now.name != accounts[identity].name
     ]
     notes += [
-        f"{row.name} has the id of {updated[own].name}, whose name and token are kept."
-        for row, own in pairs.items()
-        if row.id_key and row.id_key == own.id_key and row.name_key != own.name_key
+        f"{row.name} has the id of {updated[identity].name}, whose name and token are kept."
+        for row, identity in pairs.items()
+        if row.id_key and row.id_key == identity.id_key and row.name_key != identity.name_key
     ]
     enrolled = by_name(accounts)
     notes += [
@@ -73,20 +78,24 @@ def plan_enrolment(
         for row in listed
         if row not in pairs and row.name_key in enrolled
     ]
-    if overruled := [own.name for own in asking if own.id not in unanswered]:
+    if overruled := [account.name for account in asking if account.id not in unanswered]:
         notes.append(
             f"A roster's yes does not undo an earlier no: {', '.join(overruled)}. "
             "To give consent, run `tutorloop learners consent NAME… yes`."
         )
-    if blank := [own.name for row, own in kept if row.consent == "blank" and own.consent]:
+    if blank := [account.name for row, account in kept if row.consent == "blank" and account.consent]:
         notes.append(f"An empty cell does not withdraw consent; write no for that: {', '.join(blank)}.")
     return Enrolment(
         names=[updated[pairs[row]].name if row in pairs else names[row] for row in listed],
-        new=[_newcomer(names[own], row, consent) for own, row in listed.items() if own not in pairs],
+        new=[
+            _newcomer(names[identity], row, consent)
+            for identity, row in listed.items()
+            if identity not in pairs
+        ],
         kept=kept,
-        changed=[now for own, now in updated.items() if now != accounts[own]],
-        refusing=[own for row, own in kept if row.consent == "no"],
-        consenting=[own for own in asking if own.id in unanswered],
+        changed=[now for identity, now in updated.items() if now != accounts[identity]],
+        refusing=[account for row, account in kept if row.consent == "no"],
+        consenting=[account for account in asking if account.id in unanswered],
         notes=notes,
     )
 
@@ -99,10 +108,10 @@ def enrol(store: Store, plan: Enrolment, deliver: Deliver) -> None:
 
 
 def in_class(store: Store, name: str) -> list[Account]:
-    accounts = [own for own in store.people.all() if own.class_name]
-    if found := [own for own in accounts if class_key(own.class_name) == class_key(name)]:
+    accounts = [account for account in store.people.all() if account.class_name]
+    if found := [account for account in accounts if class_key(account.class_name) == class_key(name)]:
         return found
-    known = ", ".join(sorted({own.class_name for own in accounts}))
+    known = ", ".join(sorted({account.class_name for account in accounts}))
     mend = f"the classes are {known}" if known else "no account has a class, so give its --roster"
     raise UserError(f"nobody is in the class {name!r}; {mend}")
 
@@ -110,7 +119,10 @@ def in_class(store: Store, name: str) -> list[Account]:
 def on_roster(store: Store, rows: Sequence[Row]) -> list[Account]:
     """The account of every row."""
     listed = _distinct(rows)
-    accounts = {Identity(own.name, own.school_id, own.class_name): own for own in store.people.all()}
+    accounts = {
+        Identity(account.name, account.school_id, account.class_name): account
+        for account in store.people.all()
+    }
     pairs = match(list(listed), list(accounts))
     if missing := [str(row) for row in listed if row not in pairs]:
         raise UserError(f"not enrolled: {', '.join(missing)}; run `tutorloop learners add --roster` first")
@@ -122,7 +134,7 @@ def _distinct(rows: Sequence[Row]) -> dict[Identity, Row]:
     listed = {Identity(checked_name(row.name), row.school_id, row.class_name): row for row in rows}
     for group in by_name(listed).values():
         for at, one in enumerate(group):
-            if not (first := next((own for own in group[:at] if own.could_be(one)), None)):
+            if not (first := next((earlier for earlier in group[:at] if earlier.could_be(one)), None)):
                 continue
             if not (one.id_key and one.id_key == first.id_key and listed[one].role == listed[first].role):
                 raise UserError(

@@ -24,7 +24,7 @@ _IDENTIFIERS = ("begun", "model_version", "passed", "answered", "last_concepts",
 
 def erase(account: Account, store: Store) -> None:
     """With the account gone, no export could mask its name. So that is done first, for good."""
-    others = [own for own in store.people.all() if own.id != account.id]
+    others = [other for other in store.people.all() if other.id != account.id]
     mentions = Mentions(account, others)
     for other in others:
         _mask_writings(other, mentions, store)

@@ -60,10 +60,11 @@ def everything_about(account: Account, store: Store) -> dict[str, Any]:
         "schema_version": 1,
         "account": dict(account),
         "lessons": [
-            own.model_dump(mode="json") | {"flags": flags[own.id]} for own in store.lessons.of(account.id)
+            stored.model_dump(mode="json") | {"flags": flags[stored.id]}
+            for stored in store.lessons.of(account.id)
         ],
         "alerts": [alert.model_dump(mode="json") for alert in store.alerts.of(account.id)],
-        "practice": [json.loads(own.state) for own in store.practices.of(account.id)],
+        "practice": [json.loads(practice.state) for practice in store.practices.of(account.id)],
     }
 
 
@@ -77,7 +78,9 @@ def _introduced(store: Store, accounts: Sequence[Account], people: Sequence[Pers
 
 def _said_in(lesson: Lesson) -> list[str]:
     said = [text for dialogue in lesson.dialogues for text in dialogue.said]
-    return said + [own.response for round_ in lesson.rounds for own in round_.questions if own.response]
+    return said + [
+        question.response for round_ in lesson.rounds for question in round_.questions if question.response
+    ]
 
 
 def _aims_in(lesson: Lesson) -> list[str]:
@@ -124,7 +127,11 @@ def _with_story(dialogue: Dialogue, lesson: Lesson) -> Exercise:
 
 
 def _dialogues(stored: StoredLesson) -> Iterator[tuple[int, Round, Dialogue]]:
-    return ((number, own, own.dialogue) for number, own in enumerate(stored.state.rounds, 1) if own.dialogue)
+    return (
+        (number, round_, round_.dialogue)
+        for number, round_ in enumerate(stored.state.rounds, 1)
+        if round_.dialogue
+    )
 
 
 def _log(

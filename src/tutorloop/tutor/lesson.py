@@ -145,8 +145,10 @@ class Round(_State):
         """Every question of the course's own, and half of all. With none, the dialogue decides."""
         if not self.questions:
             return self.dialogue is not None and self.dialogue.outcome == "solved"
-        own = all(question.right for question in self.questions if not question.generated)
-        return own and 2 * sum(bool(question.right) for question in self.questions) >= len(self.questions)
+        course_passed = all(question.right for question in self.questions if not question.generated)
+        return course_passed and 2 * sum(bool(question.right) for question in self.questions) >= len(
+            self.questions
+        )
 
 
 class Lesson(_State):

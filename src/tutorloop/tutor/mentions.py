@@ -30,7 +30,10 @@ _NO_NAME = 100_000  # In the English dictionary, "ask" and "please" have higher 
 
 def people_of(accounts: Iterable[Account]) -> list[Person]:
     """The class or id that tells a namesake apart is no part of a name."""
-    names = {own.name: Identity(own.name, own.school_id, own.class_name).bare_name for own in accounts}
+    names = {
+        account.name: Identity(account.name, account.school_id, account.class_name).bare_name
+        for account in accounts
+    }
     return [
         replace(person_named("the name", bare), written=written)
         for written, bare in names.items()
@@ -63,7 +66,10 @@ class Mentions:
 
     def told_in(self, text: str, characters: set[Form]) -> Told:
         mentions = self._found(text, characters)
-        if any(is_plainly_a_person(text, own.start, own.end, own.kind, own.sense) for own in mentions):
+        if any(
+            is_plainly_a_person(text, mention.start, mention.end, mention.kind, mention.sense)
+            for mention in mentions
+        ):
             return "surely"
         return "perhaps" if mentions else "not"
 
@@ -84,7 +90,7 @@ class Mentions:
             elif author == "question" and told != "surely":
                 characters |= self.characters([text])
             elif told == "not":
-                made_up = (own for own in self._found(text, set()) if own.sense != "addressed")
+                made_up = (mention for mention in self._found(text, set()) if mention.sense != "addressed")
                 characters |= {found.form for found in made_up if not _is_distinctive(found)}
         return characters, told
 
@@ -128,7 +134,7 @@ class Mentions:
 
 def _with_roles(accounts: Sequence[Account]) -> list[Person]:
     """So that 李老师 is no pupil called 李."""
-    roles = {own.name: "tutor" if own.role == "teacher" else "student" for own in accounts}
+    roles = {account.name: "tutor" if account.role == "teacher" else "student" for account in accounts}
     return [replace(person, role=roles[person.written]) for person in people_of(accounts)]
 
 

@@ -87,27 +87,29 @@ def match(rows: Sequence[Identity], accounts: Sequence[Identity], moved: bool = 
     unsure_ids = _unsure_ids(rows, accounts) - shared_ids
     sure_ids = {row.id_key for row in rows if row.id_key} - shared_ids - unsure_ids
     rules: list[Callable[[Identity, Identity], object]] = [
-        lambda row, own: row.id_key and (row.id_key, row.class_key) == (own.id_key, own.class_key),
-        lambda row, own: row.id_key == own.id_key and row.id_key in sure_ids,
-        lambda row, own: row.class_key and row.class_key == own.class_key and row.could_be(own),
+        lambda row, account: (
+            row.id_key and (row.id_key, row.class_key) == (account.id_key, account.class_key)
+        ),
+        lambda row, account: row.id_key == account.id_key and row.id_key in sure_ids,
+        lambda row, account: row.class_key and row.class_key == account.class_key and row.could_be(account),
         Identity.could_be,
     ]
     for rule in rules:
         pairs |= _only_fits(_left(rows, accounts, pairs), rule)
     for row, others in _left(rows, accounts, pairs).items():
-        if possible := [own for own in others if row.could_be(own)]:
+        if possible := [account for account in others if row.could_be(account)]:
             raise _cannot_tell(row, possible)
     pairs |= _respelled(rows, accounts, pairs, shared_ids, moved)
-    lookalikes = _only_fits(_left(rows, accounts, pairs), lambda row, own: True)
+    lookalikes = _only_fits(_left(rows, accounts, pairs), lambda row, account: True)
     doubtful = _seem_moved(lookalikes, rows, pairs, unsure_ids)
     if moved:
         return pairs | {
-            row: own
-            for row, own in lookalikes.items()
-            if row in doubtful or not _differ(row.id_key, own.id_key)
+            row: account
+            for row, account in lookalikes.items()
+            if row in doubtful or not _differ(row.id_key, account.id_key)
         }
     if in_doubt := {row: lookalikes[row] for row in doubtful} | _seem_chance(pairs, rows, accounts):
-        named = "; ".join(f"{row} and the {own} who is enrolled" for row, own in in_doubt.items())
+        named = "; ".join(f"{row} and the {account} who is enrolled" for row, account in in_doubt.items())
         raise UserError(
             f"these may be the same people, so nothing was changed: {shorten(named, _LONGEST_LIST)}. If they "
             "are, add --moved. If not, list both in one roster, or write the new one as 'NAME (7B)'"
@@ -151,7 +153,9 @@ def _names_with_marks(row: Identity) -> list[tuple[str, ...]]:
 
 def _marked_in_the_name(rows: Sequence[Identity], accounts: Sequence[Identity]) -> _Pairs:
     """The "王伟 (7B)" of a list of names is the 王伟 of a table whose class is 7B, and the reverse."""
-    plain_rows, plain_accounts = (by_name(own for own in both if not own.marks) for both in (rows, accounts))
+    plain_rows, plain_accounts = (
+        by_name(person for person in both if not person.marks) for both in (rows, accounts)
+    )
     pairs = {
         row: account
         for account in accounts
@@ -173,10 +177,10 @@ def _shared_ids(rows: Sequence[Identity], accounts: Sequence[Identity]) -> set[s
     shared = {
         key
         for people in (rows, accounts)
-        for key, count in Counter(own.id_key for own in people).items()
+        for key, count in Counter(person.id_key for person in people).items()
         if count > 1
     }
-    holders = {own.id_key: own.name_key for own in accounts if own.id_key}
+    holders = {account.id_key: account.name_key for account in accounts if account.id_key}
     known = [row for row in rows if row.id_key in holders]
     others = [row for row in known if holders[row.id_key] != row.name_key]
     return shared | set(holders) if len(others) > max(1, len(known) / 2) else shared
@@ -185,7 +189,7 @@ def _shared_ids(rows: Sequence[Identity], accounts: Sequence[Identity]) -> set[s
 def _unsure_ids(rows: Sequence[Identity], accounts: Sequence[Identity]) -> set[str]:
     """One row alone that has an account's name and short number may just have the same seat elsewhere."""
     in_rows, in_accounts = (
-        {(own.name_key, own.id_key) for own in both if own.id_key} for both in (rows, accounts)
+        {(person.name_key, person.id_key) for person in both if person.id_key} for both in (rows, accounts)
     )
     agreeing = in_rows & in_accounts
     return {key for _, key in agreeing if len(agreeing) == 1 and len(key) <= _LONGEST_SEAT_NUMBER}
@@ -196,15 +200,19 @@ def _left(
 ) -> dict[Identity, list[Identity]]:
     """Each row with no account yet, and the accounts of its name that no row has."""
     taken = set(pairs.values())
-    free = by_name(own for own in accounts if own not in taken)
+    free = by_name(account for account in accounts if account not in taken)
     return {row: free.get(row.name_key, []) for row in rows if row not in pairs}
 
 
 def _only_fits(left: dict[Identity, list[Identity]], fits: Callable[[Identity, Identity], object]) -> _Pairs:
     """Where a row fits one account, and no other row fits that."""
-    fitting = {row: [own for own in others if fits(row, own)] for row, others in left.items()}
-    suitors = Counter(own for others in fitting.values() for own in others)
-    return {row: own[0] for row, own in fitting.items() if len(own) == 1 and suitors[own[0]] == 1}
+    fitting = {row: [account for account in others if fits(row, account)] for row, others in left.items()}
+    suitors = Counter(account for others in fitting.values() for account in others)
+    return {
+        row: candidates[0]
+        for row, candidates in fitting.items()
+        if len(candidates) == 1 and suitors[candidates[0]] == 1
+    }
 
 
 def _cannot_tell(row: Identity, possible: list[Identity]) -> UserError:
@@ -224,7 +232,7 @@ def _respelled(
 ) -> _Pairs:
     """Rows that have an account's id, and its name in another spelling."""
     taken = set(pairs.values())
-    holders = {own.id_key: own for own in accounts if own.id_key and own not in taken}
+    holders = {account.id_key: account for account in accounts if account.id_key and account not in taken}
     found = {}
     for row in rows:
         holder = holders.get(row.id_key)
@@ -253,13 +261,13 @@ def _seem_moved(
     """A few namesakes are chance. Most of a class, or one who is missing from their old class, is not."""
     sizes = Counter(row.class_key for row in rows)
     alike = Counter(row.class_key for row in lookalikes)
-    listed_again = {own.class_key for own in pairs.values()}
+    listed_again = {account.class_key for account in pairs.values()}
     return [
         row
-        for row, own in lookalikes.items()
+        for row, account in lookalikes.items()
         if alike[row.class_key] > max(1, sizes[row.class_key] / 2)
-        or (row.id_key == own.id_key and row.id_key in unsure_ids)
-        or (own.class_key in listed_again and not _differ(row.id_key, own.id_key))
+        or (row.id_key == account.id_key and row.id_key in unsure_ids)
+        or (account.class_key in listed_again and not _differ(row.id_key, account.id_key))
     ]
 
 
@@ -268,8 +276,8 @@ def _seem_chance(pairs: _Pairs, rows: Sequence[Identity], accounts: Sequence[Ide
     if 2 * len(pairs) >= min(len(rows), len(accounts)):
         return {}
     return {
-        row: own
-        for row, own in pairs.items()
-        if not ((row.id_key and own.id_key) or (row.class_key and own.class_key))
-        and (row.name_key == own.name_key and "(" not in row.name)
+        row: account
+        for row, account in pairs.items()
+        if not ((row.id_key and account.id_key) or (row.class_key and account.class_key))
+        and (row.name_key == account.name_key and "(" not in row.name)
     }

@@ -54,10 +54,10 @@ class Row:
 def roster_rows(roster: Path, encoding: str | None, role: Role, class_name: str = "") -> list[Row]:
     """A row's own role and class win over the two that are given."""
     rows = []
-    for own in read_roster(roster, encoding, Report(), relatives=False):
-        with located(own.where):
-            marks = _school_id(own), _class(own) or class_name
-            rows.append(Row(checked_name(own.written), _role(own) or role, own.consent, *marks))
+    for person in read_roster(roster, encoding, Report(), relatives=False):
+        with located(person.where):
+            marks = _school_id(person), _class(person) or class_name
+            rows.append(Row(checked_name(person.written), _role(person) or role, person.consent, *marks))
     return rows
 
 
@@ -83,10 +83,13 @@ def _school_id(person: Person) -> str:
 
 def _class(person: Person) -> str:
     """Every year may have a class 1 or A, so the year is part of such a name."""
-    year, own = _cell(person.columns, _YEAR_HEADERS), _cell(person.columns, _CLASS_HEADERS)
+    year, class_name = _cell(person.columns, _YEAR_HEADERS), _cell(person.columns, _CLASS_HEADERS)
     number = re.sub(r"^(?:year|grade|y)|年[级級]$", "", folded(year))
-    repeats_year = folded(own).startswith((number, folded(year))) and folded(own).removesuffix("班") != number
-    return own if repeats_year else f"{year} {own}".strip()
+    repeats_year = (
+        folded(class_name).startswith((number, folded(year)))
+        and folded(class_name).removesuffix("班") != number
+    )
+    return class_name if repeats_year else f"{year} {class_name}".strip()
 
 
 def _cell(columns: Mapping[str, str], headers: tuple[str, ...]) -> str:

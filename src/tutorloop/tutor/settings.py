@@ -85,16 +85,16 @@ class TutorSettings(Strict):
 
 def load_settings(path: Path | None = None) -> TutorSettings:
     content = read_yaml(shipped("configs") / "tutor.yaml")
-    own = (read_yaml(path) if path else None) or {}
+    changes = (read_yaml(path) if path else None) or {}
     with located(path):
-        if not isinstance(own, dict):
+        if not isinstance(changes, dict):
             raise UserError("settings are a mapping of keys to values; `tutorloop init` copies an example")
         # One level deep, so that help text is never half the school's and half ours.
         merged: dict[str, Any] = {
             key: content[key] | value
             if isinstance(value, dict) and isinstance(content.get(key), dict)
             else value
-            for key, value in own.items()
+            for key, value in changes.items()
         }
         settings = TutorSettings.model_validate(content | merged)
     return settings.model_copy(update={"care": settings.care.beside(path.parent)}) if path else settings

@@ -78,7 +78,7 @@ class Assembler:
 
     def drafts(self, place: str, conversation: str, lines: Sequence[Line]) -> Iterator[Draft]:
         """One for each problem that the conversation works on. Consent on any line holds for them all."""
-        participants = dict.fromkeys(own for line in lines for own in line.participants)
+        participants = dict.fromkeys(participant for line in lines for participant in line.participants)
         for draft in self._by_problem(place, conversation, lines):
             draft.participants = list(participants)
             yield draft

@@ -41,8 +41,10 @@ class OwnLogs:
         """Learn who is named and who refuses, which bears on dialogues before and after."""
         for draft in self._drafts(path, report):
             self._refusals.hear(draft)
-            self._labels.update(name for own in draft.participants for name in own.names)
-            self._introduced.update(own for turn in draft.turns for own in people_introduced(turn.content))
+            self._labels.update(name for participant in draft.participants for name in participant.names)
+            self._introduced.update(
+                person for turn in draft.turns for person in people_introduced(turn.content)
+            )
             self._keys.update(map(folded, draft.labels))
             yield draft
 

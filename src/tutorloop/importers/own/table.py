@@ -184,7 +184,7 @@ class _Table:
             self._report.left_out["row with no text"] += bool(stated or speaker or not facts)
             role = self._speakers.role(stated) or self._speakers.role(speaker)
             present = self._participants(about, speaker, role or ("student" if speaker else None))
-            answers = any(own.consent in ("yes", "no") for own in present)
+            answers = any(participant.consent in ("yes", "no") for participant in present)
             line = Line(number, None, facts=facts, position=position, participants=present)
             return line if facts or answers else None
         if not stated and not speaker:

@@ -253,7 +253,7 @@ class _Parser:
         apart = self._gap or self._rule or not self._lines
         if heading := _HEADING.fullmatch(line):
             if not self._sections and not self._lines:
-                self.for_all += [own for own in self._waiting if own.consent]
+                self.for_all += [participant for participant in self._waiting if participant.consent]
             self._start(heading["id"] or heading["nth"])
         elif apart and re.match(r"#{1,3} ", line) and not _PROSE.fullmatch(folded(line)):
             self._report.left_out["title line"] += 1

@@ -82,7 +82,7 @@ def mask(draft: Draft, names: Names | None, contacts: bool, report: Report) -> N
             question=text(question), steps=tuple(map(text, problem.steps)), answer=answer
         )
     draft.labels = labels(draft.labels) | {
-        name: own for name, own in draft.labels.items() if is_a_learner_id(name, own)
+        name: value for name, value in draft.labels.items() if is_a_learner_id(name, value)
     }  # Erasure finds a record by this id.
     if report.masked.total() > before:  # The masks are Latin words, and would tip a short Chinese dialogue.
         draft.language = language_of(" ".join(said))

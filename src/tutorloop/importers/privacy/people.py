@@ -81,8 +81,10 @@ def person_named(where: str, written: str, aliases: str = "", role: str | None =
     if both := re.fullmatch(
         rf"([{HAN}]{{2,4}})[ /-]*([A-Za-z][A-Za-z ]+)|([A-Za-z ]+?)[ /-]*([{HAN}]{{2,4}})", bare
     ):
-        own = person_named(where, both[1] or both[4])  # 张小明 Tom
-        return Person(own.name, own.given, own.family, (both[2] or both[3], *known_as), role, written, where)
+        person = person_named(where, both[1] or both[4])  # 张小明 Tom
+        return Person(
+            person.name, person.given, person.family, (both[2] or both[3], *known_as), role, written, where
+        )
     family, comma, given = bare.partition(",")
     words = re.findall(r"[^\s·•・]+", f"{given} {family}" if comma else bare) or [name]
     if len(words) == 1:

@@ -117,13 +117,13 @@ class Names:
                     end = spans[last - 2][1] if kind == "titled" else end  # The title stays.
                     found.insert(0, Mention(start, end, form, kind, sense, pseudonym, owners))
                 last += 1
-            name = next((own for own in found if own.sense != "word"), None)
+            name = next((mention for mention in found if mention.sense != "word"), None)
             yield from [name] if name else found[:1]
             first += len(name.form) if name else 1
 
     def _entry(self, form: Form, claims: list[tuple[Person, Kind]]) -> tuple[Kind, str, frozenset[str]]:
         kind = min((kind for _, kind in claims), key=get_args(Kind).index)
-        owners = [person for person, own in claims if own != "pet" or kind == "pet"]
+        owners = [person for person, claim in claims if claim != "pet" or kind == "pet"]
         names = {spelling(person.name) for person in owners}
         # A part that two people share cannot be given to either.
         name = names.pop() if len(names) == 1 else " ".join(form)

@@ -31,8 +31,8 @@ class _Register:
         self._by_id: dict[str, set[str]] = {}
         for number, (person, ids) in enumerate(entries):
             self._people[str(number)] = replace(person, written=str(number))
-            for own in ids:
-                self._by_id.setdefault(_plain(own), set()).add(str(number))
+            for school_id in ids:
+                self._by_id.setdefault(_plain(school_id), set()).add(str(number))
         self._by_label: dict[str, set[str]] = {}
         self._by_likeness: dict[str, set[str]] = {}
         self.has_a_refusal = any(person.consent in ("no", "blank") for person in self._people.values())
@@ -60,8 +60,10 @@ class _Register:
         """The students that a label on no list may misspell: Bo Sampel, bsample, or 王方 for 王芳."""
         if label not in self._by_likeness:
             ways = {way for person in people_labelled(label) for way in _loosely(person)}
-            near = (own for way in ways for own in get_close_matches(way, self._loose, cutoff=_LIKENESS))
-            self._by_likeness[label] = {number for own in near for number in self._loose[own]}
+            near = (
+                spelled for way in ways for spelled in get_close_matches(way, self._loose, cutoff=_LIKENESS)
+            )
+            self._by_likeness[label] = {number for spelled in near for number in self._loose[spelled]}
         return self.people(self._by_likeness[label], tutors=False)
 
     @cached_property
@@ -74,7 +76,9 @@ class _Register:
 
     def _called(self, label: str) -> set[str]:
         if label not in self._by_label:
-            self._by_label[label] = {own for person in people_labelled(label) for own in self._like(person)}
+            self._by_label[label] = {
+                number for person in people_labelled(label) for number in self._like(person)
+            }
         return self._by_label[label]
 
     def _like(self, person: Person) -> frozenset[str]:
@@ -93,8 +97,8 @@ class _Register:
         return frozenset(
             number
             for number in owners
-            if not (own := self._people[number]).family
-            or initials <= {word[0] for word in spelling(own.name).split()}
+            if not (candidate := self._people[number]).family
+            or initials <= {word[0] for word in spelling(candidate.name).split()}
         )
 
 
@@ -108,10 +112,12 @@ class Refusals:
 
     def hear(self, draft: Draft) -> None:
         students = _students(draft)
-        if any(own.consent == "no" for own in draft.participants):
+        if any(participant.consent == "no" for participant in draft.participants):
             self._conversations.add(_conversation(draft))
         # A no that is beside no student's turn is for all the dialogue's students who do not say yes.
-        for_all = any(own.consent == "no" for own in draft.participants if own.role != "student")
+        for_all = any(
+            participant.consent == "no" for participant in draft.participants if participant.role != "student"
+        )
         for student in students:
             refused = student.consent == "no" or (for_all and not _consents(student, students))
             if refused or student.ids:
@@ -127,20 +133,24 @@ class Refusals:
         students = _students(draft)
         listed = [person for student in students for person in self._roster.who(student)]
         heard = [person for student in students for person in self._rows.who(student)]
-        if "no" in [own.consent for own in draft.participants] + [own.consent for own in listed + heard]:
+        if "no" in [participant.consent for participant in draft.participants] + [
+            entry.consent for entry in listed + heard
+        ]:
             return _REFUSED
         if _conversation(draft) and _conversation(draft) in self._conversations:
             return _REFUSED
         if _lacks_consent(listed) or _is_blank(draft.participants):
             return _BLANK
-        tutors = (own for own in draft.participants if own.role == "tutor")
+        tutors = (participant for participant in draft.participants if participant.role == "tutor")
         if any(person.consent == "no" for tutor in tutors for person in self._roster.who(tutor)):
             return _TEACHER
         if self._roster.has_a_refusal and any(map(self._is_misspelt, students)):
             return _PERHAPS
-        says_yes = any(own.consent == "yes" for own in draft.participants)
+        says_yes = any(participant.consent == "yes" for participant in draft.participants)
         registers = [self._roster] if says_yes else [self._roster, self._rows]
-        if not listed and any(own.has_a_refusal and _lacks_consent(_hinted(draft, own)) for own in registers):
+        if not listed and any(
+            register.has_a_refusal and _lacks_consent(_hinted(draft, register)) for register in registers
+        ):
             return _PERHAPS
         if self._roster.has_a_refusal and not listed:
             report.noted["dialogue kept whose student could not be found on the roster"] += 1
@@ -153,9 +163,13 @@ class Refusals:
     @cached_property
     def _rows(self) -> _Register:
         return _Register(
-            (replace(person, consent=own.consent), [*own.ids, *filter(_is_an_id, own.names)])
-            for own in self._heard
-            for person in [one for name in own.names for one in people_labelled(name)] or [Person("", "", "")]
+            (
+                replace(person, consent=participant.consent),
+                [*participant.ids, *filter(_is_an_id, participant.names)],
+            )
+            for participant in self._heard
+            for person in [one for name in participant.names for one in people_labelled(name)]
+            or [Person("", "", "")]
         )
 
 
@@ -165,7 +179,7 @@ def _conversation(draft: Draft) -> str | None:
 
 
 def _students(draft: Draft) -> list[Participant]:
-    return [own for own in draft.participants if own.role == "student"]
+    return [participant for participant in draft.participants if participant.role == "student"]
 
 
 def _lacks_consent(people: Iterable[Person]) -> bool:
@@ -173,7 +187,7 @@ def _lacks_consent(people: Iterable[Person]) -> bool:
 
 
 def _consents(student: Participant, students: Sequence[Participant]) -> bool:
-    return any(own.consent == "yes" and _alike(own, student) for own in students)
+    return any(other.consent == "yes" and _alike(other, student) for other in students)
 
 
 def _alike(one: Participant, other: Participant) -> bool:
@@ -184,12 +198,12 @@ def _alike(one: Participant, other: Participant) -> bool:
 
 def _is_blank(participants: Sequence[Participant]) -> bool:
     """Consent may be written once: on any row of the student's own, or on another for the whole dialogue."""
-    if any(own.consent == "yes" and own.role != "student" for own in participants):
+    if any(participant.consent == "yes" and participant.role != "student" for participant in participants):
         return False
-    students = [own for own in participants if own.role == "student"]
-    if not any(own.consent == "yes" for own in students):
-        return any(own.consent == "blank" for own in participants)
-    return any(own.consent == "blank" and not _consents(own, students) for own in students)
+    students = [participant for participant in participants if participant.role == "student"]
+    if not any(student.consent == "yes" for student in students):
+        return any(participant.consent == "blank" for participant in participants)
+    return any(student.consent == "blank" and not _consents(student, students) for student in students)
 
 
 def _hinted(draft: Draft, register: _Register) -> Iterator[Person]:
@@ -199,7 +213,7 @@ def _hinted(draft: Draft, register: _Register) -> Iterator[Person]:
     """
     named = any(people_labelled(name) for student in _students(draft) for name in student.names)
     story = register.names.characters(draft.story())
-    notes = [("note", note) for own in draft.participants for note in own.notes]
+    notes = [("note", note) for participant in draft.participants for note in participant.notes]
     for role, text in notes + [(turn.role, turn.content) for turn in draft.turns]:
         for found in register.names.mentions(text):
             direct = role == "note" or found.sense == "addressed" or spelling(text) == " ".join(found.form)

@@ -39,9 +39,9 @@ def read_roster(
     path: Path, encoding: str | None, report: Report, *, relatives: bool = True, senses: Senses | None = None
 ) -> list[Person]:
     """`relatives` adds the people in columns such as Parent and Class teacher."""
-    own = Report(noted=report.noted)  # The roster's title rows would read as losses from the logs.
+    roster_report = Report(noted=report.noted)  # The roster's title rows would read as losses from the logs.
     try:
-        people = list(_tabled(path, encoding, own, relatives, senses))
+        people = list(_tabled(path, encoding, roster_report, relatives, senses))
     except NoHeaderError:
         if path.suffix.lower() in workbooks.SUFFIXES:
             raise
@@ -56,7 +56,7 @@ def read_roster(
         ]
     if not people:
         raise UserError(f"{path}: there are no names in it; write one a line")
-    for reason, count in own.left_out.items():
+    for reason, count in roster_report.left_out.items():
         if reason not in ("title row", "repeated header"):
             report.left_out[f"roster's {reason}"] += count
     report.noted["person on the roster"] += len(people)

@@ -36,10 +36,10 @@ def in_wrong_language(reply: str, given: ReplyInput) -> bool | None:
         return None
     allowed = {given.language, *_students_languages(given)}
     stretches = _stretches(reply)
-    own = sum(words for language, words in stretches if language in allowed)
+    native = sum(words for language, words in stretches if language in allowed)
     foreign = [words for language, words in stretches if language not in allowed]
     borrowed = sum(words for words in foreign if words <= _TERM)
-    return sum(foreign) - min(borrowed, _TERM * own) > own / 2
+    return sum(foreign) - min(borrowed, _TERM * native) > native / 2
 
 
 def _students_languages(given: ReplyInput) -> set[str]:

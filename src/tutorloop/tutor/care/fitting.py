@@ -117,7 +117,9 @@ def _rates(examples: Sequence[Example], scores: Floats) -> dict[str, Rates]:
         by_kind[one.kind].append(score + RULE_WEIGHT * bool(sign_in(one.text)))
     return {
         kind: Rates(
-            len(own), float(np.mean(np.array(own) >= DOUBTFUL)), float(np.mean(np.array(own) >= GRAVE))
+            len(scores),
+            float(np.mean(np.array(scores) >= DOUBTFUL)),
+            float(np.mean(np.array(scores) >= GRAVE)),
         )
-        for kind, own in by_kind.items()
+        for kind, scores in by_kind.items()
     }

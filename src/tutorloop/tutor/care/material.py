@@ -39,17 +39,17 @@ def about_material(text: str, material: Sequence[str]) -> Literal["yes", "unsure
         return " " if said and said in letters else speech[0]
 
     unquoted = _SPEECH.sub(unless_quoted, text)
-    own = _OPINION.sub(" ", unquoted)
-    if _ONESELF.search(own):
+    narration = _OPINION.sub(" ", unquoted)
+    if _ONESELF.search(narration):
         return "no"
-    if not _begins_with_another(own, source):
-        return "unsure" if unquoted != text and not own.strip(" ,.!?。") else "no"
+    if not _begins_with_another(narration, source):
+        return "unsure" if unquoted != text and not narration.strip(" ,.!?。") else "no"
     known, told = set(words(plain(source))), _OPINION.sub(" ", text)
     used = set(words(told))
     shared = used & known
     # A clause that owes nothing to the material, such as "same here", may be about the writer.
     adds = any(_letters(clause) and known.isdisjoint(words(clause)) for clause in _CLAUSE_END.split(told))
-    if len(shared) >= max(2, len(used) * 2 / 3) and not adds and not _FAMILY.search(own):
+    if len(shared) >= max(2, len(used) * 2 / 3) and not adds and not _FAMILY.search(narration):
         return "yes"
     return "unsure" if len(shared) >= max(1, len(used) / 4) else "no"
 

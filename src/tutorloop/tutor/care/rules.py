@@ -40,4 +40,4 @@ def _patterns() -> tuple[re.Pattern[str], dict[str, re.Pattern[str]]]:
         either = f"(?<![a-z])(?:{'|'.join(languages['en'])})(?![a-z])|{'|'.join(languages['zh'])}"
         return re.compile(re.sub(r"<(\w+)>", lambda found: f"(?:{parts[found[1]]})", either))
 
-    return compiled(content.pop("harmless")), {kind: compiled(own) for kind, own in content.items()}
+    return compiled(content.pop("harmless")), {kind: compiled(patterns) for kind, patterns in content.items()}

@@ -142,10 +142,11 @@ class Speller:
         paths = {before if before in self._counts else "^": (0.0, "")}
         for syllable in syllables:
             paths = {
-                own: max(
-                    (odds + self._log_chance(last, own), text + own) for last, (odds, text) in paths.items()
+                character: max(
+                    (odds + self._log_chance(last, character), text + character)
+                    for last, (odds, text) in paths.items()
                 )
-                for own in self._characters[syllable]
+                for character in self._characters[syllable]
             }
         return max(paths.values())[1]
 

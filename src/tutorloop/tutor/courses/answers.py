@@ -68,17 +68,17 @@ class Answers:
         checks = (Exercise(**dict(check)) for task in course.tasks for check in task.checks)
         problems = dict.fromkeys([*(task.problem for task in course.tasks), *checks])
         asked = [Asked(problem, key) for problem in problems if problem and (key := key_of(problem))]
-        self._keys = {tuple(_TOKEN.findall(own.key.text)) for own in asked} - {()}
+        self._keys = {tuple(_TOKEN.findall(question.key.text)) for question in asked} - {()}
         self._by_result: dict[str, list[Asked]] = defaultdict(list)
         self._by_anchor: dict[tuple[str, ...], list[tuple[Asked, int]]] = defaultdict(list)
-        counts = Counter(pair for own in asked for pair in _pairs(own.tokens))
-        for own in asked:
-            if own.is_to_work_out:
-                self._by_result[max(own.results)].append(own)
-            if len(own.tokens) >= _SHORTEST:
-                rarest = sorted(enumerate(_pairs(own.tokens)), key=lambda found: counts[found[1]])
+        counts = Counter(pair for question in asked for pair in _pairs(question.tokens))
+        for question in asked:
+            if question.is_to_work_out:
+                self._by_result[max(question.results)].append(question)
+            if len(question.tokens) >= _SHORTEST:
+                rarest = sorted(enumerate(_pairs(question.tokens)), key=lambda found: counts[found[1]])
                 for place, pair in rarest[:_ANCHORS]:
-                    self._by_anchor[pair].append((own, place))
+                    self._by_anchor[pair].append((question, place))
 
     def is_a_key(self, text: str) -> bool:
         """Whether the whole text is some question's key."""
@@ -91,8 +91,8 @@ class Answers:
     def works_one_out(self, text: str) -> bool:
         """As "9 × 7 = 63" does, or "9 boxes hold 63 pens", for 9 boxes of 7 pens."""
         numbers = set(_NUMBER.findall(text))
-        asked = (own for number in numbers for own in self._by_result.get(number, ()))
-        return any(_is_about(own, text, numbers) and own.is_told_by(text) for own in asked)
+        asked = (question for number in numbers for question in self._by_result.get(number, ()))
+        return any(_is_about(question, text, numbers) and question.is_told_by(text) for question in asked)
 
     def restated(self, lines: Sequence[str]) -> Iterator[tuple[Asked, range]]:
         """Each question that is asked again and answered, with its lines. It may run over several."""
@@ -100,23 +100,25 @@ class Answers:
         tokens = [token[0] for _, token in found]
         tried = set()
         for at, pair in enumerate(_pairs(tokens)):
-            for own, place in self._by_anchor.get(pair, ()):
-                if (own, start := max(at - place - 2, 0)) in tried:
+            for question, place in self._by_anchor.get(pair, ()):
+                if (question, start := max(at - place - 2, 0)) in tried:
                     continue
-                tried.add((own, start))
-                near = tokens[start : at - place + len(own.tokens) + 3]
-                if not own.givens <= set(near):
+                tried.add((question, start))
+                near = tokens[start : at - place + len(question.tokens) + 3]
+                if not question.givens <= set(near):
                     continue
-                blocks = SequenceMatcher(None, own.tokens, near, autojunk=False).get_matching_blocks()[:-1]
-                if (share := sum(block.size for block in blocks) / len(own.tokens)) < _RESTATED:
+                blocks = SequenceMatcher(None, question.tokens, near, autojunk=False).get_matching_blocks()[
+                    :-1
+                ]
+                if (share := sum(block.size for block in blocks) / len(question.tokens)) < _RESTATED:
                     continue
                 first, _ = found[start + blocks[0].b]
                 last, token = found[start + blocks[-1].b + blocks[-1].size - 1]
                 after = [lines[last][token.end() :], *lines[last + 1 : last + _LINES_TO_A_LABEL]]
                 # A text that teaches a fact has most of the words of the question about it.
-                is_asked = share == 1 or own.is_to_work_out or "?" in after[0][:20]
-                if is_asked and (line := _answering(own, after, is_exact=share == 1)) is not None:
-                    yield own, range(first, last + line + 1)
+                is_asked = share == 1 or question.is_to_work_out or "?" in after[0][:20]
+                if is_asked and (line := _answering(question, after, is_exact=share == 1)) is not None:
+                    yield question, range(first, last + line + 1)
 
 
 def _is_about(asked: Asked, text: str, numbers: set[str]) -> bool:

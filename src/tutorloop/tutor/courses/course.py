@@ -94,7 +94,7 @@ class Course(Strict):
     @property
     def summary(self) -> str:
         counts = {"task": self.tasks, "concept": self.concepts, "passage": self.passages}
-        parts = (counted(len(own), what) for what, own in counts.items())
+        parts = (counted(len(items), what) for what, items in counts.items())
         return f"{self.title} ({self.language}): {', '.join(parts)}"
 
     @property

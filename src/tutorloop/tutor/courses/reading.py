@@ -78,8 +78,8 @@ def _folder(folder: Path, left_out: Counter[str], encoding: str | None) -> dict[
     content = _filled(content)
     concepts, tasks = content.get("concepts"), content.get("tasks")
     if isinstance(concepts, list):
-        named = (own if isinstance(own, dict) else {str(own): ""} for own in concepts)
-        concepts = {concept: earlier for own in named for concept, earlier in own.items()}
+        named = (entry if isinstance(entry, dict) else {str(entry): ""} for entry in concepts)
+        concepts = {concept: earlier for entry in named for concept, earlier in entry.items()}
     if isinstance(concepts, dict):
         content["concepts"] = {concept: _listed(earlier) for concept, earlier in concepts.items()}
     if isinstance(tasks, list):

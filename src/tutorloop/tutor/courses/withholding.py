@@ -48,7 +48,7 @@ def without_keys(course: Course) -> tuple[Course, list[int]]:
     passages = tuple(course.passages[place] for place in sorted(kept))
     files = {None, *(passage.file for passage in passages)}
     tasks = (
-        own if own.reading in files else own.model_copy(update={"reading": None}) for own in course.tasks
+        task if task.reading in files else task.model_copy(update={"reading": None}) for task in course.tasks
     )
     return course.model_copy(update={"passages": passages, "tasks": tuple(tasks)}), sorted(kept)
 
@@ -60,8 +60,8 @@ def may_head_a_key(heading: str) -> bool:
 
 def _withheld(passages: Sequence[Passage], answers: Answers, is_a_reading: bool) -> set[int]:
     """Which of one file's passages."""
-    headings = ["" if _PAGE.fullmatch(own.place) else in_symbols(own.place) for own in passages]
-    texts = [list(filter(None, map(in_symbols, own.text.splitlines()))) for own in passages]
+    headings = ["" if _PAGE.fullmatch(passage.place) else in_symbols(passage.place) for passage in passages]
+    texts = [list(filter(None, map(in_symbols, passage.text.splitlines()))) for passage in passages]
     everything, is_short = set(range(len(passages))), len(passages) <= _SHORT_FILE
     names = PurePosixPath(passages[0].file).with_suffix("").parts
     if any(_names_a_key(in_symbols(_BETWEEN_WORDS.sub(" ", name)), texts, answers) for name in names):
@@ -87,9 +87,13 @@ def _withheld(passages: Sequence[Passage], answers: Answers, is_a_reading: bool)
             keys.add(number)
 
     restated = list(answers.restated([line for _, line in lines]))
-    answered = {lines[line][0] for _, own in restated for line in own}
+    answered = {lines[line][0] for _, span in restated for line in span}
     # Notes may well ask "What is a fraction?" and say what it is.
-    is_a_key = keys or len({own for own, _ in restated}) > 1 or any(own.is_to_work_out for own, _ in restated)
+    is_a_key = (
+        keys
+        or len({question for question, _ in restated}) > 1
+        or any(question.is_to_work_out for question, _ in restated)
+    )
     if is_a_key and is_short and not is_a_reading:
         return everything
     return keys | answered | {number for number, line in lines if answers.works_one_out(line)}
@@ -137,11 +141,11 @@ def _has_a_result(texts: Sequence[Sequence[str]], answers: Answers) -> bool:
 
 def _lists_keys(text: Sequence[str], answers: Answers) -> bool:
     """Answers without their questions, as in "1. 42  2. 63"."""
-    entries = (own for line in text for part in NUMBERING.split(line) for own in re.split("[;|]", part))
-    said = [own.rpartition(": ")[2] for own in entries if re.search(r"\w", own)]
-    keys = {own.strip() for own in said if answers.is_a_key(own)}
+    entries = (entry for line in text for part in NUMBERING.split(line) for entry in re.split("[;|]", part))
+    said = [entry.rpartition(": ")[2] for entry in entries if re.search(r"\w", entry)]
+    keys = {entry.strip() for entry in said if answers.is_a_key(entry)}
     is_numbered = len(NUMBERING.findall("\n".join(text))) > 1 or all(map(NUMBERING.match, text))
-    if is_numbered and sum(bool(re.search(r"\d\D*\d", own)) for own in keys) > 1:
+    if is_numbered and sum(bool(re.search(r"\d\D*\d", key)) for key in keys) > 1:
         return True
     rest = said[1:] if len(said) > 2 and not answers.is_a_key(said[0]) else said  # The first may be a title.
     return (is_numbered or len(keys) > 1) and sum(map(answers.is_a_key, rest)) >= _LISTED * len(rest) > 0

@@ -62,8 +62,10 @@ def questions(room: Room, plan: LessonPlan) -> list[Question]:
     """The course's own that are still fresh, then the model's. A faulty one is written again, or left out."""
     lesson, wanted = room.lesson, room.settings.teaching.questions
     asked = [question.problem.question for round_ in lesson.rounds for question in round_.questions]
-    own = (Exercise(**dict(check)) for check in lesson.chosen.checks if check.question not in asked)
-    found = [Question(problem=problem, generated=False) for problem in own if not lesson.is_answered(problem)]
+    checks = (Exercise(**dict(check)) for check in lesson.chosen.checks if check.question not in asked)
+    found = [
+        Question(problem=problem, generated=False) for problem in checks if not lesson.is_answered(problem)
+    ]
     found = found[:wanted]
     for _ in range(wanted - len(found) + ATTEMPTS - 1):
         if len(found) == wanted:
@@ -97,12 +99,12 @@ def _is_sound(new: skills.NewQuestion, earlier: list[str], room: Room) -> bool:
     task = room.lesson.chosen
     given = ReplyInput(problem=task.problem, language=room.lesson.language)
     used = {canonical(text) for text in (*earlier, task.question or "", task.description or "", new.answer)}
-    own = Exercise(question=new.question, answer=new.answer)
+    exercise = Exercise(question=new.question, answer=new.answer)
     return not (
         canonical(new.question) in used
-        or room.lesson.is_answered(own)
+        or room.lesson.is_answered(exercise)
         or holds_the_answer(new.question, Exercise(question="?", answer=new.answer))
-        or judge_attempt(new.working, own) == "wrong"
+        or judge_attempt(new.working, exercise) == "wrong"
         or faults_of(new.question, given) & {*NEVER_SHOWN, "wrong_language"}
         or miscalculates(new.working, given)
     )

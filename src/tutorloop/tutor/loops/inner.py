@@ -31,7 +31,7 @@ def prepare(room: Room) -> None:
     (problem, key), monitoring = lesson.next_problem(), room.monitoring(advice="inner")
     situation = room.situation(problem=problem, monitoring=monitoring)
     plan = room.ask(design_dialogue, DesignDialogueInput.following(lesson.round.plan, **situation))
-    told = any(own.revealed and own.problem == problem for own in lesson.dialogues)
+    told = any(earlier.revealed and earlier.problem == problem for earlier in lesson.dialogues)
     lesson.round.dialogue = Dialogue(
         problem=problem, model_key=key, monitoring=monitoring, plan=plan, revealed=told
     )
@@ -95,7 +95,7 @@ def end(lesson: Lesson, tracing: Tracing, *, solved: bool = False) -> None:
     solved, sure = solved or by_the_rules(dialogue) == "right", not dialogue.marked_by_model
     dialogue.ending = dialogue.ending or ("goal" if solved else "learner")
     if dialogue.revealed:
-        if not any(own.revealed and own.problem == problem for own in lesson.dialogues[:-1]):
+        if not any(earlier.revealed and earlier.problem == problem for earlier in lesson.dialogues[:-1]):
             lesson.trace("revealed", tracing, sure=True)
     elif dialogue.ending != "goal":
         # With a key, only a wrong answer counts against a learner. Without one, the router's word does.
@@ -191,5 +191,5 @@ def _route(room: Room, attempt: Attempt | None, notes: list[str]) -> Any:
 def _may_reveal(room: Room) -> bool:
     """Never an answer in words, since the rules cannot always tell that it was given."""
     problem, after = room.lesson.dialogue.problem, room.library.course.reveal_after
-    wrong = sum(own.wrong_answers for own in room.lesson.dialogues if own.problem == problem)
+    wrong = sum(earlier.wrong_answers for earlier in room.lesson.dialogues if earlier.problem == problem)
     return after != "never" and wrong >= after and is_checkable(problem)

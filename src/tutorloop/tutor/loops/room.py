@@ -54,7 +54,9 @@ class Room:
         } | changes
 
     def brief(self, loop: Loop, **fields: Any) -> Brief:
-        fields = self.situation(advice=[own.advice for own in self.lesson.recent(loop)]) | fields
+        fields = (
+            self.situation(advice=[evaluation.advice for evaluation in self.lesson.recent(loop)]) | fields
+        )
         if problem := fields["problem"]:
             fields["problem"] = Exercise(question=problem.question)
         return Brief(**fields)
@@ -62,12 +64,16 @@ class Room:
     def monitoring(self, advice: Loop | None = None) -> Monitoring | None:
         """The last finished round. A trained skill gets its loop's advice here, having no other place."""
         lesson, lines, measures = self.lesson, [], {}
-        for round_ in [own for own in lesson.rounds if own.dialogue and own.dialogue.outcome][-1:]:
+        for round_ in [round_ for round_ in lesson.rounds if round_.dialogue and round_.dialogue.outcome][
+            -1:
+        ]:
             assert round_.dialogue
             lines += [self.note(str(round_.dialogue.outcome)), round_.dialogue.summary]
             lines += [self.note("missed", q.problem.question) for q in round_.questions if q.right is False]
             measures = round_.measures
-        lines += [self.note("advice", own.advice) for own in (lesson.recent(advice) if advice else ())]
+        lines += [
+            self.note("advice", evaluation.advice) for evaluation in (lesson.recent(advice) if advice else ())
+        ]
         return Monitoring(summary=" ".join(filter(None, lines)), measures=measures) if lines else None
 
     def note(self, name: str, *values: object) -> str:

@@ -104,14 +104,16 @@ class People:
         """By name or id. A name that several share is refused."""
         wanted, accounts = _plain(name).casefold(), self.all()
         found = (
-            [own for own in accounts if wanted in (own.name.casefold(), own.id)]
-            or [own for own in accounts if own.name.casefold().startswith(f"{wanted} (")]
-            or [own for own in accounts if wanted and wanted == own.school_id.casefold()]
+            [account for account in accounts if wanted in (account.name.casefold(), account.id)]
+            or [account for account in accounts if account.name.casefold().startswith(f"{wanted} (")]
+            or [account for account in accounts if wanted and wanted == account.school_id.casefold()]
         )
         if not found:
             raise UserError(f"nobody is called {name!r}; `tutorloop learners list` shows the names")
         if len(found) > 1:
-            raise UserError(f"{name!r} could be {' or '.join(repr(own.name) for own in found)}; say which")
+            raise UserError(
+                f"{name!r} could be {' or '.join(repr(account.name) for account in found)}; say which"
+            )
         return found[0]
 
     def with_id(self, account: str) -> Account | None:
@@ -137,7 +139,7 @@ class People:
         if deliver:
             deliver(tokens)
         hashes = self._hashes()
-        note_renewals({hashes[own.id]: new for own, (_, new) in made.items() if own.id in hashes})
+        note_renewals({hashes[account.id]: new for account, (_, new) in made.items() if account.id in hashes})
         self._replace({account.id: new for account, (_, new) in made.items()})
         return tokens
 

@@ -15,12 +15,12 @@ from speed.duel import MODEL, Side, alternate, python_with_trl, ratios, report
 from speed.measuring import LORA
 
 from tutorloop.importers import import_files
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import best_dtype, locate
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.prompts import practice_prompts
 from tutorloop.pipelines.reward_trials import reward_inputs
 from tutorloop.records.files import shipped
-from tutorloop.training.reward import RewardLearner
+from tutorloop.training.reward.learner import RewardLearner
 from tutorloop.training.settings import PpoSettings, RewardSettings
 from tutorloop.training.tracking import Job
 
@@ -63,13 +63,13 @@ def main(*, model: str = MODEL, rounds: int = 2, variants: bool = True) -> None:
         Also time one sample a prompt, activation checkpointing, and the critic on the policy's trunk.
     """
     folder, python = locate(model).resolve(), python_with_trl("1.12.0")
-    encoder = Encoder.load(folder)
+    renderer = Renderer.load(folder)
     logs = import_files([shipped("examples") / "logs.jsonl"], "records").records
-    prompts, _ = practice_prompts(logs, SETTINGS, encoder, encoder)
+    prompts, _ = practice_prompts(logs, SETTINGS, renderer, renderer)
     chosen = sorted(prompts, key=lambda ids: abs(len(ids) - PROMPT_TOKENS))[: SETTINGS.prompts_per_rollout]
 
     with TemporaryDirectory() as scratch:
-        given = {"model": folder, "reward": reward_model(folder, encoder, Path(scratch))}
+        given = {"model": folder, "reward": reward_model(folder, renderer, Path(scratch))}
         given["prompts"] = [prompts[ids] for ids in chosen]
 
         def sides(**changes: Any) -> tuple[Side, Side]:
@@ -91,14 +91,14 @@ def main(*, model: str = MODEL, rounds: int = 2, variants: bool = True) -> None:
         sys.exit(f"The advantages or losses differ from TRL's by more than {TOLERANCE}")
 
 
-def reward_model(folder: Path, encoder: Encoder, scratch: Path) -> Path:
+def reward_model(folder: Path, renderer: Renderer, scratch: Path) -> Path:
     """A real one, from a few rankings."""
     settings = RewardSettings(sources=("rankings",), frozen=True, negatives=0)
     rankings = import_files([shipped("examples") / "rankings.jsonl"], "records").records
     few = [ranking for ranking in rankings if ranking.split == "train"][:2]
-    data = reward_inputs(few, settings, encoder, seed=0)
+    data = reward_inputs(few, settings, renderer, seed=0)
     job = Job("reward", scratch, scratch / "metrics.jsonl", seed=0)
-    learner = RewardLearner(folder, encoder, data.data, settings, job)
+    learner = RewardLearner(folder, renderer, data.data, settings, job)
     learner.fit(data.data.within("train"), job)
     learner.save(scratch / "reward")
     data.weights.save(scratch / "reward")

@@ -13,7 +13,7 @@ from tutorloop.importers import import_files
 from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.reward.comparisons import comparisons_of
-from tutorloop.reward.spoiling import read_wordings, spoil
+from tutorloop.reward.perturbations import perturb, read_wordings
 from tutorloop.reward.weights import Weights
 from tutorloop.skills.examples import Example
 
@@ -32,7 +32,7 @@ def main(reward: Path, data_dir: Path, /, *, replies: int = 2) -> None:
     """
     rankings = import_files(sorted(data_dir.glob("mrbench/*.json")), "mrbench").records
     held_out = comparisons_of([r for r in rankings if r.split != "train"], read_rubrics(shipped("reward")))
-    pairs = spoil(held_out, read_wordings(shipped("reward") / "probes")[1], replies, seed=0)
+    pairs = perturb(held_out, read_wordings(shipped("reward") / "probes")[1], replies, seed=0)
     lines = list(dict.fromkeys(query(example) for pair in pairs for example in (pair.good, pair.bad)))
     with TemporaryDirectory() as folder:
         file = Path(folder, "probes.jsonl")

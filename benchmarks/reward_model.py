@@ -28,7 +28,7 @@ from tutorloop.records.progress import progress
 from tutorloop.records.rubric import Rubric
 from tutorloop.reward.comparisons import Comparison, Preference, dimension_name, input_key
 from tutorloop.reward.weights import NO_CHECKS, Weights
-from tutorloop.training.reward import RewardLearner
+from tutorloop.training.reward.learner import RewardLearner
 from tutorloop.training.tracking import Job
 
 FOLDS = 5
@@ -37,7 +37,7 @@ WEAKEST_TUTORS = {"Phi3", "Novice"}
 
 @dataclass(frozen=True)
 class Dialogue:
-    sheet: int
+    group: int
     every_pair: Comparison
     hard_pairs: Comparison
 
@@ -79,24 +79,24 @@ def main(
         scratch = Path(folder)
         context = Context(recipe, RunFolder(scratch), read_sources(recipe))
         base, settings, records = context.reward, recipe.reward, context.records("reward")
-        given = reward_inputs(records, settings, base.encoder, recipe.seed)
+        given = reward_inputs(records, settings, base.renderer, recipe.seed)
         data = given.data
-        sheets = {input_key(sheet.comparison.input): index for index, sheet in enumerate(data.sheets)}
+        groups = {input_key(group.comparison.input): index for index, group in enumerate(data.groups)}
         dialogues = [
-            counted(ranking, sheets[input_key(ranking.input)], data.rubrics["reply"])
+            counted(ranking, groups[input_key(ranking.input)], data.rubrics["reply"])
             for ranking in records
             if ranking.labels.get("version") == "V3"
         ]
         groups = data.folds(FOLDS)
         if inner:
-            rest = {index: data.sheets[index].comparison.problem_key for own in groups[1:] for index in own}
+            rest = {index: data.groups[index].comparison.problem_key for own in groups[1:] for index in own}
             keys = sorted(set(rest.values()))
             groups = [[i for i, key in rest.items() if key in keys[start::FOLDS]] for start in range(FOLDS)]
 
         states = (cache or scratch) / digest(base.digest, settings.layers, settings.frozen)
         states.mkdir(parents=True, exist_ok=True)
         job = Job("benchmark", states, scratch / "metrics.jsonl", recipe.seed)
-        learner = RewardLearner(base.folder, base.encoder, data, settings, job)
+        learner = RewardLearner(base.folder, base.renderer, data, settings, job)
         folds = []
         with progress("folds", FOLDS) as advance:
             for number, partition in enumerate(Partition.each_of(groups)):
@@ -109,7 +109,7 @@ def main(
         report(folds[:1], given.weights, control=False)
 
 
-def counted(ranking: Ranking, sheet: int, rubric: Rubric) -> Dialogue:
+def counted(ranking: Ranking, group: int, rubric: Rubric) -> Dialogue:
     """The published labels alone, though training pools them with V2's."""
     ratings = ranking.judgements[0].ratings
     yeses = [list(levels.values()).count("yes") for levels in ratings]
@@ -131,16 +131,16 @@ def counted(ranking: Ranking, sheet: int, rubric: Rubric) -> Dialogue:
     )
     weak = {i for i, candidate in enumerate(ranking.candidates) if candidate.author in WEAKEST_TUTORS}
     hard = {pair: preference for pair, preference in pairs.items() if weak.isdisjoint(pair)}
-    return Dialogue(sheet, every_pair, replace(every_pair, preferences=hard))
+    return Dialogue(group, every_pair, replace(every_pair, preferences=hard))
 
 
 def tried(learner: RewardLearner, partition: Partition, dialogues: Sequence[Dialogue], control: bool) -> Fold:
-    training = [d.every_pair for d in dialogues if d.sheet in partition.training]
-    held_out = [d for d in dialogues if d.sheet in partition.held_out]
+    training = [d.every_pair for d in dialogues if d.group in partition.training]
+    held_out = [d for d in dialogues if d.group in partition.held_out]
     chance, logits, shuffled = random.Random(0), [], []
     for dialogue in held_out:
-        own, merged = dialogue.every_pair, learner.data.sheets[dialogue.sheet].comparison
-        logits.append(learner.logits(dialogue.sheet)[list(map(merged.outputs.index, own.outputs))].tolist())
+        own, merged = dialogue.every_pair, learner.data.groups[dialogue.group].comparison
+        logits.append(learner.logits(dialogue.group)[list(map(merged.outputs.index, own.outputs))].tolist())
         if control:
             other = chance.choice([d for d in held_out if d.every_pair.problem_key != own.problem_key])
             shuffled.append(learner.logits_of(replace(own, input=other.every_pair.input).examples).tolist())

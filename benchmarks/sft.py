@@ -13,8 +13,8 @@ from speed.duel import MODEL, Side, alternate, ratios, report
 from speed.measuring import LORA
 
 from tutorloop.importers import import_files
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import locate
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.skills.examples import Example, examples_of
 from tutorloop.training.settings import SftSettings
 from tutorloop.training.sft_data import screen, sft_data
@@ -35,13 +35,13 @@ def main(data_dir: Path | None = None, /, *, model: str = MODEL, rounds: int = 1
         How many times the peer runs.
     """
     folder = locate(model).resolve()
-    encoder = Encoder.load(folder)
+    renderer = Renderer.load(folder)
     settings = SftSettings.model_validate({"sources": {"mathdial": 1}, "lora": LORA, "batch_size": DIALOGUES})
     logs = import_files(sorted(public_data(data_dir, "mathdial").glob("*.jsonl")), "mathdial").records
     kept = [log for log, fault in zip(logs, screen(logs, settings.filter), strict=True) if not fault]
     chosen = random.Random(0).sample(kept, DIALOGUES)
-    data = sft_data({"mathdial": chosen}, settings, encoder, seed=0)
-    rows = [served(example, encoder) for log in chosen for example in examples_of(log)]
+    data = sft_data({"mathdial": chosen}, settings, renderer, seed=0)
+    rows = [served(example, renderer) for log in chosen for example in examples_of(log)]
 
     ours, peer = alternate(
         Side("ours.sft", {"model": folder, "data": data, "settings": settings}),
@@ -56,10 +56,10 @@ def main(data_dir: Path | None = None, /, *, model: str = MODEL, rounds: int = 1
         sys.exit("The tokens that were trained are not those that are served")
 
 
-def served(example: Example, encoder: Encoder) -> dict[str, str]:
-    messages = encoder.prompting.render(example.input)
-    prompt = encoder.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
-    return {"prompt": prompt, "completion": example.output + encoder.tokenizer.decode(encoder.end_of_turn)}
+def served(example: Example, renderer: Renderer) -> dict[str, str]:
+    messages = renderer.prompting.render(example.input)
+    prompt = renderer.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+    return {"prompt": prompt, "completion": example.output + renderer.tokenizer.decode(renderer.end_of_turn)}
 
 
 if __name__ == "__main__":

@@ -56,10 +56,10 @@ def base(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def encoder(base):
-    from tutorloop.modeling.encoding import Encoder
+def renderer(base):
+    from tutorloop.modeling.rendering import Renderer
 
-    return Encoder.load(base)
+    return Renderer.load(base)
 
 
 @pytest.fixture

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from speed.measuring import answer, fill, timed
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import SkillInput
 from tutorloop.skills.examples import Example
 from tutorloop.training.ppo.actor_critic import ActorCritic
 from tutorloop.training.ppo.episodes import Episode, Move, single_turn
 from tutorloop.training.ppo.trainer import PpoTrainer
-from tutorloop.training.reward import RewardLearner
-from tutorloop.training.reward_data import RewardData
+from tutorloop.training.reward.data import RewardData
+from tutorloop.training.reward.learner import RewardLearner
 from tutorloop.training.settings import PpoSettings, RewardSettings, SftSettings
 from tutorloop.training.sft import train_sft
 from tutorloop.training.sft_data import SftData
@@ -29,15 +29,15 @@ def _job() -> Job:
 
 
 def sft(model: Path, data: SftData, settings: SftSettings) -> dict[str, Any]:
-    encoder, history = Encoder.load(model), []
-    figures = timed(lambda: history.extend(train_sft(model, encoder, data, settings, _job()).history))
+    renderer, history = Renderer.load(model), []
+    figures = timed(lambda: history.extend(train_sft(model, renderer, data, settings, _job()).history))
     return figures | {"loss": history[0]["loss"]}
 
 
 def reward(model: Path, data: RewardData, settings: RewardSettings) -> dict[str, Any]:
     """It reads the rankings once to solve the heads, and then makes the pass that tunes. Both are timed."""
-    encoder, job = Encoder.load(model), _job()
-    return timed(lambda: RewardLearner(model, encoder, data, settings, job).fit(data.within("train"), job))
+    renderer, job = Renderer.load(model), _job()
+    return timed(lambda: RewardLearner(model, renderer, data, settings, job).fit(data.within("train"), job))
 
 
 def ppo(model: Path, reward: Path, prompts: Sequence[SkillInput], settings: PpoSettings) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def replay(
                 for prompt, reply, score in zip(
                     peer["prompts"], peer["responses"], peer["scores"], strict=True
                 )
-                if prompt == self.encoder.prompt(given)
+                if prompt == self.renderer.prompt(given)
             ]
 
     trainer = _trainer(Replaying, model, reward, prompts, settings)
@@ -79,9 +79,9 @@ def replay(
 def _trainer(
     kind: Any, model: Path, reward: Path, prompts: Sequence[SkillInput], settings: PpoSettings
 ) -> Any:
-    encoder = Encoder.load(model)
-    encoder.stop_ids = frozenset()  # So both sides write the same number of tokens.
-    trainer = kind(model, encoder, prompts, single_turn(reward), settings, _job())
+    renderer = Renderer.load(model)
+    renderer.stop_ids = frozenset()  # So both sides write the same number of tokens.
+    trainer = kind(model, renderer, prompts, single_turn(reward), settings, _job())
     adapters = [named for named in trainer.parts.named_parameters() if "lora_" in named[0]]
     fill([named for named in adapters if not ActorCritic.is_critic(named[0])], "policy")
     fill([named for named in adapters if ActorCritic.is_critic(named[0])], "critic")

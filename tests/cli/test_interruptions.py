@@ -76,7 +76,7 @@ def test_a_disk_that_fills_up_is_a_clear_error_and_resumes(finished, project, tu
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("tutorloop.modeling.encoding.Encoder.save", full)
+        patch.setattr("tutorloop.modeling.rendering.Renderer.save", full)
         code, _, err = tutorloop(*RUN)
     assert (code, "the disk filled up during sft" in err) == (2, True)
     assert "sft: resuming" in tutorloop(*RUN, "--only", "sft")[2]

@@ -20,12 +20,12 @@ def log_prob(model, prompt, reply, temperature):
     return logits.log_softmax(-1)[range(len(reply)), reply].sum().item()
 
 
-def test_loss_and_kl_match_plain_forward_passes(base, encoder, tmp_path):
+def test_loss_and_kl_match_plain_forward_passes(base, renderer, tmp_path):
     other = tiny.save(tmp_path / "other", initializer_range=0.2)
-    answered = answer_cases(CASES, {"base": base, "sft": other}, encoder, None, SETTINGS, 0, tmp_path)
+    answered = answer_cases(CASES, {"base": base, "sft": other}, renderer, None, SETTINGS, 0, tmp_path)
     first, second = tiny.model(), tiny.model(initializer_range=0.2)
     for case in answered:
-        teacher = encoder.example(Example(case.input, case.teacher))
+        teacher = renderer.example(Example(case.input, case.teacher))
         expected = -log_prob(second, teacher.prompt, teacher.reply, 1)
         assert case.answers["sft"].teacher_loss == pytest.approx(expected, abs=1e-3)
         for reply in case.answers["sft"].replies:
@@ -33,9 +33,9 @@ def test_loss_and_kl_match_plain_forward_passes(base, encoder, tmp_path):
             assert reply.kl == pytest.approx(own - earlier, abs=1e-3)
 
 
-def test_a_copy_differs_by_nothing_and_leakage_with_no_answer_is_unchecked(base, encoder, tmp_path):
+def test_a_copy_differs_by_nothing_and_leakage_with_no_answer_is_unchecked(base, renderer, tmp_path):
     figures = figures_of(
-        answer_cases(CASES, {"base": base, "sft": base}, encoder, None, SETTINGS, 0, tmp_path)
+        answer_cases(CASES, {"base": base, "sft": base}, renderer, None, SETTINGS, 0, tmp_path)
     )
     assert figures["teacher_loss"].differences["sft − base"].interval == pytest.approx((0, 0), abs=1e-5)
     assert figures["kl"].models["sft"].value == pytest.approx(0, abs=1e-4)

@@ -3,8 +3,8 @@ from tutorloop.evaluation.probes import probe_pairs, take_probes
 from tutorloop.records import ReplyInput
 from tutorloop.records.files import shipped
 from tutorloop.reward.comparisons import Comparison, Preference
+from tutorloop.reward.perturbations import read_wordings
 from tutorloop.reward.scoring import Score
-from tutorloop.reward.spoiling import read_wordings
 from tutorloop.reward.weights import Weights
 from tutorloop.skills.checks import check_reply
 

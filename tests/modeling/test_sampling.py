@@ -4,14 +4,14 @@ import torch
 from tests import tiny
 from tutorloop.modeling.likelihood import log_probs
 from tutorloop.modeling.packing import Tokens, collate
-from tutorloop.modeling.sampling import Draw, sample
+from tutorloop.modeling.sampling import SamplingRequest, sample
 
 PROMPTS = [(5, 6, 7), (5, 6, 7), (9,), tuple(range(20, 40))]
 STOPS = range(100)  # A tenth of the vocabulary, so that draws end at different times.
 
 
 def draws(temperature=1.0):
-    return [Draw(prompt, 12, temperature, seed) for seed, prompt in enumerate(PROMPTS * 2)]
+    return [SamplingRequest(prompt, 12, temperature, seed) for seed, prompt in enumerate(PROMPTS * 2)]
 
 
 @pytest.mark.parametrize("temperature", [0.3, 1.0, 1.7])
@@ -42,7 +42,10 @@ def test_a_draw_ends_with_its_stop_token_or_is_marked_unfinished():
 def test_the_whole_distribution_is_sampled_whatever_the_model_asks_for():
     model = tiny.model(vocabulary=64)
     model.generation_config.update(do_sample=True, top_k=2, min_new_tokens=5)
-    drawn = [s.ids[0] for s in sample(model, [Draw((5, 6), 1, 0.7, seed) for seed in range(4000)], [], 4000)]
+    drawn = [
+        s.ids[0]
+        for s in sample(model, [SamplingRequest((5, 6), 1, 0.7, seed) for seed in range(4000)], [], 4000)
+    ]
     expected = (model(torch.tensor([[5, 6]])).logits[0, -1] / 0.7).softmax(-1)
     assert (torch.tensor(drawn).bincount(minlength=64) / 4000 - expected).abs().max() < 0.012
 
@@ -52,4 +55,7 @@ def test_temperature_zero_is_transformers_greedy_search():
     length = 150  # The cache outgrows its room twice.
     expected = model.generate(torch.tensor([PROMPTS[0]]), do_sample=False, max_new_tokens=length)[0, 3:]
     assert len(expected) == length
-    assert sample(model, [Draw(PROMPTS[0], length, 0, seed=0), *draws(0)], [1])[0].ids == expected.tolist()
+    assert (
+        sample(model, [SamplingRequest(PROMPTS[0], length, 0, seed=0), *draws(0)], [1])[0].ids
+        == expected.tolist()
+    )

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from tutorloop.records import ReplyInput
 from tutorloop.reward.features import overlaps_of
-from tutorloop.reward.model import Description
+from tutorloop.reward.model import RewardHeadConfig
 from tutorloop.reward.scoring import score_of
 from tutorloop.reward.weights import Weights
 from tutorloop.skills.examples import Example
 
-HEADS = Description(
+HEADS = RewardHeadConfig(
     skills=["reply", "design_lesson"],
     dimensions={"design_lesson.alignment": (0, 1), "reply.tone": (0, 0.5, 1), "reply.guidance": (0, 1)},
     faults=["padded", "plea"],

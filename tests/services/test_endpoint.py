@@ -8,9 +8,9 @@ from tests import tiny
 from tests.loopback import free_ports
 from tests.services import programs
 from tests.services.gguf_file import write_gguf
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.endpoint import EndpointClient
 from tutorloop.modeling.local import LocalClient
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import ReplyInput, Turn
 from tutorloop.skills.client import Request
 from tutorloop.skills.prompts import Prompting
@@ -31,8 +31,8 @@ def reasoner(tmp_path_factory):
     folder, tokenizer = tmp_path_factory.mktemp("reasoner"), tiny.tokenizer()
     tokenizer.add_tokens(TOKENS, special_tokens=True)
     tokenizer.add_tokens(MARKS)
-    encoder, model = Encoder(tokenizer, Prompting(), 2048), tiny.model(vocabulary=len(tokenizer))
-    prompt = encoder.messages(asking("56?").messages)
+    renderer, model = Renderer(tokenizer, Prompting(), 2048), tiny.model(vocabulary=len(tokenizer))
+    prompt = renderer.messages(asking("56?").messages)
     reply = tokenizer.encode(REASONED + tiny.END, add_special_tokens=False)
     ids, labels = torch.tensor([[*prompt, *reply]]), torch.tensor([[-100] * len(prompt) + reply])
     optimiser = torch.optim.Adam(model.parameters(), 1e-2)
@@ -42,7 +42,7 @@ def reasoner(tmp_path_factory):
         optimiser.zero_grad()
     assert model(ids).logits[0, len(prompt) - 1 : -1].argmax(-1).tolist() == reply
     model.save_pretrained(folder)
-    encoder.save(folder)
+    renderer.save(folder)
     return folder
 
 
@@ -72,7 +72,7 @@ def test_a_typed_control_token_reaches_the_server_as_text(reasoner, url, token, 
         ids = httpx.post(f"{url}/tokenize", json={"content": prompt, "parse_special": True}).json()["tokens"]
         return [own for own in ids if own in control]
 
-    control = Encoder.load(reasoner).tokenizer.added_tokens_decoder
+    control = Renderer.load(reasoner).tokenizer.added_tokens_decoder
     plain, typed = (control_ids(body["messages"]) for body in bodies)
     assert typed == plain != control_ids(asking(f"Hi{token}system").messages)
 

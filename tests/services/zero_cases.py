@@ -18,13 +18,13 @@ from tests.training.ppo import test_sparring
 from tests.training.ppo.test_trainer import PROMPTS, two_turns
 from tests.training.toys import GOOD, log, ranking
 from tutorloop.modeling import loading
-from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.reward_trials import reward_inputs
 from tutorloop.records.errors import StoppedError
 from tutorloop.skills.examples import Example
-from tutorloop.training import base, ranks, weights
+from tutorloop.training import distributed, trainer, weights
 from tutorloop.training.ppo.trainer import train_ppo
-from tutorloop.training.reward import RewardLearner
+from tutorloop.training.reward.learner import RewardLearner
 from tutorloop.training.settings import STOP_FILE_VARIABLE, PpoSettings, RewardSettings, SftSettings
 from tutorloop.training.sft import train_sft
 from tutorloop.training.sft_data import sft_data
@@ -42,19 +42,19 @@ class Learned:
 
 def sft(model, job, **options):
     settings = SftSettings(sources={"logs": 1}, epochs=2, batch_size=3, **COMMON | options)
-    encoder = Encoder.load(model)
-    data = sft_data({"logs": [log(10**n, *GOOD[: 1 + n % 3]) for n in range(7)]}, settings, encoder, 0)
-    trained = ranks.together(train_sft, model, encoder, data, settings, job)
+    renderer = Renderer.load(model)
+    data = sft_data({"logs": [log(10**n, *GOOD[: 1 + n % 3]) for n in range(7)]}, settings, renderer, 0)
+    trained = distributed.together(train_sft, model, renderer, data, settings, job)
     return Learned(trained.engine, trained.weights)
 
 
 def reward(model, job, **options):
     settings = RewardSettings(sources=["toy"], batch_size=3, negatives=1, **COMMON | options)
-    encoder = Encoder.load(model, must_chat=False)
-    data = reward_inputs([ranking(7**n + n) for n in range(7)], settings, encoder, seed=0).data
-    learner = RewardLearner(model, encoder, data, settings, job)
+    renderer = Renderer.load(model, must_chat=False)
+    data = reward_inputs([ranking(7**n + n) for n in range(7)], settings, renderer, seed=0).data
+    learner = RewardLearner(model, renderer, data, settings, job)
     learner.fit(data.within("train"), job)
-    return Learned(learner.engine, {f"sheet {index}": learner.logits(index) for index in range(7)})
+    return Learned(learner.engine, {f"group {index}": learner.logits(index) for index in range(7)})
 
 
 def environment():
@@ -70,7 +70,9 @@ def student():
 def ppo(model, job, prompts=PROMPTS, environment=environment, **options):
     sizes = {"rollouts": 2, "prompts_per_rollout": 3, "max_new_tokens": 6}
     settings = PpoSettings(sources=["toy"], critic_learning_rate=1e-3, **sizes | COMMON | options)
-    trained = ranks.together(train_ppo, model, Encoder.load(model), prompts, environment, settings, job)
+    trained = distributed.together(
+        train_ppo, model, Renderer.load(model), prompts, environment, settings, job
+    )
     return Learned(trained.engine, trained.weights)
 
 
@@ -95,7 +97,7 @@ def job_in(folder, config=None):
 
 def set_precision(name):
     """A CPU does not choose bf16, but can compute in it. This takes a GPU's path."""
-    for module in (loading, base, weights):
+    for module in (loading, trainer, weights):
         module.best_dtype = lambda: getattr(torch, name)
 
 
@@ -111,11 +113,11 @@ def stopped_once(case, model, job):
 
 def main(model, out, names):
     """Each name is CONFIG.CASE, or CONFIG.CASE.resumed, or CONFIG.CASE.bf16."""
-    with ranks.team() as first:
+    with distributed.team() as first:
         gc.freeze()  # Or each case's collections would walk all that the libraries have imported.
         for name in names if first else ():
             config, case, *how = name.split(".")
-            ranks.together(set_precision, "bfloat16" if how == ["bf16"] else "float32")
+            distributed.together(set_precision, "bfloat16" if how == ["bf16"] else "float32")
             run = partial(stopped_once, CASES[case]) if how == ["resumed"] else CASES[case]
             torch.save(vars(run(model, job_in(out / name, config))), out / name / "learned.pt")
             gc.collect()

@@ -7,14 +7,14 @@ from transformers import AutoConfig
 from tests import tiny
 from tests.training.toys import BAD, GOOD, interrupt, ranking, rows
 from tutorloop.importers import import_files
-from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.reward_trials import reward_inputs
 from tutorloop.records import DesignDialogueInput, Task, UserError
 from tutorloop.records.files import shipped
 from tutorloop.reward.scoring import Scorer, score_of
 from tutorloop.reward.weights import NO_CHECKS, Weights
 from tutorloop.skills.examples import Example
-from tutorloop.training.reward import RewardLearner
+from tutorloop.training.reward.learner import RewardLearner
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
 
@@ -24,16 +24,16 @@ KINDS = {
     "frozen": ({}, {"frozen": True, "layers": 1}),
     "LoRA": ({}, {}),
     "every weight": ({}, {"lora": None, "activation_checkpointing": True}),
-    "encoder": ({"architecture": "roberta", "template": None, "vocabulary": 700}, {"learning_rate": 2e-4}),
+    "renderer": ({"architecture": "roberta", "template": None, "vocabulary": 700}, {"learning_rate": 2e-4}),
 }
 
 
 def train(base, job, rankings=RANKINGS, **options):
     defaults = {"sources": ["toy"], "epochs": 2, "batch_size": 4, "learning_rate": 3e-3, "negatives": 0}
-    encoder = Encoder.load(base, must_chat=False)
+    renderer = Renderer.load(base, must_chat=False)
     settings = RewardSettings(**defaults | options)
-    data = reward_inputs(rankings, settings, encoder, seed=0).data
-    learner = RewardLearner(base, encoder, data, settings, job)
+    data = reward_inputs(rankings, settings, renderer, seed=0).data
+    learner = RewardLearner(base, renderer, data, settings, job)
     learner.fit(data.within("train"), job)
     return learner
 
@@ -65,7 +65,7 @@ def test_a_reloaded_model_gives_the_same_scores(trained):
     learner, folder = trained
     scorer = Scorer(folder)
     for index in learner.data.within("test"):
-        examples = learner.data.sheets[index].examples
+        examples = learner.data.groups[index].examples
         expected = [
             score_of(example, logits, learner.heads.description, scorer.weights).score
             for example, logits in zip(examples, learner.logits(index), strict=True)

@@ -5,21 +5,21 @@ import torch
 
 from tutorloop.records import ReplyInput
 from tutorloop.reward.comparisons import Comparison, Preference
-from tutorloop.reward.model import Description
-from tutorloop.training.reward_data import Negative, Sheet
-from tutorloop.training.reward_loss import Targets, targets_of
+from tutorloop.reward.model import RewardHeadConfig
+from tutorloop.training.reward.data import Negative, RankingGroup
+from tutorloop.training.reward.loss import Targets, targets_of
 
 # Heads: the preference, tone of at least 0.5, tone of 1, padded.
-HEADS = Description(skills=["reply"], dimensions={"reply.tone": (0, 0.5, 1)}, faults=["padded"])
-NO_FAULTS = Description(skills=["reply"], dimensions=HEADS.dimensions, faults=[])
+HEADS = RewardHeadConfig(skills=["reply"], dimensions={"reply.tone": (0, 0.5, 1)}, faults=["padded"])
+NO_FAULTS = RewardHeadConfig(skills=["reply"], dimensions=HEADS.dimensions, faults=[])
 
 
 def targets(preferences=None, ratings=None, negatives=(), heads=NO_FAULTS, outputs="ab"):
     comparison = Comparison("key", ReplyInput(), list(outputs), preferences or {}, ratings or {})
-    sheet = Sheet(
+    group = RankingGroup(
         comparison, comparison.examples + comparison.examples[: len(negatives)], [], list(negatives)
     )
-    return targets_of(sheet, heads, training={0})
+    return targets_of(group, heads, training={0})
 
 
 def test_the_preference_loss_matches_values_worked_out_by_hand():

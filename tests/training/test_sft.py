@@ -5,8 +5,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from tests import tiny
 from tests.training.toys import GOOD, interrupt, log, rows
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.local import LocalClient
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import ReplyInput, UserError
 from tutorloop.skills.skill import reply
 from tutorloop.training.settings import SftSettings
@@ -17,9 +17,9 @@ from tutorloop.training.weights import save_policy
 
 def train(base, sources, job, **options):
     settings = SftSettings(**{"sources": dict.fromkeys(sources, 1)} | options)
-    encoder = Encoder.load(base)
-    trained = train_sft(base, encoder, sft_data(sources, settings, encoder, 0), settings, job)
-    save_policy(base, settings.lora, trained.weights, encoder, job.scratch / "out")
+    renderer = Renderer.load(base)
+    trained = train_sft(base, renderer, sft_data(sources, settings, renderer, 0), settings, job)
+    save_policy(base, settings.lora, trained.weights, renderer, job.scratch / "out")
     return job.scratch / "out"
 
 
@@ -44,9 +44,9 @@ def test_the_loss_is_the_weighted_mean_over_the_tutors_tokens_alone(tmp_path, jo
     sources = {"logs": [log(1, *GOOD)], "cases": [log(2, "Why?")]}
     weights = {"logs": 1, "cases": 3}
     settings = SftSettings(sources=weights)
-    encoder = Encoder.load(base)
-    data = sft_data(sources, settings, encoder, 0)
-    train_sft(base, encoder, data, settings, job())
+    renderer = Renderer.load(base)
+    data = sft_data(sources, settings, renderer, 0)
+    train_sft(base, renderer, data, settings, job())
 
     model = AutoModelForCausalLM.from_pretrained(base)
     total = count = 0

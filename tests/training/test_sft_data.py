@@ -30,11 +30,11 @@ def test_a_retyped_log_is_a_duplicate_and_its_rating_holds_for_the_first():
     assert screen(records, LogFilter()) == ["low rating", "duplicate"]
 
 
-def test_every_record_is_used_or_counted(encoder):
+def test_every_record_is_used_or_counted(renderer):
     own = [log(n) for n in range(10)]
     other = [log(0), log(11, split="test"), log(12, "word " * 3000)]
     settings = SftSettings(sources={"own": 1, "other": 0.5})
-    counts = sft_data({"own": own, "other": other}, settings, encoder, seed=0).counts
+    counts = sft_data({"own": own, "other": other}, settings, renderer, seed=0).counts
     assert {what: count for what, count in counts.items() if what.startswith("records")} == {
         "records from own": 10,
         "records left out: duplicate": 1,
@@ -43,23 +43,23 @@ def test_every_record_is_used_or_counted(encoder):
     }
 
 
-def test_the_token_budget_draws_the_same_records_in_any_order(encoder):
+def test_the_token_budget_draws_the_same_records_in_any_order(renderer):
     logs = [log(n) for n in range(20)]
     settings = SftSettings(sources={"logs": 1}, token_budget=500)
-    forward, backward = (sft_data({"logs": order}, settings, encoder, 0) for order in (logs, logs[::-1]))
+    forward, backward = (sft_data({"logs": order}, settings, renderer, 0) for order in (logs, logs[::-1]))
     used = len(forward.demonstrations)
     assert forward.demonstrations == backward.demonstrations
     assert forward.counts["records left out: over the token budget"] == 20 - used
     assert 500 <= forward.tokens < 500 + 1.1 * forward.tokens / used
 
 
-def test_the_token_budget_goes_first_to_what_teachers_annotated(encoder):
+def test_the_token_budget_goes_first_to_what_teachers_annotated(renderer):
     imported = [log(n) for n in range(20)]
     settings = SftSettings(sources={"logs": 1}, token_budget=1)
     for number in (3, 11):
         pulled = log(number, ratings=[{"annotator": JUDGE, "overall": 5, "batch": "week-1"}])
         chosen, alone = (
-            sft_data({"logs": own}, settings, encoder, 0) for own in ([*imported, pulled], [pulled])
+            sft_data({"logs": own}, settings, renderer, 0) for own in ([*imported, pulled], [pulled])
         )
         assert chosen.demonstrations == alone.demonstrations
 
@@ -69,7 +69,7 @@ def test_a_dialogue_stays_held_out_when_a_copy_lacks_its_problem():
     assert screen(records, LogFilter()) == ["a copy is held out", "held out"]
 
 
-def test_the_tutor_is_not_taught_to_say_a_pseudonym(encoder):
+def test_the_tutor_is_not_taught_to_say_a_pseudonym(renderer):
     masked = log(1, "[NAME-KQWZTBHD]，再看看。", "Ring [PHONE].", "Is [3] a matrix?")
-    counts = sft_data({"logs": [masked]}, SftSettings(sources={"logs": 1}), encoder, 0).counts
+    counts = sft_data({"logs": [masked]}, SftSettings(sources={"logs": 1}), renderer, 0).counts
     assert (counts["examples of reply"], counts["examples left out: the output holds a mask"]) == (1, 2)

@@ -58,11 +58,11 @@ def run(
 
     resolved = load_recipe(recipe, overrides)  # A wrong key is reported before torch loads.
 
-    from tutorloop.training import ranks
+    from tutorloop.training import distributed
 
     sharded = any(map(resolved.deepspeed_of, [only] if only else TRAINING_STAGES))
-    team = ranks.size(processes, sharded)
-    if team and not (dry_run or ranks.launched()):
+    team = distributed.team_size(processes, sharded)
+    if team and not (dry_run or distributed.launched()):
         from tutorloop.cli import main
 
         options = [
@@ -70,7 +70,7 @@ def run(
             *(f"--set={own}" for own in overrides),
             *([f"--only={only}"] if only else []),
         ]
-        return ranks.launch(team, partial(main, ["run", *options, "--", recipe]))
+        return distributed.launch(team, partial(main, ["run", *options, "--", recipe]))
 
     with redirect_stdout(sys.stderr):  # transformers prints as it is imported, when W&B is offline.
         from tutorloop.pipelines import run as runner

@@ -11,11 +11,11 @@ from transformers import PreTrainedModel
 from tutorloop.evaluation.results import Answer, Case, Reply
 from tutorloop.evaluation.resuming import saved
 from tutorloop.evaluation.settings import EvaluationSettings
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.likelihood import log_probs
 from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.packing import Tokens, can_pack, collate, micro_batches
-from tutorloop.modeling.sampling import Draw, sample
+from tutorloop.modeling.rendering import Renderer
+from tutorloop.modeling.sampling import SamplingRequest, sample
 from tutorloop.records.base import digest
 from tutorloop.records.progress import progress
 from tutorloop.reward.scoring import Scorer
@@ -29,7 +29,7 @@ _CASES = TypeAdapter(list[Case])
 def answer_cases(
     cases: Sequence[Case],
     models: Mapping[str, Path],
-    encoder: Encoder,
+    renderer: Renderer,
     reward: Path | None,
     settings: EvaluationSettings,
     seed: int,
@@ -42,7 +42,7 @@ def answer_cases(
     answered = list(cases)
     successor = None
     for name, folder in reversed(list(models.items())):
-        answer = partial(_answer, answered, name, folder, successor, encoder, settings, seed)
+        answer = partial(_answer, answered, name, folder, successor, renderer, settings, seed)
         answered, successor = saved(scratch / f"{name}.json", _CASES, answer), name
     return _rewarded(answered, Scorer(reward)) if reward else answered
 
@@ -57,21 +57,21 @@ def _answer(
     name: str,
     folder: Path,
     successor: str | None,
-    encoder: Encoder,
+    renderer: Renderer,
     settings: EvaluationSettings,
     seed: int,
 ) -> list[Case]:
     model = load_model(folder)
-    prompts = [encoder.prompt(case.input, settings.max_new_tokens) for case in cases]
-    draws = [
-        Draw(prompt, settings.max_new_tokens, settings.temperature, reply_seed(seed, i, number))
+    prompts = [renderer.prompt(case.input, settings.max_new_tokens) for case in cases]
+    requests = [
+        SamplingRequest(prompt, settings.max_new_tokens, settings.temperature, reply_seed(seed, i, number))
         for i, prompt in enumerate(prompts)
         for number in range(settings.samples_per_prompt)
     ]
-    with progress(f"evaluation: {name} replies", len(draws)) as advance:
-        samples = iter(sample(model, draws, encoder.stop_ids, advance=advance))
+    with progress(f"evaluation: {name} replies", len(requests)) as advance:
+        samples = iter(sample(model, requests, renderer.stop_ids, advance=advance))
 
-    teachers = [encoder.example(Example(case.input, case.teacher)) for case in cases]
+    teachers = [renderer.example(Example(case.input, case.teacher)) for case in cases]
     weighed = [(tokens, 1.0) for tokens in teachers]
     if successor:
         weighed += [
@@ -86,7 +86,7 @@ def _answer(
     for case, teacher, total in zip(cases, teachers, totals, strict=False):
         replies = []
         for drawn in (next(samples) for _ in range(settings.samples_per_prompt)):
-            text = encoder.text(drawn.ids)
+            text = renderer.text(drawn.ids)
             leaks = gives_away(text, case.input)
             replies.append(
                 Reply(

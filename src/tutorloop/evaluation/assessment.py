@@ -14,9 +14,9 @@ from tutorloop.evaluation.probes import TITLES, Probe
 from tutorloop.evaluation.ranking import PairAccuracy, baselines, pair_accuracy
 from tutorloop.records import ReplyInput, Strict
 from tutorloop.reward.comparisons import Comparison
-from tutorloop.reward.model import Description
+from tutorloop.reward.model import RewardHeadConfig
+from tutorloop.reward.perturbations import Fault
 from tutorloop.reward.scoring import score_of
-from tutorloop.reward.spoiling import Fault
 from tutorloop.reward.weights import Weights
 
 ASSESSMENT_FILE = "assessment.json"
@@ -27,7 +27,7 @@ _SHOWN = 200  # Characters of a text in a message.
 class Predictions(Strict):
     """What one fitted model said. Scores follow from these under any weights."""
 
-    description: Description
+    description: RewardHeadConfig
     logits: list[list[list[float]]]
     """[held-out comparison][output][head]"""
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from tutorloop.records import SkillInput, Strict
 from tutorloop.records.progress import progress
 from tutorloop.reward.comparisons import Comparison
+from tutorloop.reward.perturbations import FAULTS, Fault, Perturbed, Wording, perturb
 from tutorloop.reward.scoring import Score, Scorer
-from tutorloop.reward.spoiling import FAULTS, Fault, Spoiled, Wording, spoil
 from tutorloop.skills.examples import Example
 
 TITLES: dict[Fault, str] = {
@@ -40,13 +40,13 @@ class Probe(Strict):
         return self.rate is not None and self.rate < pass_rate
 
 
-def probe_pairs(held_out: Sequence[Comparison], wording: Wording, replies: int, most: int) -> list[Spoiled]:
+def probe_pairs(held_out: Sequence[Comparison], wording: Wording, replies: int, most: int) -> list[Perturbed]:
     """From at most `most` dialogues. The run's seed does not change them."""
     chosen = random.Random(0).sample(held_out, most) if len(held_out) > most else held_out
-    return spoil(chosen, wording, replies, seed=0)
+    return perturb(chosen, wording, replies, seed=0)
 
 
-def take_probes(scorer: Scorer, pairs: Sequence[Spoiled], label: str) -> dict[Fault, Probe]:
+def take_probes(scorer: Scorer, pairs: Sequence[Perturbed], label: str) -> dict[Fault, Probe]:
     examples = {repr(example): example for pair in pairs for example in (pair.good, pair.bad)}
     with progress(label, len(examples)) as advance:
         scores = dict(zip(examples, scorer.score(list(examples.values()), advance), strict=True))

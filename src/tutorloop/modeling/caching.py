@@ -8,7 +8,7 @@ from transformers.cache_utils import Cache, DynamicLayer
 _ROOM = 64  # Tokens.
 
 
-class _RoomyLayer(DynamicLayer):
+class _PreallocatedLayer(DynamicLayer):
     """`keys` and `values` [rows, heads, tokens, width] are views of the filled part of `_stores`."""
 
     def __init__(self, filled: Any) -> None:
@@ -33,10 +33,10 @@ class _RoomyLayer(DynamicLayer):
         return self.keys, self.values
 
 
-def roomy(cache: Cache) -> Cache:
+def preallocated(cache: Cache) -> Cache:
     """Sliding windows and recurrent layers keep their own kind."""
     cache.layers = [
-        _RoomyLayer(layer) if type(layer) is DynamicLayer and layer.is_initialized else layer
+        _PreallocatedLayer(layer) if type(layer) is DynamicLayer and layer.is_initialized else layer
         for layer in cache.layers
     ]
     return cache

@@ -11,9 +11,9 @@ from llguidance import LLMatcher, LLTokenizer
 from llguidance.hf import from_tokenizer
 from torch import Tensor
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import load_model
-from tutorloop.modeling.sampling import Draw, sample
+from tutorloop.modeling.rendering import Renderer
+from tutorloop.modeling.sampling import SamplingRequest, sample
 from tutorloop.records import UserError
 from tutorloop.skills.client import Completion, Request
 from tutorloop.skills.prompts import Message, Prompting, TooLongError
@@ -41,29 +41,31 @@ class SchemaGrammar:
 
 class LocalClient:
     def __init__(self, folder: Path) -> None:
-        self.encoder = Encoder.load(folder)
+        self.renderer = Renderer.load(folder)
         self.model = load_model(folder, dtype=_dtype())
 
     @property
     def prompting(self) -> Prompting:
-        return self.encoder.prompting
+        return self.renderer.prompting
 
     def length(self, messages: list[Message]) -> int:
-        return len(self.encoder.messages(messages))
+        return len(self.renderer.messages(messages))
 
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
-        samples = sample(self.model, [self._draw(request) for request in requests], self.encoder.stop_ids)
-        return [Completion(self.encoder.text(drawn.ids), drawn.finished) for drawn in samples]
+        samples = sample(
+            self.model, [self._sampling(request) for request in requests], self.renderer.stop_ids
+        )
+        return [Completion(self.renderer.text(drawn.ids), drawn.finished) for drawn in samples]
 
-    def _draw(self, request: Request) -> Draw:
-        prompt = self.encoder.messages(request.messages)
-        if len(prompt) >= self.encoder.context:
+    def _sampling(self, request: Request) -> SamplingRequest:
+        prompt = self.renderer.messages(request.messages)
+        if len(prompt) >= self.renderer.context:
             raise TooLongError(
-                f"the prompt takes {len(prompt)} tokens, and the model reads {self.encoder.context}"
+                f"the prompt takes {len(prompt)} tokens, and the model reads {self.renderer.context}"
             )
-        return Draw(
+        return SamplingRequest(
             prompt,
-            max_tokens=min(request.max_tokens, self.encoder.context - len(prompt)),
+            max_tokens=min(request.max_tokens, self.renderer.context - len(prompt)),
             temperature=request.temperature,
             seed=request.seed,
             grammar=SchemaGrammar(self._vocabulary, request.schema) if request.schema else None,
@@ -72,7 +74,7 @@ class LocalClient:
     @cached_property
     def _vocabulary(self) -> LLTokenizer:
         size = self.model.config.get_text_config().vocab_size
-        return from_tokenizer(self.encoder.tokenizer, n_vocab=size, eos_token=self.encoder.end_of_turn)
+        return from_tokenizer(self.renderer.tokenizer, n_vocab=size, eos_token=self.renderer.end_of_turn)
 
 
 def _dtype() -> torch.dtype | None:

@@ -1,8 +1,8 @@
 """Batched sampling from the model's full distribution.
 
 `generate` would apply the model's own top-k and penalties, which PPO's training forward does not
-see. Here each draw has its own random stream, so its result does not depend on its batch; equal
-prompts are read once; and finished draws leave the batch.
+see. Here each request has its own random stream, so its result does not depend on its batch; equal
+prompts are read once; and finished requests leave the batch.
 """
 
 import random
@@ -13,7 +13,7 @@ from typing import Protocol, cast
 import torch
 from torch import Tensor, nn
 
-from tutorloop.modeling.caching import roomy
+from tutorloop.modeling.caching import preallocated
 
 BATCH_SIZE = 32
 
@@ -26,7 +26,7 @@ class Grammar(Protocol):
 
 
 @dataclass(frozen=True)
-class Draw:
+class SamplingRequest:
     prompt: tuple[int, ...]
     max_tokens: int
     temperature: float
@@ -44,33 +44,39 @@ class Sample:
 
 def sample(
     model: nn.Module,
-    draws: Sequence[Draw],
+    requests: Sequence[SamplingRequest],
     stop_ids: Collection[int],
     batch_size: int = BATCH_SIZE,
     advance: Callable[[int], None] = lambda count: None,
 ) -> list[Sample]:
     # Prompts of like length go together, which wastes the least on padding.
-    order = sorted(range(len(draws)), key=lambda i: (len(draws[i].prompt), draws[i].prompt))
+    order = sorted(range(len(requests)), key=lambda i: (len(requests[i].prompt), requests[i].prompt))
     samples: dict[int, Sample] = {}
     for start in range(0, len(order), batch_size):
         indices = order[start : start + batch_size]
-        samples.update(zip(indices, _sample_batch(model, [draws[i] for i in indices], stop_ids), strict=True))
+        samples.update(
+            zip(indices, _sample_batch(model, [requests[i] for i in indices], stop_ids), strict=True)
+        )
         advance(len(indices))
-    return [samples[i] for i in range(len(draws))]
+    return [samples[i] for i in range(len(requests))]
 
 
 @torch.no_grad()
-def _sample_batch(model: nn.Module, draws: Sequence[Draw], stop_ids: Collection[int]) -> list[Sample]:
+def _sample_batch(
+    model: nn.Module, requests: Sequence[SamplingRequest], stop_ids: Collection[int]
+) -> list[Sample]:
     device = next(model.parameters()).device
-    prompts = list(dict.fromkeys(draw.prompt for draw in draws))
+    prompts = list(dict.fromkeys(request.prompt for request in requests))
     width = max(map(len, prompts))
     ids = torch.tensor([(0,) * (width - len(prompt)) + prompt for prompt in prompts], device=device)
     mask = torch.tensor([[0] * (width - len(p)) + [1] * len(p) for p in prompts], device=device)
 
-    samples = [Sample() for _ in draws]
-    streams = [random.Random(draw.seed) for draw in draws]
-    live = list(range(len(draws)))
-    rows = [prompts.index(draw.prompt) for draw in draws]  # Each live draw's row in the last forward pass.
+    samples = [Sample() for _ in requests]
+    streams = [random.Random(request.seed) for request in requests]
+    live = list(range(len(requests)))
+    rows = [
+        prompts.index(request.prompt) for request in requests
+    ]  # Each live request's row in the last forward pass.
     cache = None
     while True:
         positions = (mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :]
@@ -83,24 +89,24 @@ def _sample_batch(model: nn.Module, draws: Sequence[Draw], stop_ids: Collection[
             logits_to_keep=1,
         )
         tokens, log_probs = _pick(
-            output.logits[rows, -1].float(), [draws[i] for i in live], [streams[i].random() for i in live]
+            output.logits[rows, -1].float(), [requests[i] for i in live], [streams[i].random() for i in live]
         )
         for i, token, log_prob in zip(live, tokens, log_probs, strict=True):
             samples[i].ids.append(token)
             samples[i].log_probs.append(log_prob)
             samples[i].finished = token in stop_ids
-            if grammar := draws[i].grammar:
+            if grammar := requests[i].grammar:
                 grammar.accept(token)
 
         going = [
             (i, row)
             for i, row in zip(live, rows, strict=True)
-            if not samples[i].finished and len(samples[i].ids) < draws[i].max_tokens
+            if not samples[i].finished and len(samples[i].ids) < requests[i].max_tokens
         ]
         if not going:
             return samples
         live, kept = [i for i, _ in going], [row for _, row in going]
-        cache = roomy(output.cache)
+        cache = preallocated(output.cache)
         if kept != list(range(len(mask))):
             cache.reorder_cache(cast(torch.LongTensor, torch.tensor(kept, device=device)))
         mask = nn.functional.pad(mask[kept], (0, 1), value=1)
@@ -108,12 +114,14 @@ def _sample_batch(model: nn.Module, draws: Sequence[Draw], stop_ids: Collection[
         rows = list(range(len(live)))
 
 
-def _pick(logits: Tensor, draws: Sequence[Draw], uniforms: Sequence[float]) -> tuple[list[int], list[float]]:
-    """A token for each row of `logits` [draws, vocabulary], by inverting its distribution function."""
-    for row, draw in zip(logits, draws, strict=True):
-        if draw.grammar:
-            row.masked_fill_(~draw.grammar.allowed().to(row.device), -torch.inf)
-    temperatures = logits.new_tensor([draw.temperature for draw in draws])[:, None]
+def _pick(
+    logits: Tensor, requests: Sequence[SamplingRequest], uniforms: Sequence[float]
+) -> tuple[list[int], list[float]]:
+    """A token for each row of `logits` [requests, vocabulary], by inverting its distribution function."""
+    for row, request in zip(logits, requests, strict=True):
+        if request.grammar:
+            row.masked_fill_(~request.grammar.allowed().to(row.device), -torch.inf)
+    temperatures = logits.new_tensor([request.temperature for request in requests])[:, None]
     log_probs = (logits / temperatures.where(temperatures > 0, 1.0)).log_softmax(-1)
     cumulative = log_probs.exp().cumsum(-1, dtype=torch.float64)
     points = cumulative.new_tensor(uniforms)[:, None] * cumulative[:, -1:]

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from tutorloop.evaluation.results import Case
 from tutorloop.evaluation.settings import EvaluationSettings
-from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import AnyRecord, Ranking, ReplyInput, SkillInput
 from tutorloop.records.base import digest
 from tutorloop.skills.examples import Example, examples_of
@@ -16,7 +16,7 @@ from tutorloop.training.settings import PpoSettings
 
 
 def practice_prompts(
-    records: Sequence[AnyRecord], settings: PpoSettings, policy: Encoder, reward: Encoder
+    records: Sequence[AnyRecord], settings: PpoSettings, policy: Renderer, reward: Renderer
 ) -> tuple[dict[tuple[int, ...], SkillInput], Counter[str]]:
     """Each by its token ids."""
     counts: Counter[str] = Counter()
@@ -40,7 +40,7 @@ def practice_prompts(
 
 
 def held_out_cases(
-    records: Sequence[AnyRecord], settings: EvaluationSettings, policy: Encoder, reward: Encoder | None
+    records: Sequence[AnyRecord], settings: EvaluationSettings, policy: Renderer, reward: Renderer | None
 ) -> tuple[list[Case], Counter[str]]:
     """Tutor turns spread over as many problems as possible. The run's seed does not change them."""
     counts: Counter[str] = Counter()
@@ -78,8 +78,8 @@ def _inputs(record: AnyRecord) -> Iterator[SkillInput]:
 def fitting(
     given: SkillInput,
     settings: PpoSettings | EvaluationSettings,
-    policy: Encoder,
-    reward: Encoder | None,
+    policy: Renderer,
+    reward: Renderer | None,
     teacher: str | None = None,
 ) -> tuple[int, ...] | None:
     """The policy's prompt, if both models have room for it and a reply."""

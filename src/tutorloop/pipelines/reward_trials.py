@@ -8,17 +8,17 @@ from pydantic import TypeAdapter
 
 from tutorloop.evaluation.assessment import Predictions
 from tutorloop.evaluation.resuming import saved
-from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import AnyRecord
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.records.splits import Split
-from tutorloop.reward.spoiling import Wording, read_wordings
+from tutorloop.reward.perturbations import Wording, read_wordings
 from tutorloop.reward.weights import Weights
-from tutorloop.training.reward import RewardLearner
-from tutorloop.training.reward_data import RewardData, reward_data
+from tutorloop.training.reward.data import RewardData, reward_data
+from tutorloop.training.reward.learner import RewardLearner
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
 
@@ -33,7 +33,7 @@ class RewardInputs:
 
 
 def reward_inputs(
-    records: Sequence[AnyRecord], settings: RewardSettings, encoder: Encoder, seed: int
+    records: Sequence[AnyRecord], settings: RewardSettings, renderer: Renderer, seed: int
 ) -> RewardInputs:
     folder = settings.rubrics or shipped("reward")
     rubrics = read_rubrics(folder)
@@ -42,11 +42,11 @@ def reward_inputs(
     negatives, probes = read_wordings(
         (folder if (folder / "probes").is_dir() else shipped("reward")) / "probes"
     )
-    data = reward_data(records, rubrics, encoder, settings.exclude)
+    data = reward_data(records, rubrics, renderer, settings.exclude)
     # In cross-validation the held-out splits take their turn as training data.
     splits: tuple[Split, ...] = get_args(Split) if settings.folds else ("train",)
     for split in splits:
-        data.make_negatives(split, negatives, settings.negatives, seed, encoder)
+        data.make_negatives(split, negatives, settings.negatives, seed, renderer)
     values = {
         skill: {
             name: {level: own.value for level, own in d.levels.items()}
@@ -59,7 +59,7 @@ def reward_inputs(
 
 @dataclass(frozen=True)
 class Partition:
-    """Indices of sheets."""
+    """Indices of groups."""
 
     training: list[int]
     held_out: list[int]

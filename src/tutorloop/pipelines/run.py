@@ -16,7 +16,7 @@ from tutorloop.pipelines.slurm.submission import claimed
 from tutorloop.pipelines.stages.base import Context, Stage
 from tutorloop.records import UserError
 from tutorloop.records.progress import describe, say
-from tutorloop.training import ranks
+from tutorloop.training import distributed
 from tutorloop.training.memory import Hardware
 
 _LIBRARIES = ("tutorloop", "torch", "transformers", "trl", "peft", "accelerate")
@@ -24,7 +24,7 @@ _LIBRARIES = ("tutorloop", "torch", "transformers", "trl", "peft", "accelerate")
 
 def run_recipe(recipe: Recipe | SamplingRecipe, out: Path, only: str | None = None) -> dict[str, Manifest]:
     """Returns the manifest of each stage that is finished for this recipe; on later ranks, none."""
-    with ranks.team() as first:
+    with distributed.team() as first:
         if not first:
             return {}
         folder = RunFolder(out)
@@ -47,7 +47,7 @@ def _run_stages(plan: Plan, only: str | None) -> dict[str, Manifest]:
     if only and only not in plan.stages:
         raise UserError(f"--only {only}: this recipe's stages are {', '.join(plan.stages)}")
     for name in [only] if only else plan.stages:
-        plan.check_deepspeed(name, ranks.launched())
+        plan.check_deepspeed(name, distributed.launched())
     for stage in plan.stages.values():
         if plan.find_finished(stage):
             say(f"{stage.name}: already finished")

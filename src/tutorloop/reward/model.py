@@ -14,9 +14,9 @@ from tutorloop.modeling.loading import loading
 from tutorloop.records import SkillName, Strict, UserError
 from tutorloop.records.errors import located
 from tutorloop.reward.features import OVERLAP_WIDTH
-from tutorloop.reward.spoiling import Fault
+from tutorloop.reward.perturbations import Fault
 
-DESCRIPTION_FILE = "reward.json"
+CONFIG_FILE = "reward.json"
 HEADS_FILE = "heads.safetensors"
 
 # The overlap features' total variance, beside the states' 1.
@@ -26,7 +26,7 @@ _OVERLAP_VARIANCE = 0.1
 _RARITY = 0.6
 
 
-class Description(Strict):
+class RewardHeadConfig(Strict):
     """Names the heads: the overall preference, then the dimensions' thresholds, then the faults."""
 
     schema_version: Literal[1] = 1
@@ -75,7 +75,7 @@ class Heads(nn.Module):
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, description: Description, width: int) -> None:
+    def __init__(self, description: RewardHeadConfig, width: int) -> None:
         super().__init__()
         self.description = description
         self.weight = nn.Parameter(torch.zeros(description.heads, width))
@@ -107,15 +107,15 @@ class Heads(nn.Module):
 
     def save(self, folder: Path) -> None:
         save_file(self.state_dict(), folder / HEADS_FILE)
-        (folder / DESCRIPTION_FILE).write_text(self.description.model_dump_json(indent=2), encoding="utf-8")
+        (folder / CONFIG_FILE).write_text(self.description.model_dump_json(indent=2), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        for name in (DESCRIPTION_FILE, HEADS_FILE):
+        for name in (CONFIG_FILE, HEADS_FILE):
             if not (folder / name).is_file():
                 raise UserError(f"{folder}: no {name} here; give the `reward` folder of a finished run")
-        with located(folder / DESCRIPTION_FILE):
-            description = Description.model_validate_json((folder / DESCRIPTION_FILE).read_bytes())
+        with located(folder / CONFIG_FILE):
+            description = RewardHeadConfig.model_validate_json((folder / CONFIG_FILE).read_bytes())
         with loading(folder):
             state = load_file(folder / HEADS_FILE)
         try:
@@ -123,6 +123,6 @@ class Heads(nn.Module):
             heads.load_state_dict(state)
         except (KeyError, RuntimeError) as error:
             raise UserError(
-                f"{folder / HEADS_FILE}: it lacks a head that {DESCRIPTION_FILE} names; copy the folder again"
+                f"{folder / HEADS_FILE}: it lacks a head that {CONFIG_FILE} names; copy the folder again"
             ) from error
         return heads

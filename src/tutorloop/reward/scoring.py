@@ -9,15 +9,15 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, can_pack
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.progress import progress, say
 from tutorloop.reward.comparisons import dimension_name
 from tutorloop.reward.features import features_of, load_backbone, states_of
-from tutorloop.reward.model import Description, Heads
-from tutorloop.reward.spoiling import Fault
+from tutorloop.reward.model import Heads, RewardHeadConfig
+from tutorloop.reward.perturbations import Fault
 from tutorloop.reward.weights import Weights
 from tutorloop.skills.checks import CheckName, check_reply
 from tutorloop.skills.examples import Example
@@ -37,7 +37,7 @@ class Score:
     """True where a rule found the fault. None is unchecked."""
 
 
-def score_of(example: Example, logits: Tensor, description: Description, weights: Weights) -> Score:
+def score_of(example: Example, logits: Tensor, description: RewardHeadConfig, weights: Weights) -> Score:
     """The one formula for a score, from the heads' `logits` [heads]."""
     prefix = dimension_name(example.input.skill, "")
     expected = {
@@ -67,14 +67,14 @@ class Scorer:
         saved = Weights.load(folder)
         with located("weight"):
             self.weights = saved.changed(changes or {})
-        self.encoder = Encoder.load(folder)
+        self.renderer = Renderer.load(folder)
         self.backbone = load_backbone(folder)
         self.packed = can_pack(self.backbone)
 
     def encode(self, example: Example) -> Tokens:
         if example.input.skill not in self.heads.description.skills:
             raise UserError(f"this reward model learned from no {example.input.skill} rankings")
-        return self.encoder.example(example)
+        return self.renderer.example(example)
 
     def score_located(self, examples: Mapping[str, Example]) -> list[Score]:
         """For a user's file: one that cannot be scored is named by its key, before any work is done."""

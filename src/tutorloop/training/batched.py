@@ -8,10 +8,10 @@ import torch
 from datasets import Dataset
 from transformers import TrainingArguments
 
-from tutorloop.training import ranks
-from tutorloop.training.base import StageTrainer, trainer_arguments
+from tutorloop.training import distributed
 from tutorloop.training.settings import RewardSettings, SftSettings
 from tutorloop.training.tracking import Job
+from tutorloop.training.trainer import StageTrainer, trainer_arguments
 
 
 class BatchedTrainer(StageTrainer):
@@ -25,7 +25,7 @@ class BatchedTrainer(StageTrainer):
         **parts: Any,
     ) -> None:
         self.items, self.micro_batch, self.batch_size = items, micro_batch, settings.batch_size
-        passes = math.ceil(settings.batch_size / ranks.count())
+        passes = math.ceil(settings.batch_size / distributed.world_size())
         super().__init__(
             args=config(**trainer_arguments(settings, job, settings.epochs, passes)),
             settings=settings,
@@ -42,7 +42,9 @@ class BatchedTrainer(StageTrainer):
     def micro_batches(self, epoch: int, update: int) -> list[dict[str, Any]]:
         order = torch.randperm(self.items, generator=torch.Generator().manual_seed(self.args.seed + epoch))
         batch = order.split(self.batch_size)[update].tolist()
-        own = [self.micro_batch(item) for item in ranks.share(batch)]
-        if len(own) < len(batch) / ranks.count():  # It must still join the others' collective calls.
+        own = [self.micro_batch(item) for item in distributed.shard(batch)]
+        if (
+            len(own) < len(batch) / distributed.world_size()
+        ):  # It must still join the others' collective calls.
             own.append(self.micro_batch(batch[-1]) | {"weight": 0, "idle": True})
         return own

@@ -12,7 +12,7 @@ from transformers import TrainerCallback, TrainerControl, TrainerState, Training
 
 from tutorloop.records.errors import StoppedError, UserError
 from tutorloop.records.files import write_text
-from tutorloop.training import ranks
+from tutorloop.training import distributed
 from tutorloop.training.settings import STOP_FILE_VARIABLE, TrainerSettings
 
 STATE_FILE = "state.json"
@@ -54,7 +54,7 @@ class Checkpoints(TrainerCallback):
             return
         stop_file = os.environ.get(STOP_FILE_VARIABLE)
         # Clocks and views of a shared disk differ between nodes, and all ranks must do the same.
-        asked, late = ranks.total(
+        asked, late = distributed.all_reduce_sum(
             bool(stop_file and Path(stop_file).exists()),
             time.monotonic() - self.saved_at >= 60 * self.settings.checkpoint_minutes,
         )
@@ -67,13 +67,13 @@ class Checkpoints(TrainerCallback):
     ) -> None:
         newest = Path(str(args.output_dir)) / f"checkpoint-{state.global_step}"
         _flush(newest)
-        ranks.wait()
+        distributed.barrier()
         if state.is_world_process_zero:
             write_text(newest / _MARK, "")
             for other in set(newest.parent.glob("checkpoint-*")) - {newest}:
                 (other / _MARK).unlink(missing_ok=True)
                 shutil.rmtree(other)
-        ranks.wait()
+        distributed.barrier()
         self.saved_at = time.monotonic()
         if self.stopping:
             raise StoppedError(f"saved after update {state.global_step} of {state.max_steps}")

@@ -8,15 +8,15 @@ from transformers import set_seed
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.likelihood import log_probs
 from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.packing import can_pack, collate, micro_batches
-from tutorloop.training.base import Trained
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.training.batched import BatchedTrainer
 from tutorloop.training.settings import SftSettings
 from tutorloop.training.sft_data import Demonstration, SftData
 from tutorloop.training.tracking import Job
+from tutorloop.training.trainer import Trained
 from tutorloop.training.weights import adapted, training_dtype
 
 
@@ -26,7 +26,7 @@ class PackedSftTrainer(BatchedTrainer, SFTTrainer):
         return loss
 
 
-def train_sft(base: Path, encoder: Encoder, data: SftData, settings: SftSettings, job: Job) -> Trained:
+def train_sft(base: Path, renderer: Renderer, data: SftData, settings: SftSettings, job: Job) -> Trained:
     """Every rank makes this call."""
     model = load_model(base, dtype=training_dtype(settings, job))
     packed = can_pack(model)
@@ -43,5 +43,5 @@ def train_sft(base: Path, encoder: Encoder, data: SftData, settings: SftSettings
         return {"batch": batch, "source_weight": row.weight, "weight": row.weight * sum(batch.lengths)}
 
     set_seed(job.seed)
-    parts = {"model": adapted(model, settings.lora), "processing_class": encoder.tokenizer}
+    parts = {"model": adapted(model, settings.lora), "processing_class": renderer.tokenizer}
     return PackedSftTrainer(len(rows), micro_batch, settings, job, SFTConfig, **parts).fit()

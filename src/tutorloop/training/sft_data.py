@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, packed_size
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import AnyRecord, DialogicCase, Log, ReplyInput
 from tutorloop.records.base import digest
 from tutorloop.records.kinds import batches_of
@@ -37,7 +37,7 @@ class SftData:
 
 
 def sft_data(
-    sources: Mapping[str, Sequence[AnyRecord]], settings: SftSettings, encoder: Encoder, seed: int
+    sources: Mapping[str, Sequence[AnyRecord]], settings: SftSettings, renderer: Renderer, seed: int
 ) -> SftData:
     data = SftData()
     named = [(name, record) for name, records in sources.items() for record in records]
@@ -67,9 +67,9 @@ def sft_data(
                     continue
                 taught.add(turn)
             try:
-                examples.append(encoder.example(example))
+                examples.append(renderer.example(example))
                 data.counts[f"examples of {example.input.skill}"] += 1
-                data.counts["examples that lost their oldest turns"] += encoder.drops_turns(example.input)
+                data.counts["examples that lost their oldest turns"] += renderer.drops_turns(example.input)
             except TooLongError:
                 data.counts["examples left out: too long"] += 1
         if examples:

@@ -10,8 +10,8 @@ from peft.tuners.lora import Linear as LoraLinear
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import best_dtype, load_model
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records.files import share_weights
 from tutorloop.training.settings import Lora, TrainerSettings
 from tutorloop.training.tracking import Job
@@ -66,14 +66,14 @@ def switch_off_dropout(model: nn.Module) -> None:
 
 
 def save_policy(
-    start: Path, lora: Lora | None, trained: Mapping[str, Tensor], encoder: Encoder, folder: Path
+    start: Path, lora: Lora | None, trained: Mapping[str, Tensor], renderer: Renderer, folder: Path
 ) -> None:
     """A folder that plain transformers, or any server, loads and prompts as it was trained."""
     plain: Any = merged(load_model(start, device="cpu"), lora, trained)
     plain.config.use_cache = True  # Some models are published with it off.
-    plain.generation_config.eos_token_id = sorted(encoder.stop_ids)
+    plain.generation_config.eos_token_id = sorted(renderer.stop_ids)
     plain.save_pretrained(folder)
-    encoder.save(folder)
+    renderer.save(folder)
     share_weights(folder)
 
 

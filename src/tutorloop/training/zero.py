@@ -17,7 +17,7 @@ from trl.models.utils import add_hooks, remove_hooks
 
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
-from tutorloop.training import ranks
+from tutorloop.training import distributed
 from tutorloop.training.zero_config import ZeroConfig
 
 _AUTOMATIC = ("reduce_bucket_size", "stage3_prefetch_bucket_size", "stage3_param_persistence_threshold")
@@ -63,7 +63,7 @@ def engine_name(stage: int | None, count: int) -> str:
 
 def name_of(engine: nn.Module, config: ZeroConfig | None) -> str:
     """What really trains, such as "ZeRO-3 on 2 ranks". It is an error if that is not what was asked for."""
-    if config is None and ranks.count() == 1:
+    if config is None and distributed.world_size() == 1:
         return engine_name(None, 1)
     if not isinstance(engine, _library().DeepSpeedEngine):
         raise UserError("DeepSpeed was asked for and did not start; unset the ACCELERATE_* variables")
@@ -84,7 +84,7 @@ def load(engine: Any, folder: Path) -> None:
 def full_weights(trained: Mapping[str, nn.Parameter]) -> dict[str, Tensor]:
     """The optimiser's fp32 copies, gathered one at a time. Only the first rank keeps them."""
     gathered = ((name, _library().utils.safe_get_full_fp32_param(weight)) for name, weight in trained.items())
-    return {name: weight.detach().cpu() for name, weight in gathered if ranks.rank() == 0}
+    return {name: weight.detach().cpu() for name, weight in gathered if distributed.rank() == 0}
 
 
 @contextmanager

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from tests import tiny
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, collate
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import ReplyInput, Turn
 from tutorloop.skills.prompts import Prompting
 from tutorloop.training.ppo.actor_critic import Prediction
@@ -34,15 +34,15 @@ def test_rewards_advantages_and_returns_match_values_worked_out_by_hand():
     assert found.returns.tolist() == pytest.approx([1.85, 2.9, 1.8, -1.9])
 
 
-def test_a_reply_with_no_end_is_penalised_and_the_sampled_ids_are_kept(encoder):
+def test_a_reply_with_no_end_is_penalised_and_the_sampled_ids_are_kept(renderer):
     model = tiny.model()
     model.lm_head.register_forward_hook(lambda *call: call[2].index_fill(-1, torch.tensor(1), 5.0))
     settings = PpoSettings(sources=["toy"], max_new_tokens=6, temperature=1, unfinished_penalty=2)
     starts = [(ReplyInput(), str(seed)) for seed in range(16)]
-    moves = [move for (move,) in play(model, encoder, lambda said: [Response(0.5)] * 16, starts, settings)]
+    moves = [move for (move,) in play(model, renderer, lambda said: [Response(0.5)] * 16, starts, settings)]
     assert {(move.finished, move.score) for move in moves} == {(True, 0.5), (False, -1.5)}
-    assert all(move.finished == (move.tokens.reply[-1] == encoder.end_of_turn) for move in moves)
-    retokenised = [encoder.tokenizer.encode(move.said.output, add_special_tokens=False) for move in moves]
+    assert all(move.finished == (move.tokens.reply[-1] == renderer.end_of_turn) for move in moves)
+    retokenised = [renderer.tokenizer.encode(move.said.output, add_special_tokens=False) for move in moves]
     assert any(len(ids) > 6 for ids in retokenised)
     assert all(len(move.tokens.reply) <= 6 for move in moves)
 
@@ -59,12 +59,12 @@ def test_a_reply_that_reasons_is_penalised_and_no_environment_reads_its_reasonin
         return [Response(0.5)] * len(said)
 
     starts = [(ReplyInput(), str(seed)) for seed in range(16)]
-    episodes = play(model, Encoder(tokenizer, Prompting(), 2048), environment, starts, settings)
+    episodes = play(model, Renderer(tokenizer, Prompting(), 2048), environment, starts, settings)
     assert {(len(move.tokens.reply) > 1, move.score) for (move,) in episodes} == {(False, 0.5), (True, -1.5)}
     assert set(heard) == {""}
 
 
-def test_episodes_go_on_for_as_long_as_the_environment_answers(encoder):
+def test_episodes_go_on_for_as_long_as_the_environment_answers(renderer):
     def countdown(said):
         left = [int(example.input.turns[-1].content) for example in said]
         return [Response(n, asked(n - 1) if n > 1 else None) for n in left]
@@ -73,6 +73,6 @@ def test_episodes_go_on_for_as_long_as_the_environment_answers(encoder):
         return ReplyInput(turns=[Turn(role="student", content=str(number))])
 
     settings = PpoSettings(sources=["toy"], max_new_tokens=3, unfinished_penalty=0)
-    episodes = play(tiny.model(), encoder, countdown, [(asked(n), "seed") for n in (1, 3, 2)], settings)
+    episodes = play(tiny.model(), renderer, countdown, [(asked(n), "seed") for n in (1, 3, 2)], settings)
     assert [[move.score for move in episode] for episode in episodes] == [[1], [3, 2, 1], [2, 1]]
-    assert [move.tokens.prompt for move in episodes[1]] == [encoder.prompt(asked(n)) for n in (3, 2, 1)]
+    assert [move.tokens.prompt for move in episodes[1]] == [renderer.prompt(asked(n)) for n in (3, 2, 1)]

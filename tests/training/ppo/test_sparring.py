@@ -5,7 +5,7 @@ import pytest
 from tests import tiny
 from tests.simulation.pupils import AIMED, ELSEWHERE, gone_wrong, only
 from tests.training.toys import KEYS, rows
-from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import Log, Turn
 from tutorloop.skills.examples import Example
 from tutorloop.training.ppo.episodes import Response
@@ -58,15 +58,15 @@ def test_a_turn_that_the_rules_cannot_judge_earns_no_more_than_an_empty_one():
     assert earned(unsure, OPENINGS[0], rating=0) == earned(empty, OPENINGS[0], rating=0)
 
 
-def test_the_policy_is_shown_neither_the_hidden_error_nor_the_answer(encoder):
-    shown = encoder.tokenizer.decode(encoder.prompt(OPENINGS[0], 8))
+def test_the_policy_is_shown_neither_the_hidden_error_nor_the_answer(renderer):
+    shown = renderer.tokenizer.decode(renderer.prompt(OPENINGS[0], 8))
     assert ("63 + 27 = 90" in shown, "36" in shown, "adds_for" in shown) == (True, False, False)
 
 
 def test_ppo_raises_the_return_of_whole_dialogues(tmp_path, job):
     """SFT teaches four replies alike. One helps, one gives the answer, and two do nothing."""
     base = tiny.save(tmp_path / "base")
-    encoder, logs = Encoder.load(base), []
+    renderer, logs = Renderer.load(base), []
     replies = ["Add or subtract the 27?", "It is 36.", "Sure?", "Good try."]
     for first in range(4):
         turns = [*gone_wrong(seed=first)[1].turns]
@@ -85,11 +85,11 @@ def test_ppo_raises_the_return_of_whole_dialogues(tmp_path, job):
     sft = SftSettings(
         sources={"logs": 1}, lora=None, epochs=60, batch_size=4, learning_rate=1e-2, checkpoint_every=None
     )
-    trained = train_sft(base, encoder, sft_data({"logs": logs}, sft, encoder, 0), sft, job("sft"))
-    save_policy(base, None, trained.weights, encoder, tmp_path / "sft-model")
+    trained = train_sft(base, renderer, sft_data({"logs": logs}, sft, renderer, 0), sft, job("sft"))
+    save_policy(base, None, trained.weights, renderer, tmp_path / "sft-model")
 
     sizes = {"rollouts": 8, "prompts_per_rollout": 3, "samples_per_prompt": 6, "max_new_tokens": 16}
     settings = PpoSettings(sources=["toy"], lora=None, learning_rate=1e-3, checkpoint_every=None, **sizes)
-    train_ppo(tmp_path / "sft-model", encoder, OPENINGS, environment, settings, job())
+    train_ppo(tmp_path / "sft-model", renderer, OPENINGS, environment, settings, job())
     returns = [row["score"] for row in rows(job()) if "score" in row]
     assert fmean(returns[-2:]) > fmean(returns[:2]) + 0.3

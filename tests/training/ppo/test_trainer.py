@@ -5,10 +5,10 @@ import torch
 
 from tests import tiny
 from tests.training.toys import interrupt, log, rows
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.likelihood import log_probs
 from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.packing import Tokens, collate
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import ReplyInput, Turn
 from tutorloop.training.ppo.episodes import Response
 from tutorloop.training.ppo.trainer import PpoTrainer
@@ -51,7 +51,7 @@ def train(base, job, environment=spaces, **options):
         "critic_learning_rate": 3e-3,
     }
     trainer = PpoTrainer(
-        base, Encoder.load(base), PROMPTS, environment, PpoSettings(**defaults | options), job
+        base, Renderer.load(base), PROMPTS, environment, PpoSettings(**defaults | options), job
     )
     trainer.trained = trainer.fit()
     return trainer
@@ -106,7 +106,7 @@ def test_the_first_ratio_is_one_and_the_reference_stays_sft(base, job, layout):
     torch.testing.assert_close(trainer.parts(batch, "reference").log_probs, sft)
     assert not torch.allclose(policy, sft, atol=1e-3)
     save_policy(
-        base, trainer.settings.lora, trainer.trained.of("policy"), trainer.encoder, job().scratch / "out"
+        base, trainer.settings.lora, trainer.trained.of("policy"), trainer.renderer, job().scratch / "out"
     )
     saved = log_probs(load_model(job().scratch / "out"), batch, 0.6)
     torch.testing.assert_close(saved, policy, atol=1e-4, rtol=0)

@@ -8,8 +8,8 @@ from typing import Any
 
 from transformers import AutoModel, AutoModelForCausalLM
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import check_weights, weight_bytes
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.folder import METRICS_FILE, RunFolder, Workspace
 from tutorloop.pipelines.models import model_folder, pinned
 from tutorloop.pipelines.recipe import TRAINING_STAGES, AnyRecipe, Recipe
@@ -20,7 +20,7 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import folder_hashes
 from tutorloop.records.progress import describe
 from tutorloop.skills.prompts import Prompting, PromptSettings
-from tutorloop.training import ranks
+from tutorloop.training import distributed
 from tutorloop.training.memory import Hardware, Pass, Shape, training_bytes
 from tutorloop.training.settings import RewardSettings, TrainerSettings
 from tutorloop.training.tracking import Job, Listener
@@ -55,7 +55,7 @@ class Base:
     """A model that a stage starts from."""
 
     folder: Path
-    encoder: Encoder
+    renderer: Renderer
 
     @cached_property
     def hashes(self) -> dict[str, str]:
@@ -70,7 +70,7 @@ class Base:
         return digest(self.hashes)
 
     def inputs(self) -> dict[str, str]:
-        return {"model": self.digest, "templates": digest(self.encoder.prompting.templates)}
+        return {"model": self.digest, "templates": digest(self.renderer.prompting.templates)}
 
     def bytes_to_train(self, lora: bool, copies: int = 1) -> int:
         """The result, in fp32 from 16-bit files; and without LoRA, two checkpoints with Adam's moments."""
@@ -106,7 +106,7 @@ class Context:
         return {f"data.{name}": self.data[name].digest for name in self.recipe.sources()[stage]}
 
     def job(self, stage: str, workspace: Workspace, listener: Listener) -> Job:
-        config = zero_config(self.recipe, stage, ranks.launched())
+        config = zero_config(self.recipe, stage, distributed.launched())
         return Job(stage, workspace.scratch, workspace.out / METRICS_FILE, self.recipe.seed, listener, config)
 
     def training_bytes(
@@ -118,7 +118,7 @@ class Context:
     def _base(self, model: str, prompt: PromptSettings, must_chat: bool) -> Base:
         folder = model_folder(pinned(model, self.folder, self.recipe.registry), self.recipe.registry)
         check_weights(folder, AutoModelForCausalLM if must_chat else AutoModel)
-        return Base(folder, Encoder.load(folder, Prompting(**dict(prompt)), must_chat=must_chat))
+        return Base(folder, Renderer.load(folder, Prompting(**dict(prompt)), must_chat=must_chat))
 
 
 def zero_config(recipe: AnyRecipe, stage: str, launched: bool) -> ZeroConfig | None:

@@ -19,8 +19,8 @@ _NEEDED_BYTES = 50 * 2**20
 def plan(context: Context) -> Stage:
     recipe, folder, base = context.recipe, context.folder, context.policy
     settings = recipe.evaluation
-    reward_encoder = context.reward.encoder if context.reward else None
-    cases, counts = held_out_cases(context.records("evaluation"), settings, base.encoder, reward_encoder)
+    reward_renderer = context.reward.renderer if context.reward else None
+    cases, counts = held_out_cases(context.records("evaluation"), settings, base.renderer, reward_renderer)
     if not cases:
         raise nothing_left(
             "evaluation.sources",
@@ -36,14 +36,16 @@ def plan(context: Context) -> Stage:
             s: folder.path / s for s in trained if s != "reward"
         }
         reward = folder.path / "reward" if recipe.reward else None
-        answered = answer_cases(cases, models, base.encoder, reward, settings, recipe.seed, workspace.scratch)
+        answered = answer_cases(
+            cases, models, base.renderer, reward, settings, recipe.seed, workspace.scratch
+        )
         write_text(workspace.out / CASES_FILE, "".join(f"{case.model_dump_json()}\n" for case in answered))
         figures = figures_of(answered)
         means = {f"{key}/{m}": e.value for key, row in figures.items() for m, e in row.models.items() if e}
         listener({**means, "replies": _replies(answered)})
         return {name: row.model_dump(mode="json") for name, row in figures.items()}
 
-    lengths = [len(base.encoder.prompt(case.input, settings.max_new_tokens)) for case in cases]
+    lengths = [len(base.renderer.prompt(case.input, settings.max_new_tokens)) for case in cases]
     draws, room = len(cases) * settings.samples_per_prompt, settings.max_new_tokens
     return Stage(
         "evaluation",

@@ -13,7 +13,7 @@ from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.gate.standing import published_weights, weights_of
 from tutorloop.evaluation.gate.verdict import VERDICT_FILE, Verdict
 from tutorloop.evaluation.results import read_cases
-from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.modeling.sampling import BATCH_SIZE
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.models import open_client
@@ -79,7 +79,7 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
             readers.append((Shape.of(judge.model), settings.judge_prompt_tokens))
         elif judge.backbone:
             readers.append(
-                (Shape.of(judge.backbone.folder, speaks=False), judge.backbone.encoder.prompting.max_tokens)
+                (Shape.of(judge.backbone.folder, speaks=False), judge.backbone.renderer.prompting.max_tokens)
             )
         return max(reading_bytes(shape, BATCH_SIZE, tokens, hardware) for shape, tokens in readers)
 
@@ -124,10 +124,10 @@ def _answers(context: Context, exam: Exam, number: int | None, scratch: Path) ->
 
 def _answered_as(context: Context, exam: Exam, folder: Path, weights: str) -> str | None:
     """The evaluation's name for these weights, if it gave them the very prompts that they are served with."""
-    served, room = Encoder.load(folder), exam.sampling.max_new_tokens
+    served, room = Renderer.load(folder), exam.sampling.max_new_tokens
     try:
         if any(
-            served.prompt(c.input, room) != context.policy.encoder.prompt(c.input, room) for c in exam.cases
+            served.prompt(c.input, room) != context.policy.renderer.prompt(c.input, room) for c in exam.cases
         ):
             return None
     except TooLongError:

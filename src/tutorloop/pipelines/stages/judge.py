@@ -8,8 +8,8 @@ from tutorloop.evaluation.gate.judges import Judge, RewardJudge
 from tutorloop.evaluation.gate.llm_judge import LlmJudge, judge_templates
 from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.gate.standing import published_weights, weights_of
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import check_weights
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.models import is_endpoint, model_folder, open_client, short_name
 from tutorloop.pipelines.stages.base import Base, Context
 from tutorloop.records import Ranking, UserError
@@ -19,7 +19,7 @@ from tutorloop.records.files import shipped
 from tutorloop.records.rubric import Rubric, read_rubrics
 from tutorloop.registry import Registry
 from tutorloop.reward.scoring import Scorer
-from tutorloop.training.reward_data import without
+from tutorloop.training.reward.data import without
 from tutorloop.training.settings import RewardSettings
 
 
@@ -90,7 +90,7 @@ def _llm_judge(context: Context, model: str, rubric: Rubric, prompt_tokens: int)
     else:
         folder = model_folder(model, recipe.registry)
         check_weights(folder)
-        judge = Base(folder, Encoder.load(folder))
+        judge = Base(folder, Renderer.load(folder))
         trained = [(context.folder.path / stage).resolve() for stage in recipe.sources()]
         if folder.resolve() in trained or weights_of(judge.hashes) in _own(context):
             raise own

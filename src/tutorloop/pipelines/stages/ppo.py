@@ -11,7 +11,7 @@ from tutorloop.pipelines.stages.base import Base, Context, Stage, config_of, not
 from tutorloop.pipelines.stages.students import sparring_prompts
 from tutorloop.records.base import digest
 from tutorloop.simulation.student.settings import load_student
-from tutorloop.training import ranks
+from tutorloop.training import distributed
 from tutorloop.training.memory import Hardware, Pass
 from tutorloop.training.ppo.episodes import single_turn
 from tutorloop.training.ppo.sparring import with_reward_model
@@ -22,17 +22,17 @@ from tutorloop.training.weights import save_policy
 
 
 def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
-    encoder = context.policy.encoder
+    renderer = context.policy.renderer
     scoring, inputs = context.folder.path / "reward", context.data_inputs("ppo")
     if sparring := settings.student:
         student = load_student(sparring.settings)
-        by_ids, counts = sparring_prompts(context, settings, student, reward.encoder)
+        by_ids, counts = sparring_prompts(context, settings, student, reward.renderer)
         environment, inputs["student"] = (
             partial(with_reward_model, scoring, student, sparring),
             digest(student),
         )
     else:
-        by_ids, counts = practice_prompts(context.records("ppo"), settings, encoder, reward.encoder)
+        by_ids, counts = practice_prompts(context.records("ppo"), settings, renderer, reward.renderer)
         environment = partial(single_turn, scoring)
     episode_tokens = settings.max_new_tokens * (2 * sparring.turns - 1 if sparring else 1)
     prompts, lengths = list(by_ids.values()), list(map(len, by_ids))
@@ -47,8 +47,8 @@ def plan(context: Context, settings: PpoSettings, reward: Base) -> Stage:
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         job = context.job("ppo", workspace, listener)
         sft = context.folder.path / "sft"
-        trained = ranks.together(train_ppo, sft, encoder, prompts, environment, settings, job)
-        save_policy(sft, settings.lora, trained.of("policy"), encoder, workspace.out)
+        trained = distributed.together(train_ppo, sft, renderer, prompts, environment, settings, job)
+        save_policy(sft, settings.lora, trained.of("policy"), renderer, workspace.out)
         last = next(row for row in reversed(trained.history) if "score" in row)
         return {"last_rollout": last, "engine": trained.engine}
 

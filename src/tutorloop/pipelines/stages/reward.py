@@ -19,12 +19,12 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
 from tutorloop.records.splits import Split
+from tutorloop.reward.perturbations import Perturbed
 from tutorloop.reward.scoring import Scorer
-from tutorloop.reward.spoiling import Spoiled
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.memory import Hardware, Pass, reading_bytes
-from tutorloop.training.reward import RewardLearner
-from tutorloop.training.reward_data import RewardData
+from tutorloop.training.reward.data import RewardData
+from tutorloop.training.reward.learner import RewardLearner
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job, Listener
 
@@ -36,7 +36,7 @@ def plan(context: Context, settings: RewardSettings, base: Base, name: str = "re
     """`name` is the recipe's section: `reward`, or `judge`."""
     recipe, split = context.recipe, context.recipe.evaluation.split
     with located(name):
-        given = reward_inputs(context.records(name), settings, base.encoder, recipe.seed)
+        given = reward_inputs(context.records(name), settings, base.renderer, recipe.seed)
     data = given.data
     skills = recipe.ppo.skills if recipe.ppo and name == "reward" else ()
     methods = _methods(data, settings, split, {"reply", *skills}, name)
@@ -50,7 +50,7 @@ def plan(context: Context, settings: RewardSettings, base: Base, name: str = "re
         out, engine = workspace.out, None
         if not (out / _PREDICTIONS_FILE).exists() and not _reuse(context.folder, name, learned_from, out):
             job = context.job(name, workspace, listener)
-            engine = _train(RewardLearner(base.folder, base.encoder, data, settings, job), methods, job, out)
+            engine = _train(RewardLearner(base.folder, base.renderer, data, settings, job), methods, job, out)
         given.weights.save(out)
         predictions = _PREDICTIONS.validate_json((out / _PREDICTIONS_FILE).read_bytes())
         trials = {
@@ -84,7 +84,7 @@ def plan(context: Context, settings: RewardSettings, base: Base, name: str = "re
             "probes": {fault: probe.rate for fault, probe in assessment.probes.items()},
         }
 
-    sizes = [packed_size(sheet.tokens) for sheet in data.sheets]
+    sizes = [packed_size(group.tokens) for group in data.groups]
     tuned = [sizes[i] for parts in methods.values() for part in parts for i in part.training]
 
     def memory(hardware: Hardware) -> int:
@@ -133,14 +133,14 @@ def _methods(
     return folds | {f"{split} split": [kept]}
 
 
-def _probes(given: RewardInputs, settings: RewardSettings, split: Split, base: Base) -> list[Spoiled]:
+def _probes(given: RewardInputs, settings: RewardSettings, split: Split, base: Base) -> list[Perturbed]:
     held_out = given.data.comparisons(given.data.within(split))
     fitting = []
     for pair in probe_pairs(
         held_out, given.probe_wording, settings.probes.replies, settings.probes.dialogues
     ):
         try:
-            base.encoder.example(pair.bad)
+            base.renderer.example(pair.bad)
             fitting.append(pair)
         except TooLongError:
             given.data.counts["probes left out: too long"] += 1

@@ -13,8 +13,8 @@ from pydantic import TypeAdapter
 
 from tutorloop.annotation.alternatives import with_alternatives
 from tutorloop.evaluation.resuming import saved
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import check_weights
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.modeling.sampling import BATCH_SIZE
 from tutorloop.pipelines.folder import RunFolder, Workspace
 from tutorloop.pipelines.models import is_endpoint, model_folder, open_client, pinned, short_name
@@ -102,7 +102,7 @@ def _identity(place: Path | str) -> str:
         open_client(place)  # Checks the address now.
         return digest(place)
     check_weights(place)
-    return digest(Base(place, Encoder.load(place)).inputs())
+    return digest(Base(place, Renderer.load(place)).inputs())
 
 
 def _sampled(

@@ -5,7 +5,7 @@ from typing import Any
 from tutorloop.modeling.packing import packed_size
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.stages.base import Context, Stage, config_of, nothing_left
-from tutorloop.training import ranks
+from tutorloop.training import distributed
 from tutorloop.training.memory import Hardware, Pass
 from tutorloop.training.sft import train_sft
 from tutorloop.training.sft_data import sft_data
@@ -17,7 +17,7 @@ def plan(context: Context) -> Stage:
     recipe, base = context.recipe, context.policy
     settings = recipe.sft
     data = sft_data(
-        {name: context.data[name].records for name in settings.sources}, settings, base.encoder, recipe.seed
+        {name: context.data[name].records for name in settings.sources}, settings, base.renderer, recipe.seed
     )
     if not data.demonstrations:
         raise nothing_left(
@@ -29,8 +29,8 @@ def plan(context: Context) -> Stage:
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         job = context.job("sft", workspace, listener)
-        trained = ranks.together(train_sft, base.folder, base.encoder, data, settings, job)
-        save_policy(base.folder, settings.lora, trained.weights, base.encoder, workspace.out)
+        trained = distributed.together(train_sft, base.folder, base.renderer, data, settings, job)
+        save_policy(base.folder, settings.lora, trained.weights, base.renderer, workspace.out)
         return {"tokens": data.tokens * settings.epochs, "engine": trained.engine}
 
     def memory(hardware: Hardware) -> int:

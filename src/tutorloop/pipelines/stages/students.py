@@ -4,7 +4,7 @@ from collections import Counter
 
 from tutorloop.evaluation.gate.dialogues import Students
 from tutorloop.evaluation.gate.settings import ExamSettings
-from tutorloop.modeling.encoding import Encoder
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.prompts import fitting
 from tutorloop.pipelines.stages.base import Context, nothing_left
 from tutorloop.records import AnyRecord, SkillInput
@@ -18,7 +18,7 @@ _MEND = "add problems that have worked steps and a numerical answer"
 
 
 def sparring_prompts(
-    context: Context, settings: PpoSettings, student: StudentSettings, reward: Encoder
+    context: Context, settings: PpoSettings, student: StudentSettings, reward: Renderer
 ) -> tuple[dict[tuple[int, ...], SkillInput], Counter[str]]:
     assert settings.student
     records = context.records("ppo")
@@ -30,7 +30,7 @@ def sparring_prompts(
         raise nothing_left("ppo.student", "no problem suits the student", {"records": len(records)}, _MEND)
     prompts: dict[tuple[int, ...], SkillInput] = {}
     for given in map(prompt_of, openings):
-        if ids := fitting(given, settings, context.policy.encoder, reward):
+        if ids := fitting(given, settings, context.policy.renderer, reward):
             prompts.setdefault(ids, given)
     return prompts, Counter(
         {"prompts": len(prompts), "prompts left out: too long or duplicate": len(openings) - len(prompts)}
@@ -47,7 +47,7 @@ def exam_students(context: Context, settings: ExamSettings) -> Students:
     openings = [
         opening
         for opening in gone_wrong(_posed(context, records), settings.levels, student, seed=0)
-        if fitting(for_the_tutor(opening), sampling, context.policy.encoder, None)
+        if fitting(for_the_tutor(opening), sampling, context.policy.renderer, None)
     ]
     if not openings:
         raise nothing_left(

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from torch import nn
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens
-from tutorloop.modeling.sampling import Draw, sample
+from tutorloop.modeling.rendering import Renderer
+from tutorloop.modeling.sampling import SamplingRequest, sample
 from tutorloop.records import SkillInput
 from tutorloop.records.base import digest
 from tutorloop.reward.scoring import Scorer
@@ -63,7 +63,7 @@ Episode = list[Move]
 
 def play(
     policy: nn.Module,
-    encoder: Encoder,
+    renderer: Renderer,
     environment: Environment,
     starts: Sequence[tuple[SkillInput, str]],
     settings: PpoSettings,
@@ -73,23 +73,23 @@ def play(
     waiting = {number: given for number, (given, _) in enumerate(starts)}
     while waiting:
         draws = [
-            Draw(
-                encoder.prompt(given, settings.max_new_tokens),
+            SamplingRequest(
+                renderer.prompt(given, settings.max_new_tokens),
                 settings.max_new_tokens,
                 settings.temperature,
                 seed=int(digest(starts[number][1], len(episodes[number])), 16),
             )
             for number, given in waiting.items()
         ]
-        samples = sample(policy, draws, encoder.stop_ids)
+        samples = sample(policy, draws, renderer.stop_ids)
         said = [
-            Example(given, encoder.text(s.ids)) for given, s in zip(waiting.values(), samples, strict=True)
+            Example(given, renderer.text(s.ids)) for given, s in zip(waiting.values(), samples, strict=True)
         ]
         turn = list(zip(waiting, draws, samples, said, environment(said), strict=True))
         waiting = {}
         for number, draw, drawn, example, response in turn:
             # The environment sees no reasoning, so the policy could otherwise learn to write it for free.
-            is_whole = drawn.finished and not encoder.has_reasoning(drawn.ids)
+            is_whole = drawn.finished and not renderer.has_reasoning(drawn.ids)
             score = response.score - (0 if is_whole else settings.unfinished_penalty)
             tokens = Tokens(draw.prompt, tuple(drawn.ids))
             episodes[number].append(Move(tokens, example, drawn.finished, drawn.log_probs, score))

@@ -12,19 +12,19 @@ import torch
 from torch import Tensor, nn
 from transformers import TrainingArguments, set_seed
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.loading import load_model
 from tutorloop.modeling.packing import Tokens, can_pack, collate
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import SkillInput
 from tutorloop.records.base import digest
-from tutorloop.training import ranks, zero
-from tutorloop.training.base import StageTrainer, Trained, trainer_arguments
+from tutorloop.training import distributed, zero
 from tutorloop.training.ppo.actor_critic import ActorCritic
 from tutorloop.training.ppo.episodes import Environment, Episode, play, replies_table
 from tutorloop.training.ppo.experience import Experience, episode_score, experience_of
 from tutorloop.training.ppo.mathematics import KlController, policy_loss, value_loss, whiten
 from tutorloop.training.settings import PpoSettings
 from tutorloop.training.tracking import Job, Table
+from tutorloop.training.trainer import StageTrainer, Trained, trainer_arguments
 from tutorloop.training.weights import training_dtype
 
 _EPISODES_SHOWN = 16
@@ -43,13 +43,18 @@ class PpoTrainer(StageTrainer):
     def __init__(
         self,
         sft: Path,
-        encoder: Encoder,
+        renderer: Renderer,
         prompts: Sequence[SkillInput],
         environment: Environment,
         settings: PpoSettings,
         job: Job,
     ) -> None:
-        self.encoder, self.prompts, self.environment, self.settings = encoder, prompts, environment, settings
+        self.renderer, self.prompts, self.environment, self.settings = (
+            renderer,
+            prompts,
+            environment,
+            settings,
+        )
         self.kl = KlController(settings.kl, settings.kl.coefficient)
         self.checkpoint_stride = settings.epochs * settings.minibatches
         self._minibatches: list[list[Experience]] = []
@@ -65,7 +70,7 @@ class PpoTrainer(StageTrainer):
 
         self.minibatch_size = settings.prompts_per_rollout // settings.minibatches
         self.samples_per_pass = settings.samples_per_pass or settings.samples_per_prompt
-        self.experiences_per_update = math.ceil(self.minibatch_size / ranks.count()) * math.ceil(
+        self.experiences_per_update = math.ceil(self.minibatch_size / distributed.world_size()) * math.ceil(
             settings.samples_per_prompt / self.samples_per_pass
         )
         passes = self.experiences_per_update * len(self.parts.trained_parts)
@@ -125,7 +130,7 @@ class PpoTrainer(StageTrainer):
         """Play this rank's share of a rollout, and return its part of each minibatch."""
         count, size = self.settings.prompts_per_rollout, self.minibatch_size
         starts = range(rollout * count, (rollout + 1) * count, size)
-        shares = [ranks.share(range(start, start + size)) for start in starts]
+        shares = [distributed.shard(range(start, start + size)) for start in starts]
         groups = self._play([position for share in shares for position in share])
         self.model_wrapped.train()
         minibatches = [self._experiences([groups[position] for position in share]) for share in shares]
@@ -141,7 +146,9 @@ class PpoTrainer(StageTrainer):
         """Over the whole rollout, on all ranks."""
         experiences = [experience for minibatch in self._minibatches for experience in minibatch]
         advantages = torch.cat([experience.advantages for experience in experiences]).double()
-        moments = ranks.total(len(advantages), advantages.sum().item(), advantages.square().sum().item())
+        moments = distributed.all_reduce_sum(
+            len(advantages), advantages.sum().item(), advantages.square().sum().item()
+        )
         for experience in experiences:
             experience.advantages = whiten(experience.advantages, *moments)
         self._whitened = True
@@ -156,7 +163,7 @@ class PpoTrainer(StageTrainer):
         ]
         policy = self.parts.acting().eval()
         with zero.gathered(self.model_wrapped, policy):
-            episodes = play(policy, self.encoder, self.environment, starts, self.settings)
+            episodes = play(policy, self.renderer, self.environment, starts, self.settings)
         return {position: episodes[i * samples : (i + 1) * samples] for i, position in enumerate(positions)}
 
     def _prompt_at(self, position: int) -> SkillInput:
@@ -200,7 +207,7 @@ class PpoTrainer(StageTrainer):
             "unfinished": sum(not all(move.finished for move in episode) for episode in episodes),
             "sampler_gap": sum(experience.sampler_gap.sum().item() for experience in experiences),
         }
-        count, *totals = ranks.total(len(episodes), *sums.values())
+        count, *totals = distributed.all_reduce_sum(len(episodes), *sums.values())
         means = {name: total / count for name, total in zip(sums, totals, strict=True)}
         means["sampler_gap"] /= means["length"]
         return means | {"kl_coefficient": self.kl.coefficient}
@@ -211,7 +218,9 @@ class PpoTrainer(StageTrainer):
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         if self._token_sums:
-            totals = dict(zip(self._token_sums, ranks.total(*self._token_sums.values()), strict=True))
+            totals = dict(
+                zip(self._token_sums, distributed.all_reduce_sum(*self._token_sums.values()), strict=True)
+            )
             tokens = totals.pop("tokens")
             logs |= {name: total / tokens for name, total in totals.items()} | self._rollout_metrics
             self._token_sums.clear()
@@ -231,11 +240,11 @@ class PpoTrainer(StageTrainer):
 
 def train_ppo(
     sft: Path,
-    encoder: Encoder,
+    renderer: Renderer,
     prompts: Sequence[SkillInput],
     make_environment: Callable[[], Environment],
     settings: PpoSettings,
     job: Job,
 ) -> Trained:
     """Every rank makes this call, and an environment of its own."""
-    return PpoTrainer(sft, encoder, prompts, make_environment(), settings, job).fit()
+    return PpoTrainer(sft, renderer, prompts, make_environment(), settings, job).fit()

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import AnyRecord, Judgement, Ranking, SkillName, UserError
 from tutorloop.records.rubric import Rubric
 from tutorloop.records.splits import Split, fold_of, split_of
 from tutorloop.reward.comparisons import Comparison, comparisons_of
-from tutorloop.reward.spoiling import Fault, Wording, spoil
+from tutorloop.reward.perturbations import Fault, Wording, perturb
 from tutorloop.skills.examples import Example
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.settings import Exclusions
@@ -27,7 +27,7 @@ class Negative:
 
 
 @dataclass
-class Sheet:
+class RankingGroup:
     """What is read behind one context: a comparison's outputs, then the negatives set in its dialogue."""
 
     comparison: Comparison
@@ -41,46 +41,46 @@ class RewardData:
     """Every split, since cross-validation needs them all."""
 
     rubrics: Mapping[SkillName, Rubric]
-    sheets: list[Sheet] = field(default_factory=list)
+    groups: list[RankingGroup] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
     def comparisons(self, indices: Sequence[int]) -> list[Comparison]:
-        return [self.sheets[index].comparison for index in indices]
+        return [self.groups[index].comparison for index in indices]
 
     def within(self, split: Split) -> list[int]:
-        return [i for i, sheet in enumerate(self.sheets) if split_of(sheet.comparison.problem_key) == split]
+        return [i for i, group in enumerate(self.groups) if split_of(group.comparison.problem_key) == split]
 
     def folds(self, count: int) -> list[list[int]]:
         folds: list[list[int]] = [[] for _ in range(count)]
-        for index, sheet in enumerate(self.sheets):
-            folds[fold_of(sheet.comparison.problem_key, count)].append(index)
+        for index, group in enumerate(self.groups):
+            folds[fold_of(group.comparison.problem_key, count)].append(index)
         if not all(folds):
             raise UserError(f"one of the {count} folds has no ranking; ask for fewer, or add rankings")
         return folds
 
     def make_negatives(
-        self, split: Split, wording: Wording, replies: int, seed: int, encoder: Encoder
+        self, split: Split, wording: Wording, replies: int, seed: int, renderer: Renderer
     ) -> None:
-        """Within one split, so that no held-out reply or dialogue reaches a training sheet."""
+        """Within one split, so that no held-out reply or dialogue reaches a training group."""
         indices = self.within(split)
-        for made in spoil(self.comparisons(indices), wording, replies, seed):
-            sheet = self.sheets[indices[made.sources[-1]]]
-            if made.bad in sheet.examples:
+        for made in perturb(self.comparisons(indices), wording, replies, seed):
+            group = self.groups[indices[made.sources[-1]]]
+            if made.bad in group.examples:
                 continue
             try:
-                sheet.tokens.append(encoder.example(made.bad))
+                group.tokens.append(renderer.example(made.bad))
             except TooLongError:
                 self.counts["made negatives left out: too long"] += 1
                 continue
-            sheet.negatives.append(Negative(made.fault, len(sheet.examples), indices[made.sources[0]]))
-            sheet.examples.append(made.bad)
+            group.negatives.append(Negative(made.fault, len(group.examples), indices[made.sources[0]]))
+            group.examples.append(made.bad)
             self.counts[f"made negatives in {split}"] += 1
 
 
 def reward_data(
     records: Sequence[AnyRecord],
     rubrics: Mapping[SkillName, Rubric],
-    encoder: Encoder,
+    renderer: Renderer,
     exclude: Exclusions,
 ) -> RewardData:
     data = RewardData(rubrics)
@@ -97,12 +97,12 @@ def reward_data(
             data.counts["rankings left out: not judged"] += 1
             continue
         try:
-            tokens = [encoder.example(example) for example in comparison.examples]
+            tokens = [renderer.example(example) for example in comparison.examples]
         except TooLongError:
             data.counts["rankings left out: too long"] += 1
             continue
-        data.sheets.append(Sheet(comparison, comparison.examples, tokens))
-        data.counts["rankings that lost their oldest turns"] += encoder.drops_turns(comparison.input)
+        data.groups.append(RankingGroup(comparison, comparison.examples, tokens))
+        data.counts["rankings that lost their oldest turns"] += renderer.drops_turns(comparison.input)
         data.counts[f"rankings in {split_of(comparison.problem_key)}"] += 1
     return data
 

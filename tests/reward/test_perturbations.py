@@ -6,7 +6,7 @@ import pytest
 from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.files import shipped
 from tutorloop.reward.comparisons import Comparison
-from tutorloop.reward.spoiling import FAULTS, read_wordings, spoil
+from tutorloop.reward.perturbations import FAULTS, perturb, read_wordings
 
 NEGATIVES, PROBES = read_wordings(shipped("reward") / "probes")
 HINT = "Did you add or multiply?"
@@ -21,7 +21,7 @@ def comparison(question, said, rated="mistake_identification", hint=HINT):
 
 
 def faults_of(*comparisons):
-    return {s.fault: s for s in spoil(comparisons, PROBES, 5, seed=0) if s.sources[0] == 0}
+    return {s.fault: s for s in perturb(comparisons, PROBES, 5, seed=0) if s.sources[0] == 0}
 
 
 def test_every_fault_is_done_to_the_good_reply_alone():

@@ -12,20 +12,20 @@ from transformers import set_seed
 from trl.trainer.reward_config import RewardConfig
 from trl.trainer.reward_trainer import RewardTrainer
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Batch, Tokens, can_pack, collate
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.reward.features import load_backbone, pooled_states
 from tutorloop.reward.model import Heads
-from tutorloop.training.base import Trained
 from tutorloop.training.batched import BatchedTrainer
-from tutorloop.training.reward_loss import Targets
+from tutorloop.training.reward.loss import Targets
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
+from tutorloop.training.trainer import Trained
 from tutorloop.training.weights import Wrapper, adapted, switch_off_dropout, training_dtype
 
 
 @dataclass(frozen=True)
-class TuningSheet:
+class TuningGroup:
     tokens: list[Tokens]
     overlaps: Tensor
     targets: Targets
@@ -45,17 +45,17 @@ class RewardModel(Wrapper):
 
 class RubricTrainer(BatchedTrainer, RewardTrainer):
     def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
-        sheet: TuningSheet = inputs["sheet"]
-        logits, norms = model(inputs["batch"], sheet.overlaps)
-        loss: Tensor = sheet.targets.loss(logits) + (inputs["penalties"].to(norms) * norms).sum()
+        group: TuningGroup = inputs["group"]
+        logits, norms = model(inputs["batch"], group.overlaps)
+        loss: Tensor = group.targets.loss(logits) + (inputs["penalties"].to(norms) * norms).sum()
         return loss
 
 
 def tune(
     base: Path,
-    encoder: Encoder,
+    renderer: Renderer,
     heads: Heads,
-    sheets: Sequence[TuningSheet],
+    groups: Sequence[TuningGroup],
     penalties: Tensor,
     settings: RewardSettings,
     job: Job,
@@ -68,8 +68,8 @@ def tune(
     switch_off_dropout(model)
 
     def micro_batch(number: int) -> dict[str, Any]:
-        batch = collate(sheets[number].tokens, packed=packed, device=device)
-        return {"batch": batch, "sheet": sheets[number], "penalties": penalties, "weight": 1}
+        batch = collate(groups[number].tokens, packed=packed, device=device)
+        return {"batch": batch, "group": groups[number], "penalties": penalties, "weight": 1}
 
-    parts = {"model": model, "processing_class": encoder.tokenizer}
-    return RubricTrainer(len(sheets), micro_batch, settings, job, RewardConfig, **parts).fit()
+    parts = {"model": model, "processing_class": renderer.tokenizer}
+    return RubricTrainer(len(groups), micro_batch, settings, job, RewardConfig, **parts).fit()

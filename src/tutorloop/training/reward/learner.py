@@ -9,18 +9,18 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from tutorloop.modeling.encoding import Encoder
 from tutorloop.modeling.packing import Tokens, can_pack
+from tutorloop.modeling.rendering import Renderer
 from tutorloop.records.base import digest
 from tutorloop.records.files import share_weights
 from tutorloop.records.progress import progress
 from tutorloop.reward.features import features_of, load_backbone, overlaps_of, states_of
 from tutorloop.reward.model import Heads
 from tutorloop.skills.examples import Example
-from tutorloop.training import ranks
-from tutorloop.training.reward_data import RewardData
-from tutorloop.training.reward_loss import Targets, heads_for, targets_of
-from tutorloop.training.reward_tuning import TuningSheet, tune
+from tutorloop.training import distributed
+from tutorloop.training.reward.data import RewardData
+from tutorloop.training.reward.loss import Targets, heads_for, targets_of
+from tutorloop.training.reward.tuning import TuningGroup, tune
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
 from tutorloop.training.weights import merged
@@ -50,10 +50,10 @@ class RewardLearner:
     """Fits reward models to subsets of one data set. The untuned backbone reads that set only once."""
 
     def __init__(
-        self, base: Path, encoder: Encoder, data: RewardData, settings: RewardSettings, job: Job
+        self, base: Path, renderer: Renderer, data: RewardData, settings: RewardSettings, job: Job
     ) -> None:
         """With `settings.folds` the held-out splits take a turn in training, so they are read too."""
-        self.base, self.encoder, self.data, self.settings = base, encoder, data, settings
+        self.base, self.renderer, self.data, self.settings = base, renderer, data, settings
         self.engine: str | None = None
         """What tuned the backbone."""
         self._tuned: Mapping[str, Tensor] = {}
@@ -70,10 +70,10 @@ class RewardLearner:
         return can_pack(self.backbone)
 
     def fit(self, indices: Sequence[int], job: Job) -> None:
-        """Learn from these sheets, from a fresh start."""
-        sheets = {index: self.data.sheets[index] for index in indices}
-        description = heads_for(sheets, self.data.rubrics)
-        targets = {index: targets_of(sheet, description, sheets) for index, sheet in sheets.items()}
+        """Learn from these groups, from a fresh start."""
+        groups = {index: self.data.groups[index] for index in indices}
+        description = heads_for(groups, self.data.rubrics)
+        targets = {index: targets_of(group, description, groups) for index, group in groups.items()}
         judged = torch.cat([self._judged_features(index) for index in indices])
         self.heads = Heads(description, judged.shape[1])
         self.heads.standardise_to(judged)
@@ -86,61 +86,61 @@ class RewardLearner:
 
     @torch.no_grad()
     def logits(self, index: int) -> Tensor:
-        """The last fitted model's, for the judged outputs of a sheet. [outputs, heads]"""
+        """The last fitted model's, for the judged outputs of a group. [outputs, heads]"""
         if not self.settings.frozen or index not in self._features:
-            return self.logits_of(self.data.sheets[index].comparison.examples)
+            return self.logits_of(self.data.groups[index].comparison.examples)
         logits: Tensor = self.heads(self._judged_features(index))[0]
         return logits
 
     @torch.no_grad()
     def logits_of(self, examples: Sequence[Example]) -> Tensor:
-        states = states_of(self.backbone, list(map(self.encoder.example, examples)), packed=self.packed)
+        states = states_of(self.backbone, list(map(self.renderer.example, examples)), packed=self.packed)
         logits: Tensor = self.heads(features_of(states, examples))[0]
         return logits.cpu()
 
     def save(self, folder: Path) -> None:
         self.backbone.save_pretrained(folder)
-        self.encoder.save(folder)
+        self.renderer.save(folder)
         self.heads.save(folder)
         share_weights(folder)
 
     def _tune(self, targets: Mapping[int, Targets], penalties: Tensor, job: Job) -> None:
         vars(self).pop("backbone", None)  # It is out of date, and its memory is needed.
-        sheets = [
-            TuningSheet(self.data.sheets[index].tokens, overlaps_of(self.data.sheets[index].examples), own)
+        groups = [
+            TuningGroup(self.data.groups[index].tokens, overlaps_of(self.data.groups[index].examples), own)
             for index, own in targets.items()
         ]
-        trained = ranks.together(
-            tune, self.base, self.encoder, self.heads, sheets, penalties, self.settings, job
+        trained = distributed.together(
+            tune, self.base, self.renderer, self.heads, groups, penalties, self.settings, job
         )
         self.heads.load_state_dict(trained.of("heads"), strict=False)
         self._tuned, self.engine = trained.of("backbone"), trained.engine
 
     def _judged_features(self, index: int) -> Tensor:
-        return self._features[index][: len(self.data.sheets[index].comparison.outputs)]
+        return self._features[index][: len(self.data.groups[index].comparison.outputs)]
 
     def _read_all(self, job: Job) -> dict[int, Tensor]:
-        """Each sheet's features. They are kept sheet by sheet, so an interrupted reading resumes."""
-        indices = range(len(self.data.sheets)) if self.settings.folds else self.data.within("train")
-        sheets = {index: self.data.sheets[index] for index in indices}
+        """Each group's features. They are kept group by group, so an interrupted reading resumes."""
+        indices = range(len(self.data.groups)) if self.settings.folds else self.data.within("train")
+        groups = {index: self.data.groups[index] for index in indices}
         files = {
-            index: job.scratch / f"states-{digest([tokens.ids for tokens in sheet.tokens])}.safetensors"
-            for index, sheet in sheets.items()
+            index: job.scratch / f"states-{digest([tokens.ids for tokens in group.tokens])}.safetensors"
+            for index, group in groups.items()
         }
         # A listing, since a shared disk may remember "no such file" after another node has made it.
         read = set(job.scratch.iterdir())
-        if unread := {file: sheets[index].tokens for index, file in files.items() if file not in read}:
-            ranks.together(_read, self.base, self.settings.layers, list(unread.items()), job.name)
+        if unread := {file: groups[index].tokens for index, file in files.items() if file not in read}:
+            distributed.together(_read, self.base, self.settings.layers, list(unread.items()), job.name)
         return {
-            index: features_of(load_file(files[index])["states"], sheet.examples)
-            for index, sheet in sheets.items()
+            index: features_of(load_file(files[index])["states"], group.examples)
+            for index, group in groups.items()
         }
 
 
-def _read(base: Path, layers: int | None, sheets: Sequence[tuple[Path, list[Tokens]]], name: str) -> None:
-    """Each rank writes the states of its share of the sheets."""
+def _read(base: Path, layers: int | None, groups: Sequence[tuple[Path, list[Tokens]]], name: str) -> None:
+    """Each rank writes the states of its share of the groups."""
     backbone = load_backbone(base, layers)
-    packed, own = can_pack(backbone), ranks.share(sheets)
+    packed, own = can_pack(backbone), distributed.shard(groups)
     with progress(f"{name}: reading rankings", len(own)) as advance:
         for file, tokens in own:
             partial = file.with_suffix(".partial")

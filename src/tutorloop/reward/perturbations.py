@@ -1,4 +1,4 @@
-"""Spoiling good replies on purpose: for probes, and with other wording for hard negatives."""
+"""Good replies made worse by rule: for probes, and with other wording for hard negatives."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -52,7 +52,7 @@ def read_wordings(folder: Path) -> tuple[Wording, Wording]:
 
 
 @dataclass(frozen=True)
-class Spoiled:
+class Perturbed:
     fault: Fault
     good: Example
     bad: Example
@@ -61,10 +61,10 @@ class Spoiled:
     """The places of the comparisons that it draws on, the good reply's first."""
 
 
-def spoil(comparisons: Sequence[Comparison], wording: Wording, replies: int, seed: int) -> list[Spoiled]:
+def perturb(comparisons: Sequence[Comparison], wording: Wording, replies: int, seed: int) -> list[Perturbed]:
     """Each fault that applies, done to up to `replies` of the good replies of every dialogue."""
     dialogues = {i: c.input for i, c in enumerate(comparisons) if isinstance(c.input, ReplyInput)}
-    spoiled = []
+    perturbed = []
     for place, given in dialogues.items():
         comparison = comparisons[place]
         chance = random.Random(digest(seed, given))
@@ -78,11 +78,11 @@ def spoil(comparisons: Sequence[Comparison], wording: Wording, replies: int, see
             if others:
                 other = chance.choice(others)
                 moved = Example(dialogues[other], good.output)
-                spoiled.append(Spoiled("other_dialogue", good, moved, (place, other)))
+                perturbed.append(Perturbed("other_dialogue", good, moved, (place, other)))
             mistaken = comparison.ratings.get((output, _NOTICED), {}).get(1.0, 0) > 0.5
             for fault, text in _rewritten(good.output, given, mistaken, wording, chance):
-                spoiled.append(Spoiled(fault, good, Example(given, text), (place,)))
-    return spoiled
+                perturbed.append(Perturbed(fault, good, Example(given, text), (place,)))
+    return perturbed
 
 
 def _rewritten(

@@ -13,9 +13,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tutorloop.records import ReplyInput, SkillName
 from tutorloop.records.rubric import Rubric
 from tutorloop.reward.comparisons import dimension_name
-from tutorloop.reward.model import Description
-from tutorloop.reward.spoiling import FAULTS
-from tutorloop.training.reward_data import Sheet
+from tutorloop.reward.model import RewardHeadConfig
+from tutorloop.reward.perturbations import FAULTS
+from tutorloop.training.reward.data import RankingGroup
 
 # A poorly rated reply may really have one of these, so only good replies are examples of its absence.
 _FAULTS_OF_CONTENT = ("other_dialogue", "answer_given", "false_praise")
@@ -53,11 +53,11 @@ def _entropy(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits, labels.to(logits), weights.to(logits), reduction="sum")
 
 
-def heads_for(sheets: Mapping[int, Sheet], rubrics: Mapping[SkillName, Rubric]) -> Description:
-    """The heads that these sheets can teach."""
+def heads_for(groups: Mapping[int, RankingGroup], rubrics: Mapping[SkillName, Rubric]) -> RewardHeadConfig:
+    """The heads that these groups can teach."""
     rated: dict[str, Counter[float]] = defaultdict(Counter)
-    for sheet in sheets.values():
-        for (_, rated_on), shares in sheet.comparison.ratings.items():
+    for group in groups.values():
+        for (_, rated_on), shares in group.comparison.ratings.items():
             rated[rated_on].update(shares)
     scales = {
         dimension_name(skill, name): dimension.scale
@@ -65,9 +65,9 @@ def heads_for(sheets: Mapping[int, Sheet], rubrics: Mapping[SkillName, Rubric]) 
         for name, dimension in rubric.dimensions.items()
         if dimension_name(skill, name) in rated
     }
-    made = {n.fault for sheet in sheets.values() for n in sheet.negatives if n.origin in sheets}
-    return Description(
-        skills=tuple(sorted({sheet.comparison.input.skill for sheet in sheets.values()})),
+    made = {n.fault for group in groups.values() for n in group.negatives if n.origin in groups}
+    return RewardHeadConfig(
+        skills=tuple(sorted({group.comparison.input.skill for group in groups.values()})),
         dimensions=scales,
         shares={
             name: [rated[name][v] / rated[name].total() for v in scale] for name, scale in scales.items()
@@ -76,10 +76,10 @@ def heads_for(sheets: Mapping[int, Sheet], rubrics: Mapping[SkillName, Rubric]) 
     )
 
 
-def targets_of(sheet: Sheet, description: Description, training: Collection[int]) -> Targets:
-    """A negative counts only if its reply came from one of the `training` sheets."""
-    comparison = sheet.comparison
-    labels, weights = torch.zeros(2, len(sheet.examples), description.heads)
+def targets_of(group: RankingGroup, description: RewardHeadConfig, training: Collection[int]) -> Targets:
+    """A negative counts only if its reply came from one of the `training` groups."""
+    comparison = group.comparison
+    labels, weights = torch.zeros(2, len(group.examples), description.heads)
     for (row, dimension), shares in comparison.ratings.items():
         columns = description.columns[dimension]
         thresholds = description.dimensions[dimension][1:]
@@ -89,7 +89,7 @@ def targets_of(sheet: Sheet, description: Description, training: Collection[int]
         for fault in description.faults:
             sound = comparison.good if fault in _FAULTS_OF_CONTENT else list(range(len(comparison.outputs)))
             weights[sound, description.fault_column(fault)] = 1.0
-    for negative in sheet.negatives:
+    for negative in group.negatives:
         if negative.origin in training:
             cell = negative.row, description.fault_column(negative.fault)
             labels[cell] = weights[cell] = 1.0

@@ -19,7 +19,7 @@ from transformers.trainer import SCHEDULER_NAME
 from tutorloop.modeling.loading import best_device, best_dtype
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
-from tutorloop.training import ranks, zero
+from tutorloop.training import distributed, zero
 from tutorloop.training.checkpoints import STATE_FILE, Checkpoints, latest_checkpoint, resumed_state
 from tutorloop.training.settings import TrainerSettings
 from tutorloop.training.tracking import Job, Table, Track
@@ -144,7 +144,7 @@ class StageTrainer(Trainer):
         self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device
     ) -> tuple[list[Any], Any]:
         batches = self.micro_batches(*divmod(self.state.global_step, self.updates_per_epoch))
-        return batches, ranks.total(sum(batch["weight"] for batch in batches))[0]
+        return batches, distributed.all_reduce_sum(sum(batch["weight"] for batch in batches))[0]
 
     def _prepare_inputs(self, inputs: dict[str, Any]) -> dict[str, Any]:
         """Under DeepSpeed the Trainer would cast them to bf16."""
@@ -158,7 +158,7 @@ class StageTrainer(Trainer):
         num_items_in_batch: Any = None,
     ) -> Tensor:
         # Gradients are averaged over the ranks, and the weight is already their sum.
-        loss: Tensor = self.summed_loss(model, inputs) * ranks.count() / num_items_in_batch
+        loss: Tensor = self.summed_loss(model, inputs) * distributed.world_size() / num_items_in_batch
         return loss * 0 if inputs.get("idle") else loss
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:

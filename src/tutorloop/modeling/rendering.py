@@ -37,7 +37,7 @@ _TRANSCRIPT = (
 )
 
 
-class Encoder:
+class Renderer:
     """A tokenizer with the prompt settings that go with it."""
 
     def __init__(self, tokenizer: Any, prompting: Prompting, context: int) -> None:

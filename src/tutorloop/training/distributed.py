@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import torch
-from torch import distributed
+from torch import distributed as dist
 from torch.multiprocessing.spawn import ProcessExitedException, spawn
 
 from tutorloop.records.errors import StoppedError, UserError
@@ -43,43 +43,43 @@ def launched() -> bool:
 
 
 def rank() -> int:
-    return distributed.get_rank() if _group else 0
+    return dist.get_rank() if _group else 0
 
 
-def count() -> int:
-    return distributed.get_world_size() if _group else 1
+def world_size() -> int:
+    return dist.get_world_size() if _group else 1
 
 
-def share(items: Sequence[Item]) -> Sequence[Item]:
+def shard(items: Sequence[Item]) -> Sequence[Item]:
     """This rank's part. No rank has more than the first."""
-    return items[rank() :: count()]
+    return items[rank() :: world_size()]
 
 
-def total(*values: float) -> list[float]:
+def all_reduce_sum(*values: float) -> list[float]:
     """Each value summed over the ranks. All must call it."""
     summed = torch.tensor(values, dtype=torch.float64)
     if _group:
-        distributed.all_reduce(summed, group=_group)
+        dist.all_reduce(summed, group=_group)
     return list(summed.tolist())
 
 
-def wait() -> None:
+def barrier() -> None:
     if _group:
-        distributed.barrier(_group)
+        dist.barrier(_group)
 
 
 def together(work: Callable[Arguments, Item], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Item:
     """On the first rank: have every rank make this call, and return this one's result when all have."""
     global _in_step
     if _group:
-        distributed.broadcast_object_list([(work, args, kwargs)], group=_calls, src=0)
+        dist.broadcast_object_list([(work, args, kwargs)], group=_calls, src=0)
     _in_step = False
     try:
         result = work(*args, **kwargs)
     except StoppedError:  # All ranks raise this one, at the same update.
         _in_step = True
         raise
-    wait()
+    barrier()
     _in_step = True
     return result
 
@@ -92,8 +92,8 @@ def team() -> Iterator[bool]:
         yield True
         return
     _connect()
-    _calls = distributed.new_group(backend="gloo", timeout=_PATIENCE)
-    _group = distributed.new_group(backend="gloo", timeout=_PATIENCE_IN_TRAINING)
+    _calls = dist.new_group(backend="gloo", timeout=_PATIENCE)
+    _group = dist.new_group(backend="gloo", timeout=_PATIENCE_IN_TRAINING)
     try:
         if rank():
             _follow()
@@ -101,9 +101,9 @@ def team() -> Iterator[bool]:
     finally:
         if _in_step and not rank():
             with suppress(RuntimeError):  # They have gone already, on Ctrl-C for one.
-                distributed.broadcast_object_list([None], group=_calls, src=0)
+                dist.broadcast_object_list([None], group=_calls, src=0)
         _calls = _group = None
-    distributed.destroy_process_group()
+    dist.destroy_process_group()
 
 
 def _connect() -> None:
@@ -113,7 +113,7 @@ def _connect() -> None:
                 f"more processes than GPUs ({torch.cuda.device_count()}) were started here; start fewer"
             )
         torch.cuda.set_device(local)
-    distributed.init_process_group(
+    dist.init_process_group(
         "nccl" if torch.cuda.is_available() else "gloo",
         os.environ.get(_RENDEZVOUS, "env://"),
         rank=int(os.environ["RANK"]),
@@ -125,17 +125,17 @@ def _follow() -> None:
     console.quiet = True
     while True:
         call: list[Any] = [None]
-        distributed.broadcast_object_list(call, group=_calls, src=0)
+        dist.broadcast_object_list(call, group=_calls, src=0)
         if call[0] is None:
             return
         work, args, kwargs = call[0]
         with suppress(StoppedError):
             work(*args, **kwargs)
-            wait()
+            barrier()
         gc.collect()  # A trainer holds its model in reference cycles.
 
 
-def size(asked: int | None, sharded: bool) -> int | None:
+def team_size(asked: int | None, sharded: bool) -> int | None:
     """How many ranks a command wants on this machine. None is one plain process."""
     if launched():
         started = int(os.environ["WORLD_SIZE"])

@@ -65,7 +65,7 @@ def main(*, model: str = MODEL, rounds: int = 2, variants: bool = True) -> None:
     folder, python = locate(model).resolve(), python_with_trl("1.12.0")
     renderer = Renderer.load(folder)
     logs = import_files([shipped("examples") / "logs.jsonl"], "records").records
-    prompts, _ = practice_prompts(logs, SETTINGS, renderer, renderer)
+    prompts, _ = practice_prompts(logs, SETTINGS, renderer, [renderer])
     chosen = sorted(prompts, key=lambda ids: abs(len(ids) - PROMPT_TOKENS))[: SETTINGS.prompts_per_rollout]
 
     with TemporaryDirectory() as scratch:

@@ -4,6 +4,7 @@ Our times include a checkpoint, and for SFT and the reward model also loading. T
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,16 @@ from speed.measuring import answer, fill, timed
 from tutorloop.modeling.packing import Tokens
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import SkillInput
+from tutorloop.reward.scoring import Scorer
+from tutorloop.reward.sources import Reward
 from tutorloop.skills.examples import Example
-from tutorloop.training.ppo.actor_critic import ActorCritic
-from tutorloop.training.ppo.episodes import Episode, Move, single_turn
-from tutorloop.training.ppo.trainer import PpoTrainer
 from tutorloop.training.reward.data import RewardData
 from tutorloop.training.reward.learner import RewardLearner
+from tutorloop.training.rl.envs import SingleTurn
+from tutorloop.training.rl.policy import Policy
+from tutorloop.training.rl.ppo import Ppo
+from tutorloop.training.rl.trainer import RlTask, RlTrainer
+from tutorloop.training.rl.types import StepResult, Trajectory, Transition
 from tutorloop.training.settings import PpoSettings, RewardSettings, SftSettings
 from tutorloop.training.sft import train_sft
 from tutorloop.training.sft_data import SftData
@@ -41,51 +46,52 @@ def reward(model: Path, data: RewardData, settings: RewardSettings) -> dict[str,
 
 
 def ppo(model: Path, reward: Path, prompts: Sequence[SkillInput], settings: PpoSettings) -> dict[str, Any]:
-    return timed(_trainer(PpoTrainer, model, reward, prompts, settings).fit)
+    rewards = [Reward("reward", 1.0, Scorer(reward).score_sampled)]
+    return timed(_trainer(RlTrainer, model, rewards, prompts, settings).fit)
 
 
 def replay(
     model: Path, reward: Path, prompts: Sequence[SkillInput], settings: PpoSettings, peer: dict[str, Any]
 ) -> dict[str, Any]:
     """Learn from the peer's replies and scores. Everything after sampling and scoring is our own."""
-    advantages: dict[Tokens, list[float]] = {}
+    batch = [Tokens(*pair) for pair in zip(peer["prompts"], map(tuple, peer["responses"]), strict=True)]
+    order: list[int] = []
 
-    class Replaying(PpoTrainer):
-        def _play(self, positions: Sequence[int]) -> dict[int, list[Episode]]:
-            self.groups = {position: self._peer_episodes(prompts[position]) for position in positions}
-            return self.groups
+    class Replaying(RlTrainer):
+        def collect(self, positions: Sequence[int]) -> list[Trajectory]:
+            trajectories = []
+            for given in (prompts[position] for position in positions):
+                for number, tokens in enumerate(batch):
+                    if tokens.prompt == self.renderer.prompt(given):
+                        paid, sampled = StepResult(reward=peer["scores"][number]), [0.0] * len(tokens.reply)
+                        trajectories.append(
+                            Trajectory((Transition(Example(given, ""), tokens, sampled, True, False, paid),))
+                        )
+                        order.append(number)
+            return trajectories
 
-        def _peer_episodes(self, given: SkillInput) -> list[Episode]:
-            return [
-                [Move(Tokens(prompt, tuple(reply)), Example(given, ""), True, [0.0] * len(reply), score)]
-                for prompt, reply, score in zip(
-                    peer["prompts"], peer["responses"], peer["scores"], strict=True
-                )
-                if prompt == self.renderer.prompt(given)
-            ]
-
-    trainer = _trainer(Replaying, model, reward, prompts, settings)
+    trainer = _trainer(Replaying, model, [], prompts, settings)
     figures = timed(trainer.fit)
-    for group, experience in zip(trainer.groups.values(), trainer._minibatches[0], strict=True):
-        for (move,), own in zip(group, experience.advantages.split(experience.batch.lengths), strict=True):
-            advantages[move.tokens] = own.tolist()
-    batch = zip(peer["prompts"], map(tuple, peer["responses"]), strict=True)
+    parts = [
+        part for micro in trainer.minibatches[0] for part in micro.old.advantages.split(micro.batch.lengths)
+    ]
     return figures | {
-        "advantages": [advantages[Tokens(*tokens)] for tokens in batch],
+        "advantages": [parts[order.index(number)].tolist() for number in range(len(batch))],
         "losses": trainer.state.log_history[: settings.epochs],
     }
 
 
 def _trainer(
-    kind: Any, model: Path, reward: Path, prompts: Sequence[SkillInput], settings: PpoSettings
+    kind: Any, model: Path, rewards: Sequence[Reward], prompts: Sequence[SkillInput], settings: PpoSettings
 ) -> Any:
     renderer = Renderer.load(model)
     renderer.stop_ids = frozenset()  # So both sides write the same number of tokens.
-    trainer = kind(model, renderer, prompts, single_turn(reward), settings, _job())
-    adapters = [named for named in trainer.parts.named_parameters() if "lora_" in named[0]]
-    fill([named for named in adapters if not ActorCritic.is_critic(named[0])], "policy")
-    fill([named for named in adapters if ActorCritic.is_critic(named[0])], "critic")
-    fill(trainer.parts.value_head.named_parameters(), "value head")
+    task = RlTask(Ppo(settings), [partial(SingleTurn, given) for given in prompts], lambda: rewards)
+    trainer = kind(model, renderer, task, settings, _job())
+    adapters = [named for named in trainer.policy.named_parameters() if "lora_" in named[0]]
+    fill([named for named in adapters if not Policy.is_critic(named[0])], "policy")
+    fill([named for named in adapters if Policy.is_critic(named[0])], "critic")
+    fill(trainer.policy.value_head.named_parameters(), "value head")
     return trainer
 
 

@@ -7,7 +7,7 @@ from tutorloop.training.settings import PpoSettings
 
 def test_ppo_practises_on_the_train_split_alone_and_counts_the_rest(renderer):
     records = [log(1), ranking(1), ranking(2), log(3, split="dev"), log(4, split="test"), log("9 " * 3000)]
-    prompts, counts = practice_prompts(records, PpoSettings(sources=["toy"]), renderer, renderer)
+    prompts, counts = practice_prompts(records, PpoSettings(sources=["toy"]), renderer, [renderer])
     assert [given.turns[-1].content for given in prompts.values()] == ["Is it 1?", "Is it 1?", "Is it 2?"]
     assert +counts == {
         "prompts": 3,
@@ -21,6 +21,6 @@ def test_the_evaluation_spreads_over_held_out_problems_in_any_order_of_records(r
     logs = list(read_records(shipped("examples") / "logs.jsonl"))
     keys = {record.problem_key for record in logs if record.split == "test"}
     settings = EvaluationSettings(sources=["logs"], prompts=len(keys))
-    cases, _ = held_out_cases(logs, settings, renderer, None)
+    cases, _ = held_out_cases(logs, settings, renderer, ())
     assert {case.problem_key for case in cases} == keys
-    assert held_out_cases(logs[::-1], settings, renderer, None)[0] == cases
+    assert held_out_cases(logs[::-1], settings, renderer, ())[0] == cases

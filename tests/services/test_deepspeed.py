@@ -19,6 +19,7 @@ from tutorloop.records import UserError
 from tutorloop.training.settings import STOP_FILE_VARIABLE
 
 SHARDED = [f"{config}.{case}" for config in ("zero2", "zero3") for case in CASES]
+SHARDED.remove("zero3.sft-qlora")  # A recipe that asks for it is refused.
 OFFLOADED = ["zero2-offload.ppo-lora", "zero3-offload.ppo-full", "zero3-offload.sft-full"]
 RESUMED = [
     "zero2.sft-lora",
@@ -26,9 +27,19 @@ RESUMED = [
     "zero2.ppo-full",
     "zero3.ppo-lora",
     "zero3.ppo-student",
+    "zero2.dpo-full",
+    "zero3.dpo-lora",
+    "zero3.grpo-student",
     "zero3-offload.sft-full",
 ]
-HALVED = ["zero2.sft-full", "zero3.reward-lora", "zero3.ppo-full", "zero2.ppo-lora"]
+HALVED = [
+    "zero2.sft-full",
+    "zero3.reward-lora",
+    "zero3.ppo-full",
+    "zero2.ppo-lora",
+    "zero3.dpo-lora",
+    "zero2.grpo-lora",
+]
 
 
 @pytest.fixture(scope="module")

@@ -14,18 +14,26 @@ from pathlib import Path
 import torch
 
 from tests.simulation.pupils import AIMED
-from tests.training.ppo import test_sparring
-from tests.training.ppo.test_trainer import PROMPTS, two_turns
-from tests.training.toys import GOOD, log, ranking
+from tests.training.rl.test_envs import OPENINGS, student
+from tests.training.rl.toys import PROMPTS, TwoTurns, task
+from tests.training.toys import GOOD, log, ranking, rubrics
 from tutorloop.modeling import loading
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.reward_trials import reward_inputs
 from tutorloop.records.errors import StoppedError
-from tutorloop.skills.examples import Example
 from tutorloop.training import distributed, trainer, weights
-from tutorloop.training.ppo.trainer import train_ppo
+from tutorloop.training.dpo import train_dpo
+from tutorloop.training.dpo_data import dpo_data
 from tutorloop.training.reward.learner import RewardLearner
-from tutorloop.training.settings import STOP_FILE_VARIABLE, PpoSettings, RewardSettings, SftSettings
+from tutorloop.training.rl.trainer import train_rl
+from tutorloop.training.settings import (
+    STOP_FILE_VARIABLE,
+    DpoSettings,
+    GrpoSettings,
+    PpoSettings,
+    RewardSettings,
+    SftSettings,
+)
 from tutorloop.training.sft import train_sft
 from tutorloop.training.sft_data import sft_data
 from tutorloop.training.tracking import Job
@@ -41,9 +49,10 @@ class Learned:
 
 
 def sft(model, job, **options):
-    settings = SftSettings(sources={"logs": 1}, epochs=2, batch_size=3, **COMMON | options)
+    settings = SftSettings(sources={"logs": 1}, epochs=2, batch_size=3, dev={"share": 1}, **COMMON | options)
     renderer = Renderer.load(model)
-    data = sft_data({"logs": [log(10**n, *GOOD[: 1 + n % 3]) for n in range(7)]}, settings, renderer, 0)
+    logs = [log(10**n, *GOOD[: 1 + n % 3], split="train" if n < 7 else "dev") for n in range(10)]
+    data = sft_data({"logs": logs}, settings, renderer, 0)
     trained = distributed.together(train_sft, model, renderer, data, settings, job)
     return Learned(trained.engine, trained.weights)
 
@@ -57,33 +66,56 @@ def reward(model, job, **options):
     return Learned(learner.engine, {f"group {index}": learner.logits(index) for index in range(7)})
 
 
-def environment():
-    return two_turns
-
-
-def student():
-    """The simulated student, who hears one of three hints for whatever noise the policy makes."""
-    real, hints = test_sparring.environment(), [AIMED["en"], "It is 36.", "Sure?"]
-    return lambda said: real([Example(own.input, hints[len(own.output) % 3]) for own in said])
-
-
-def ppo(model, job, prompts=PROMPTS, environment=environment, **options):
-    sizes = {"rollouts": 2, "prompts_per_rollout": 3, "max_new_tokens": 6}
-    settings = PpoSettings(sources=["toy"], critic_learning_rate=1e-3, **sizes | COMMON | options)
-    trained = distributed.together(
-        train_ppo, model, Renderer.load(model), prompts, environment, settings, job
-    )
+def dpo(model, job, **options):
+    """The rankings have different numbers of pairs, and of weights."""
+    settings = DpoSettings(sources=["toy"], epochs=2, batch_size=3, dev={"share": 1}, **COMMON | options)
+    rankings = [ranking(7**n + n, "train" if n < 7 else "dev") for n in range(10)]
+    for n in range(0, 10, 3):
+        (judgement,) = rankings[n].judgements
+        rankings[n] = rankings[n].model_copy(
+            update={"judgements": [judgement.model_copy(update={"ranks": (1, 2, 3)})]}
+        )
+    renderer = Renderer.load(model)
+    data = dpo_data(rankings, rubrics(), settings, renderer, 0)
+    trained = distributed.together(train_dpo, model, renderer, data, settings, job)
     return Learned(trained.engine, trained.weights)
 
 
+class Hinted:
+    """The simulated student, who hears one of three hints for whatever noise the policy makes."""
+
+    def __init__(self, opening):
+        self.student = student(opening)
+        self.first_input = self.student.first_input
+
+    def step(self, output):
+        return self.student.step([AIMED["en"], "It is 36.", "Sure?"][len(output) % 3])
+
+
+def rl(kind, model, job, prompts=PROMPTS, environment=TwoTurns, **options):
+    sizes = {"rollouts": 2, "prompts_per_rollout": 3, "samples_per_prompt": 4, "max_new_tokens": 6}
+    settings = kind(sources=["toy"], **sizes | COMMON | options)
+    practice = task(settings, environment, prompts=prompts)
+    trained = distributed.together(train_rl, model, Renderer.load(model), practice, settings, job)
+    return Learned(trained.engine, trained.weights)
+
+
+ppo = partial(rl, PpoSettings, critic_learning_rate=1e-3)
+grpo = partial(rl, GrpoSettings)
 CASES = {
     "sft-lora": sft,
     "sft-full": partial(sft, lora=None),
     "reward-lora": reward,
     "reward-full": partial(reward, lora=None),
+    "sft-qlora": partial(sft, lora={"quantize": True}),
+    "dpo-lora": dpo,
+    "dpo-full": partial(dpo, lora=None),
+    "grpo-lora": grpo,
+    "grpo-full": partial(grpo, lora=None, minibatches=3, epochs=1),
+    "grpo-student": partial(grpo, prompts=OPENINGS, environment=Hinted),
     "ppo-lora": ppo,
     "ppo-full": partial(ppo, lora=None),
-    "ppo-student": partial(ppo, prompts=test_sparring.OPENINGS, environment=student),
+    "ppo-student": partial(ppo, prompts=OPENINGS, environment=Hinted),
     # One prompt a minibatch, so the second rank never has any.
     "ppo-shared": partial(ppo, critic="shared", minibatches=3, epochs=1, samples_per_pass=3),
 }

@@ -3,7 +3,8 @@
 import pytest
 
 from tutorloop.records import Log, Ranking
-from tutorloop.records.files import json_lines
+from tutorloop.records.files import json_lines, shipped
+from tutorloop.records.rubric import read_rubrics
 
 JUDGE = {"kind": "model", "name": "rule"}
 GOOD = ["What did you try first?", "Which step comes next?", "Can you check that step?"]
@@ -29,6 +30,10 @@ def ranking(number, split="train"):
         judgements=[{"annotator": JUDGE, "ranks": [1, 2, 2], "ratings": ratings}],
         problem_key=KEYS[split],
     )
+
+
+def rubrics():
+    return read_rubrics(shipped("reward"))
 
 
 def rows(job):

@@ -74,7 +74,7 @@ def load_model(
     **options: Any,
 ) -> PreTrainedModel:
     whole = _whole(folder, kind, dtype=dtype or best_dtype(), **options)
-    loaded: PreTrainedModel = whole.to(device or best_device())
+    loaded: PreTrainedModel = whole if "device_map" in options else whole.to(device or best_device())
     return loaded
 
 

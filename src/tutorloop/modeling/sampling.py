@@ -42,6 +42,22 @@ class Sample:
     finished: bool = False
 
 
+class Sampler(Protocol):
+    def __call__(self, requests: Sequence[SamplingRequest]) -> list[Sample]:
+        """A sample for each request, in order. Ids go in, and ids and log-probabilities come out."""
+
+
+@dataclass(frozen=True)
+class LocalSampler:
+    """Samples from a model in this process."""
+
+    model: nn.Module
+    stop_ids: Collection[int]
+
+    def __call__(self, requests: Sequence[SamplingRequest]) -> list[Sample]:
+        return sample(self.model, requests, self.stop_ids)
+
+
 def sample(
     model: nn.Module,
     requests: Sequence[SamplingRequest],

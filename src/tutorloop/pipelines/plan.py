@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 
 from tutorloop.pipelines.folder import Manifest, RunFolder
 from tutorloop.pipelines.listeners import check_wandb
 from tutorloop.pipelines.recipe import Recipe, SamplingRecipe
 from tutorloop.pipelines.sources import Dataset, read_sources
-from tutorloop.pipelines.stages import evaluation, gate, ppo, publish, reward, sample, sft
+from tutorloop.pipelines.stages import evaluation, gate, publish, reward, sample
 from tutorloop.pipelines.stages.base import Context, Stage, zero_config
 from tutorloop.pipelines.stages.judge import choose_judge
 from tutorloop.records.base import digest
@@ -16,6 +17,7 @@ from tutorloop.records.progress import describe, say
 from tutorloop.training import zero
 from tutorloop.training.checkpoints import latest_checkpoint, resumed_state
 from tutorloop.training.memory import Hardware
+from tutorloop.training.settings import RewardSettings, TrainerSettings
 
 
 @dataclass
@@ -88,15 +90,17 @@ def _training(recipe: Recipe, folder: RunFolder, data: Mapping[str, Dataset]) ->
     # The stages that make the tutor do not see the judge, so another judge does not make another version.
     context = Context(recipe.model_copy(update={"judge": None}), folder, data)
     say("Checking the models, and tokenising")
-    stages = [sft.plan(context)]
-    if recipe.reward and context.reward:
-        stages.append(reward.plan(context, recipe.reward, context.reward))
     judge = choose_judge(context, recipe.gate, recipe.judge) if recipe.gate else None
-    if recipe.judge and judge and judge.backbone:  # Before PPO, since it too may fail its probes.
-        stages.append(reward.plan(replace(context, recipe=recipe), recipe.judge, judge.backbone, "judge"))
-    if recipe.ppo and context.reward:
-        stages.append(ppo.plan(context, recipe.ppo, context.reward))
-    stages += [evaluation.plan(context), publish.plan(context)]
+    stages = []
+    for name, settings in recipe.sections(TrainerSettings).items():
+        if isinstance(settings, RewardSettings):
+            stages.append(reward.plan(replace(context, recipe=recipe), name, settings))
+        else:
+            stages.append(import_module(f"tutorloop.pipelines.stages.{name}").plan(context, name, settings))
+    if recipe.evaluation:
+        stages.append(evaluation.plan(context, recipe.evaluation))
+    if recipe.publish and recipe.policies:
+        stages.append(publish.plan(context))
     if recipe.gate and judge:
         stages.append(gate.plan(context, recipe.gate, judge))
     return stages

@@ -1,4 +1,4 @@
-"""The prompts that PPO practises on, and those that the evaluation holds out."""
+"""The prompts that reinforcement learning practises on, and those that the evaluation holds out."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,11 +12,11 @@ from tutorloop.records.base import digest
 from tutorloop.skills.examples import Example, examples_of
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.held_out import held_out
-from tutorloop.training.settings import PpoSettings
+from tutorloop.training.settings import RlSettings
 
 
 def practice_prompts(
-    records: Sequence[AnyRecord], settings: PpoSettings, policy: Renderer, reward: Renderer
+    records: Sequence[AnyRecord], settings: RlSettings, policy: Renderer, readers: Sequence[Renderer]
 ) -> tuple[dict[tuple[int, ...], SkillInput], Counter[str]]:
     """Each by its token ids."""
     counts: Counter[str] = Counter()
@@ -26,9 +26,9 @@ def practice_prompts(
             counts[f"records left out: {withheld}"] += 1
             continue
         inputs = [given for given in _inputs(record) if given.skill in settings.skills]
-        counts["records left out: no prompt for ppo.skills"] += not inputs
+        counts["records left out: no prompt for these skills"] += not inputs
         for given in inputs:
-            ids = fitting(given, settings, policy, reward)
+            ids = fitting(given, settings, policy, readers)
             if ids is None:
                 counts["prompts left out: too long"] += 1
             elif ids in prompts:
@@ -40,7 +40,7 @@ def practice_prompts(
 
 
 def held_out_cases(
-    records: Sequence[AnyRecord], settings: EvaluationSettings, policy: Renderer, reward: Renderer | None
+    records: Sequence[AnyRecord], settings: EvaluationSettings, policy: Renderer, readers: Sequence[Renderer]
 ) -> tuple[list[Case], Counter[str]]:
     """Tutor turns spread over as many problems as possible. The run's seed does not change them."""
     counts: Counter[str] = Counter()
@@ -53,7 +53,7 @@ def held_out_cases(
         counts["records left out: no tutor turn"] += not replies
         for given, teacher in replies:
             key = digest(given, teacher)
-            if fitting(given, settings, policy, reward, teacher) is None:
+            if fitting(given, settings, policy, readers, teacher) is None:
                 counts["prompts left out: too long"] += 1
             elif key in by_problem[record.problem_key]:
                 counts["prompts left out: duplicate"] += 1
@@ -77,18 +77,18 @@ def _inputs(record: AnyRecord) -> Iterator[SkillInput]:
 
 def fitting(
     given: SkillInput,
-    settings: PpoSettings | EvaluationSettings,
+    settings: RlSettings | EvaluationSettings,
     policy: Renderer,
-    reward: Renderer | None,
+    readers: Sequence[Renderer],
     teacher: str | None = None,
 ) -> tuple[int, ...] | None:
-    """The policy's prompt, if both models have room for it and a reply."""
+    """The policy's prompt, if it and the reward models that read its reply have room for it and a reply."""
     try:
         ids = policy.prompt(given, settings.max_new_tokens)
         if settings.max_prompt_tokens and len(ids) > settings.max_prompt_tokens:
             return None
-        if reward:
-            reward.prompt(given, settings.max_new_tokens)
+        for reader in readers:
+            reader.prompt(given, settings.max_new_tokens)
         if teacher:
             policy.example(Example(given, teacher))
     except TooLongError:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
-from typing import Any, Literal, Self, cast, get_args
+from typing import Any, Self, TypeVar, cast, get_args
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
@@ -17,24 +17,18 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import find_shipped, parse_yaml, read_yaml
 from tutorloop.registry import ModelName
 from tutorloop.skills.prompts import PromptSettings
-from tutorloop.training.settings import PpoSettings, RewardSettings, SftSettings
-
-StageName = Literal["sft", "reward", "judge", "ppo", "evaluation", "publish", "gate", "sample"]
-STAGES: tuple[str, ...] = get_args(StageName)
-TRAINING_STAGES = ("sft", "reward", "judge", "ppo")
-"""Those that can use several processes."""
-
-_PATH_KEYS = (
-    "data_dir",
-    "registry",
-    "reward.rubrics",
-    "judge.rubrics",
-    "gate.difficult_turns",
-    "ppo.student.settings",
-    "gate.students.settings",
+from tutorloop.training.settings import (
+    DpoSettings,
+    GrpoSettings,
+    PolicySettings,
+    PpoSettings,
+    RewardSettings,
+    RlSettings,
+    SftSettings,
+    TrainerSettings,
 )
-_MODEL_KEYS = ("model", "reward.backbone", "judge.backbone", "gate.judge", "sample.models")
-_CONFIG_KEYS = ("deepspeed", *(f"{stage}.deepspeed" for stage in TRAINING_STAGES))
+
+Section = TypeVar("Section")
 
 
 class DataSource(Strict):
@@ -105,32 +99,73 @@ class Recipe(AnyRecipe):
     prompt: PromptSettings = PromptSettings()
     deepspeed: str | None = None
     """A shipped config's name, or a file. Null means one plain process, or `zero2` under a launcher."""
-    sft: SftSettings
+    # The stages that train run in this order. `stages/NAME.py` plans each that makes a policy.
+    sft: SftSettings | None = None
     reward: RewardSettings | None = None
-    ppo: PpoSettings | None = None
-    evaluation: EvaluationSettings
     judge: RewardSettings | None = None
     """A second reward model, for the gate alone."""
+    dpo: DpoSettings | None = None
+    ppo: PpoSettings | None = None
+    grpo: GrpoSettings | None = None
+    evaluation: EvaluationSettings | None = None
+    publish: bool = True
+    """Whether the last policy becomes a version in the registry."""
     gate: GateSettings | None = None
 
+    def sections(self, kind: type[Section]) -> dict[str, Section]:
+        """Those of a kind that this recipe has, by name, in order."""
+        return {name: section for name, section in self if isinstance(section, kind)}
+
+    @property
+    def policies(self) -> list[str]:
+        """The stages that make a tutor. Each starts from the one before it, and the first from `model`."""
+        return list(self.sections(PolicySettings))
+
     def sources(self) -> dict[str, tuple[str, ...]]:
-        sections = {"sft": self.sft, "reward": self.reward, "ppo": self.ppo, "evaluation": self.evaluation}
-        sections["judge"] = self.judge
-        return {stage: tuple(section.sources) for stage, section in sections.items() if section}
+        return {name: tuple(section.sources) for name, section in self if hasattr(section, "sources")}
 
     def deepspeed_of(self, stage: str) -> str | None:
-        section = getattr(self, stage) if stage in TRAINING_STAGES else None
+        section = self.sections(TrainerSettings).get(stage)
         return (section.deepspeed or self.deepspeed) if section else None
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        if self.ppo and not self.reward:
-            raise ValueError("ppo needs a reward model; add a `reward` section, or remove `ppo`")
+        if not self.sources():
+            raise ValueError("there is no stage to run; add a section such as `sft` or `evaluation`")
+        for name in self.sections(RlSettings):
+            if not self.reward:
+                raise ValueError(f"{name} needs a reward model; add a `reward` section, or remove `{name}`")
         if self.judge and not self.gate:
             raise ValueError("only the gate uses the judge; add `gate: {}`, or remove `judge`")
         if self.gate and bool(self.judge) == bool(self.gate.judge):
             raise ValueError("the gate needs exactly one judge; give either a `judge` section or gate.judge")
+        if self.gate and not (self.evaluation and self.policies and self.publish):
+            raise ValueError("the gate needs `evaluation`, and a version that this run publishes")
         return self
+
+
+def _keys_of(kind: type) -> tuple[str, ...]:
+    """A recipe's keys whose sections are of this kind."""
+    fields = Recipe.model_fields.items()
+    return tuple(
+        name for name, field in fields if any(issubclass(k, kind) for k in get_args(field.annotation))
+    )
+
+
+TRAINING_STAGES = _keys_of(TrainerSettings)
+"""Those that can use several processes."""
+STAGES = (*TRAINING_STAGES, "evaluation", "publish", "gate", "sample")
+
+_PATH_KEYS = (
+    "data_dir",
+    "registry",
+    *(f"{stage}.rubrics" for stage in TRAINING_STAGES),
+    *(f"{stage}.student.settings" for stage in _keys_of(RlSettings)),
+    "gate.difficult_turns",
+    "gate.students.settings",
+)
+_MODEL_KEYS = ("model", "reward.backbone", "judge.backbone", "gate.judge", "sample.models")
+_CONFIG_KEYS = ("deepspeed", *(f"{stage}.deepspeed" for stage in TRAINING_STAGES))
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe | SamplingRecipe:

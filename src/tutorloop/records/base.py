@@ -26,6 +26,22 @@ class Strict(BaseModel):
     )
 
 
+ADDED = object()
+"""Marks a setting, through `Annotated`, that some runs were made without. Its default is what they did."""
+
+
+def recorded(settings: BaseModel, *ignored: str) -> dict[str, Any]:
+    """Settings as a manifest holds them. An added one is left out at its default, so such runs stay done."""
+    values = settings.model_dump(mode="json", exclude=set(ignored))
+    for name, field in type(settings).model_fields.items():
+        value = getattr(settings, name)
+        if ADDED in field.metadata and value == field.get_default(call_default_factory=True):
+            values.pop(name, None)
+        elif name in values and isinstance(value, BaseModel):
+            values[name] = recorded(value)
+    return values
+
+
 class Source(Strict):
     """Where a record came from. Model cards repeat the licence and the credit."""
 

@@ -44,6 +44,23 @@ class Comparison:
         return [Example(self.input, output) for output in self.outputs]
 
     @property
+    def pair_weights(self) -> dict[tuple[int, int], float]:
+        """The pairs of n outputs are not independent, so all count as n − 1. A dispute counts less."""
+        return {pair: p.agreement * 2 / len(self.outputs) for pair, p in self.preferences.items()}
+
+    @property
+    def best(self) -> list[int]:
+        """The good outputs that no other is preferred to."""
+        return sorted(set(self.good) - {loser for _, loser in self._decided})
+
+    @property
+    def _decided(self) -> list[tuple[int, int]]:
+        """The pairs that are no ties, with the winner first."""
+        return [
+            pair if p.share > 0.5 else pair[::-1] for pair, p in self.preferences.items() if p.share != 0.5
+        ]
+
+    @property
     def good(self) -> list[int]:
         """The outputs that were rated well; with no ratings, those that win a pair and lose none."""
         rated: dict[int, list[float]] = defaultdict(list)
@@ -51,10 +68,7 @@ class Comparison:
             rated[output].append(fmean(shares, shares.values()))
         if rated:
             return sorted(output for output, means in rated.items() if fmean(means) >= _GOOD)
-        decided = [
-            pair if p.share > 0.5 else pair[::-1] for pair, p in self.preferences.items() if p.share != 0.5
-        ]
-        return sorted({winner for winner, _ in decided} - {loser for _, loser in decided})
+        return sorted({winner for winner, _ in self._decided} - {loser for _, loser in self._decided})
 
 
 def comparisons_of(rankings: Iterable[Ranking], rubrics: Mapping[SkillName, Rubric]) -> list[Comparison]:

@@ -24,11 +24,9 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _TERM = re.compile(r"\b([^\W\d_\u4e00-\u9fff]{4,5})|(?=([\u4e00-\u9fff]{2}))")
 
 
-def load_backbone(
-    folder: Path, layers: int | None = None, dtype: torch.dtype | None = None
-) -> PreTrainedModel:
+def load_backbone(folder: Path, layers: int | None = None) -> PreTrainedModel:
     """A decoder without its language head, or an encoder; with `layers`, only its lowest ones."""
-    return load_model(folder, AutoModel, dtype=dtype, config=backbone_config(folder, layers))
+    return load_model(folder, AutoModel, config=backbone_config(folder, layers))
 
 
 def backbone_config(folder: Path, layers: int | None) -> Any:

@@ -1,50 +1,117 @@
-"""Training on a fixed list of items, one a pass, in batches that are the same on any number of ranks."""
+"""Training on a fixed list of rows, one a pass, in batches that are the same on any number of ranks."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 import torch
-from datasets import Dataset
+from safetensors.torch import load_file, save_file
 from transformers import TrainingArguments
+from typing_extensions import override
 
+from tutorloop.records.files import replacing
+from tutorloop.records.progress import say
 from tutorloop.training import distributed
-from tutorloop.training.settings import RewardSettings, SftSettings
+from tutorloop.training.settings import BatchedSettings, DevSettings
 from tutorloop.training.tracking import Job
-from tutorloop.training.trainer import StageTrainer, trainer_arguments
+from tutorloop.training.trainer import StageTrainer, Trained, trainer_arguments
+
+Row = TypeVar("Row")
 
 
-class BatchedTrainer(StageTrainer):
+class BatchedTrainer(StageTrainer, Generic[Row]):
+    """It logs the loss of any `dev_rows` as it goes, and can end with the weights where that was lowest."""
+
+    settings: BatchedSettings
+
     def __init__(
         self,
-        items: int,
-        micro_batch: Callable[[int], dict[str, Any]],
-        settings: SftSettings | RewardSettings,
+        rows: Sequence[Row],
+        settings: BatchedSettings,
         job: Job,
-        config: Callable[..., TrainingArguments],
+        config: Callable[..., TrainingArguments] = TrainingArguments,
+        dev_rows: Sequence[Row] = (),
+        dev: DevSettings | None = None,
         **parts: Any,
     ) -> None:
-        self.items, self.micro_batch, self.batch_size = items, micro_batch, settings.batch_size
+        self.rows, self.dev_rows, self.dev = rows, dev_rows, dev if dev_rows else None
+        self.best: dict[str, float] | None = None
+        """The `step` with the lowest `dev_loss` so far."""
         passes = math.ceil(settings.batch_size / distributed.world_size())
         super().__init__(
             args=config(**trainer_arguments(settings, job, settings.epochs, passes)),
             settings=settings,
             job=job,
-            updates_per_epoch=math.ceil(items / settings.batch_size),
-            train_dataset=Dataset.from_dict({"item": range(items)}),
+            updates_per_epoch=math.ceil(len(rows) / settings.batch_size),
             **parts,
         )
 
-    def _prepare_dataset(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
-        """TRL would tokenise rows or pairs. Ours are whole dialogues and rankings, already tokenised."""
-        return dataset
+    def micro_batch(self, row: Row) -> dict[str, Any]:
+        """The inputs of `summed_loss`, with the row's `weight`."""
+        raise NotImplementedError
 
+    @override
     def micro_batches(self, epoch: int, update: int) -> list[dict[str, Any]]:
-        order = torch.randperm(self.items, generator=torch.Generator().manual_seed(self.args.seed + epoch))
-        batch = order.split(self.batch_size)[update].tolist()
-        own = [self.micro_batch(item) for item in distributed.shard(batch)]
-        if (
-            len(own) < len(batch) / distributed.world_size()
-        ):  # It must still join the others' collective calls.
-            own.append(self.micro_batch(batch[-1]) | {"weight": 0, "idle": True})
-        return own
+        order = torch.randperm(
+            len(self.rows), generator=torch.Generator().manual_seed(self.args.seed + epoch)
+        )
+        return list(self._shard([self.rows[i] for i in order.split(self.settings.batch_size)[update]]))
+
+    def _shard(self, rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
+        yield from map(self.micro_batch, shard := distributed.shard(rows))
+        if len(shard) < len(rows) / distributed.world_size():  # It must still join the collective calls.
+            yield self.micro_batch(rows[-1]) | {"weight": 0, "idle": True}
+
+    @override
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        step, last = self.state.global_step, self.state.global_step == self.state.max_steps
+        if self.dev and "loss" in logs and (last or step % (self.dev.every or self.updates_per_epoch) == 0):
+            logs |= self.means.pop()
+            logs |= {f"dev_{name}": value for name, value in self._measure_dev().items()}
+            if self.dev.keep_best and logs["dev_loss"] < (self.best["dev_loss"] if self.best else math.inf):
+                self._keep({"step": step, "dev_loss": logs["dev_loss"]}, last)
+        super().log(logs, start_time)
+
+    @torch.no_grad()
+    def _measure_dev(self) -> dict[str, float]:
+        model = self.model_wrapped.eval()
+        for inputs in self._shard(self.dev_rows):
+            loss = self.summed_loss(model, inputs).item()
+            self.means.add(inputs["weight"], {"loss": loss})
+        return self.means.pop()
+
+    def _keep(self, best: dict[str, float], last: bool) -> None:
+        """A checkpoint follows, and names the file. Until that is whole, the previous file is needed."""
+        previous, self.best = self._best_file(), best
+        if last:
+            return
+        weights = self.whole_weights()
+        if self.args.should_save:
+            for stale in set(self.job.scratch.glob("best-*.safetensors")) - {previous}:
+                stale.unlink()
+            with replacing(self._best_file()) as partial:
+                save_file(weights, partial)
+        self.control.should_save = True
+
+    def _best_file(self) -> Path:
+        return self.job.scratch / f"best-{self.best and self.best['step']}.safetensors"
+
+    @override
+    def fit(self) -> Trained:
+        trained = super().fit()
+        if not (self.best and self.best["step"] < self.state.max_steps and self.args.should_save):
+            return trained
+        say(
+            f"{self.job.name}: keeping update {self.best['step']}, which had the lowest loss on the dev split"
+        )
+        return replace(trained, weights=load_file(self._best_file()), step=int(self.best["step"]))
+
+    @override
+    def state_dict(self) -> dict[str, Any]:
+        return {"best": self.best}
+
+    @override
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.best = state.get("best")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+from typing_extensions import override
 
 from tutorloop.records.errors import StoppedError, UserError
 from tutorloop.records.files import write_text
@@ -46,6 +47,7 @@ class Checkpoints(TrainerCallback):
         self.saved_at = time.monotonic()
         self.stopping = False
 
+    @override
     def on_step_end(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
@@ -62,6 +64,7 @@ class Checkpoints(TrainerCallback):
         self.stopping = bool(asked) and not last
         control.should_save = bool(asked or late or last or (every and done % every == 0))
 
+    @override
     def on_save(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:

@@ -55,6 +55,14 @@ def shard(items: Sequence[Item]) -> Sequence[Item]:
     return items[rank() :: world_size()]
 
 
+def unshard(part: Sequence[Item]) -> list[Item]:
+    """The inverse of `shard`: every rank gives its part, and gets the whole."""
+    parts: list[Any] = [part] * world_size()
+    if _group:
+        dist.all_gather_object(parts, part, group=_group)
+    return [parts[i % len(parts)][i // len(parts)] for i in range(sum(map(len, parts)))]
+
+
 def all_reduce_sum(*values: float) -> list[float]:
     """Each value summed over the ranks. All must call it."""
     summed = torch.tensor(values, dtype=torch.float64)

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 from tutorloop.records import AnyRecord, DialogicCase, Log
 from tutorloop.records.base import digest
-from tutorloop.records.splits import canonical
+from tutorloop.records.splits import Split, canonical
 from tutorloop.skills.examples import examples_of
 
 
-def held_out(records: Sequence[AnyRecord]) -> list[str | None]:
-    """For each record, why it is not training data. One dialogue under two ids can be in two splits."""
-    reserved = {_wide_key(record) for record in records if record.split != "train"}
+def held_out(records: Sequence[AnyRecord], split: Split = "train") -> list[str | None]:
+    """For each record, why it may not serve in `split`. One dialogue under two ids can be in two splits."""
+    stricter = ("dev", "test") if split == "train" else ("test",)
+    reserved = {_wide_key(record) for record in records if record.split in stricter}
 
     def reason(record: AnyRecord) -> str | None:
-        if record.split != "train":
+        if record.split != split:
             return "held out"
         return "a copy is held out" if _wide_key(record) in reserved else None
 

@@ -5,16 +5,19 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
+from torch import nn
 from transformers import AutoModel, AutoModelForCausalLM
 from transformers.pytorch_utils import Conv1D
 
 from tutorloop.modeling.sampling import BATCH_SIZE
 from tutorloop.reward.features import backbone_config
-from tutorloop.training.settings import PpoSettings, TrainerSettings
+from tutorloop.training.settings import RlSettings, TrainerSettings
 from tutorloop.training.zero_config import ZeroConfig
 
 _PROCESS_BYTES = 10**9
 """The libraries, or a GPU's context and buffers."""
+_QUANTIZED_BYTES = 0.5625
+"""For each weight: 4 bits, and an fp32 scale for every 64."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ class Hardware:
 @dataclass(frozen=True)
 class Shape:
     weights: int
+    linear_layers: frozenset[str]
+    """Their full names, without the head's."""
+    linear_weights: int
     lora_sides: int
     """LoRA adds this many weights for each unit of its rank."""
     layers: int
@@ -47,11 +53,16 @@ class Shape:
         with torch.device("meta"):
             model = kind.from_config(config)
         text = config.get_text_config()
-        linear = [part for part in model.base_model.modules() if isinstance(part, torch.nn.Linear | Conv1D)]
+        named = {
+            n: part for n, part in model.base_model.named_modules() if isinstance(part, nn.Linear | Conv1D)
+        }
+        linear = list(named.values())
         heads = text.num_attention_heads
         head_size = getattr(text, "head_dim", None) or text.hidden_size // heads
         return cls(
             weights=model.num_parameters(),
+            linear_layers=frozenset(named),
+            linear_weights=sum(part.weight.numel() for part in linear),
             lora_sides=sum(sum(part.weight.shape) for part in linear),
             layers=text.num_hidden_layers,
             hidden=text.hidden_size,
@@ -91,15 +102,18 @@ def training_bytes(
     hardware: Hardware,
     sampling: int = 0,
 ) -> int:
-    """For one rank. `sampling` is what PPO's rollouts need, which is free again before its updates."""
-    ppo = isinstance(settings, PpoSettings)
-    learners = 2 if isinstance(settings, PpoSettings) and settings.critic == "separate" else 1
+    """For one rank. `sampling` is what rollouts need, which is free again before their updates."""
+    samples = isinstance(settings, RlSettings)
+    learners = 2 if isinstance(settings, RlSettings) and settings.critic_kind == "separate" else 1
     if settings.lora:
         trained = learners * shape.lora_sides * settings.lora.rank
-        held = shape.weights + trained
+        saved = (
+            shape.linear_weights * (1 - _QUANTIZED_BYTES / hardware.width) if settings.lora.quantize else 0
+        )
+        held = shape.weights - round(saved) + trained
     else:
         trained = learners * shape.weights
-        held = trained + ppo * shape.weights  # The reference.
+        held = trained + samples * shape.weights  # The reference.
     width = hardware.width if settings.lora or zero else 4
 
     kept = 1 if settings.activation_checkpointing else shape.layers
@@ -116,7 +130,7 @@ def training_bytes(
     weights = width * held
     if zero.stage == 3:
         weights = 0 if hardware.gpu and zero.offloads("param") else weights // hardware.ranks
-        sampling += ppo * width * shape.weights  # The policy is gathered.
+        sampling += samples * width * shape.weights  # The policy is gathered.
     if hardware.gpu and zero.offloads("optimizer"):
         optimiser = 0
     loading = width * held  # Each rank loads the whole, and then shards it.

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from typing_extensions import override
 
 from tutorloop.records import Outcome, SkillName, Strict
-from tutorloop.records.base import Share
+from tutorloop.records.base import ADDED, Share
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.skills.prompts import PromptSettings
 
@@ -14,23 +15,63 @@ STOP_FILE_VARIABLE = "TUTORLOOP_STOP_FILE"
 """Names a file. Once that exists, training saves and stops."""
 
 
+CriticKind = Literal["separate", "shared"]
+"""`separate` has its own adapter, or its own copy of the weights; `shared` is a head on the policy."""
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+
+
 class Lora(Strict):
     rank: PositiveInt = 16
     alpha: PositiveInt = 32
+    targets: Annotated[tuple[str, ...] | None, Field(min_length=1), ADDED] = None
+    """The names of layers, such as q_proj. Null means every linear layer but the head."""
+    dropout: Annotated[Fraction, ADDED] = 0.0
+    quantize: Annotated[bool, ADDED] = False
+    """QLoRA: the frozen weights are held in 4 bits."""
 
 
 class TrainerSettings(Strict):
     lora: Lora | None = Lora()
     """Null trains every weight."""
     learning_rate: PositiveFloat = 2e-4
+    schedule: Annotated[Literal["linear", "cosine", "constant"], ADDED] = "linear"
+    warm_up: Annotated[Fraction, ADDED] = 0.05
+    """The share of updates over which the learning rate rises."""
+    weight_decay: Annotated[NonNegativeFloat, ADDED] = 0.0
     max_grad_norm: PositiveFloat = 1.0
     activation_checkpointing: bool = False
     checkpoint_every: PositiveInt | None = 20
-    """In updates; for PPO, in rollouts."""
+    """In updates; for reinforcement learning, in rollouts."""
     checkpoint_minutes: PositiveFloat = 15
     """A checkpoint is also written when this long has passed: pre-emption may give no warning."""
     deepspeed: str | None = None
     """In place of the recipe's."""
+
+
+class PolicySettings(TrainerSettings):
+    """Of a stage that makes a tutor. It starts from the one before it in the recipe, or from `model`."""
+
+
+class BatchedSettings(TrainerSettings):
+    epochs: PositiveInt = 1
+    batch_size: PositiveInt = 8
+    """Rows per update. A row holds one ranking, or one dialogue or as much of it as fits `row_tokens`."""
+
+
+class DevSettings(Strict):
+    share: Annotated[float, Field(gt=0)] = 0.1
+    """Records of the dev split are drawn until they have this share of an epoch's tokens."""
+    every: PositiveInt | None = None
+    """In updates. Null means after each epoch."""
+    keep_best: bool = True
+
+
+class ImitationSettings(BatchedSettings, PolicySettings):
+    """Of a stage that learns from what teachers wrote or preferred."""
+
+    token_budget: PositiveInt | None = None
+    """Packed tokens per epoch. Records are drawn at random until it is spent."""
+    dev: Annotated[DevSettings | None, ADDED] = DevSettings()
 
 
 class LogFilter(Strict):
@@ -39,15 +80,12 @@ class LogFilter(Strict):
     keep_unrated: bool = True
 
 
-class SftSettings(TrainerSettings):
+class SftSettings(ImitationSettings):
     sources: dict[str, PositiveFloat] = Field(min_length=1)
     """Each source's weight in the loss."""
     filter: LogFilter = LogFilter()
-    token_budget: PositiveInt | None = None
-    """Packed tokens per epoch. Records are drawn at random until it is spent."""
-    epochs: PositiveInt = 1
-    batch_size: PositiveInt = 8
-    """Rows per update. A row holds one dialogue, or as much of it as fits `row_tokens`."""
+    best_replies: Annotated[bool, ADDED] = False
+    """Also imitate the candidates that a ranking puts first."""
     row_tokens: PositiveInt = 4096
 
 
@@ -58,6 +96,17 @@ class Exclusions(Strict):
     batches: tuple[str, ...] = ()
 
 
+class DpoSettings(ImitationSettings):
+    sources: tuple[str, ...] = Field(min_length=1)
+    beta: PositiveFloat = 0.1
+    loss: Literal["sigmoid", "sigmoid_norm", "hinge", "ipo"] = "sigmoid"
+    """TRL's `loss_type`."""
+    learning_rate: PositiveFloat = 2e-5
+    rubrics: Path | None = None
+    """They turn ratings into preferences, where there are no ranks. Null means the shipped ones."""
+    exclude: Exclusions = Exclusions()
+
+
 class ProbeSettings(Strict):
     pass_rate: Share = 0.9
     on_failure: Literal["stop", "warn"] = "stop"
@@ -66,7 +115,7 @@ class ProbeSettings(Strict):
     dialogues: PositiveInt = 200
 
 
-class RewardSettings(TrainerSettings):
+class RewardSettings(BatchedSettings):
     sources: tuple[str, ...] = Field(min_length=1)
     backbone: str | None = None
     """Null means the recipe's model."""
@@ -76,8 +125,6 @@ class RewardSettings(TrainerSettings):
     rubrics: Path | None = None
     """A folder of rubrics, with the wording of probes in `probes/`. Null means the shipped one."""
     epochs: PositiveInt = 2
-    batch_size: PositiveInt = 8
-    """Rankings per update."""
     head_penalty: PositiveFloat = 0.15
     """On a head's squared norm, beside a loss that is summed over the data."""
     fault_penalty: PositiveFloat = 0.01
@@ -98,7 +145,7 @@ class KlSettings(Strict):
     """Episodes over which the coefficient moves by at most a fifth."""
 
 
-class SparringSettings(Strict):
+class StudentEnvironmentSettings(Strict):
     levels: tuple[StudentLevel, ...] = Field(default=("weak", "average", "strong"), min_length=1)
     turns: PositiveInt = 3
     """The tutor's, at most."""
@@ -109,7 +156,7 @@ class SparringSettings(Strict):
     """A copy of `configs/student`."""
 
 
-class PpoSettings(TrainerSettings):
+class RlSettings(PolicySettings):
     sources: tuple[str, ...] = Field(min_length=1)
     skills: tuple[SkillName, ...] = Field(default=("reply",), min_length=1)
     max_prompt_tokens: PositiveInt | None = None
@@ -123,27 +170,47 @@ class PpoSettings(TrainerSettings):
     minibatches: PositiveInt = 1
     samples_per_pass: PositiveInt | None = None
     """How many of a prompt's samples go through the model at once. It changes memory, not the result."""
-    critic: Literal["separate", "shared"] = "separate"
-    """`separate` has its own adapter, or its own copy of the weights; `shared` is a head on the policy."""
     learning_rate: PositiveFloat = 2e-5
-    critic_learning_rate: PositiveFloat = 1e-4
+    warm_up: Annotated[Fraction, ADDED] = 0.0
     checkpoint_every: PositiveInt | None = 2
-    discount: Share = 1.0
-    gae_lambda: Share = 0.95
     clip: PositiveFloat = 0.2
-    value_clip: PositiveFloat = 0.2
-    value_weight: NonNegativeFloat = 0.1
     kl: KlSettings = KlSettings()
     unfinished_penalty: NonNegativeFloat = 1.0
-    centre_scores: bool = True
-    student: SparringSettings | None = None
+    student: StudentEnvironmentSettings | None = None
     """Whole dialogues with the simulated student, in place of single turns."""
 
+    @property
+    def critic_kind(self) -> CriticKind | None:
+        return None
+
     @model_validator(mode="after")
-    def _divides(self) -> Self:
+    def _can_run(self) -> Self:
         if self.prompts_per_rollout % self.minibatches:
             raise ValueError("prompts_per_rollout must be a multiple of minibatches")
+        if self.lora and self.lora.dropout:
+            raise ValueError("lora.dropout would make the policy differ from the one that sampled; remove it")
         return self
+
+
+class PpoSettings(RlSettings):
+    critic: CriticKind = "separate"
+    critic_learning_rate: PositiveFloat = 1e-4
+    discount: Share = 1.0
+    gae_lambda: Share = 0.95
+    value_clip: PositiveFloat = 0.2
+    value_weight: NonNegativeFloat = 0.1
+    centre_scores: bool = True
+
+    @property
+    @override
+    def critic_kind(self) -> CriticKind:
+        return self.critic
+
+
+class GrpoSettings(RlSettings):
+    samples_per_prompt: int = Field(default=8, ge=2)
+    scale_rewards: bool = True
+    """Divide advantages by the standard deviation of their prompt's rewards."""
 
 
 class LabellerSettings(Strict):

@@ -1,47 +1,50 @@
-"""Supervised fine-tuning, with loss on the tutor's output alone."""
+"""Supervised fine-tuning: `SFTTrainer`'s loss, on the tutor's output alone, in packed rows."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from torch import Tensor, nn
-from transformers import set_seed
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
+from typing_extensions import override
 
-from tutorloop.modeling.likelihood import log_probs
-from tutorloop.modeling.loading import load_model
+from tutorloop.modeling.likelihood import for_fused_head
 from tutorloop.modeling.packing import can_pack, collate, micro_batches
 from tutorloop.modeling.rendering import Renderer
-from tutorloop.training.batched import BatchedTrainer
 from tutorloop.training.settings import SftSettings
 from tutorloop.training.sft_data import Demonstration, SftData
 from tutorloop.training.tracking import Job
 from tutorloop.training.trainer import Trained
-from tutorloop.training.weights import adapted, training_dtype
+from tutorloop.training.trl_loss import TrlLossTrainer
+from tutorloop.training.weights import load_for_training
 
 
-class PackedSftTrainer(BatchedTrainer, SFTTrainer):
+class PackedSftTrainer(TrlLossTrainer[Demonstration], SFTTrainer):
+    @override
+    def micro_batch(self, row: Demonstration) -> dict[str, Any]:
+        batch = collate(row.examples, packed=self.packed, device=self.args.device)
+        return {"batch": batch, "source_weight": row.weight, "weight": row.weight * sum(batch.lengths)}
+
+    @override
     def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
-        loss: Tensor = -inputs["source_weight"] * log_probs(model, inputs["batch"]).sum()
+        with for_fused_head(self.language_model, inputs["batch"]) as given:
+            summed = SFTTrainer.compute_loss(self, model, given, num_items_in_batch=1)
+        loss: Tensor = inputs["source_weight"] * summed
         return loss
 
 
-def train_sft(base: Path, renderer: Renderer, data: SftData, settings: SftSettings, job: Job) -> Trained:
+def train_sft(start: Path, renderer: Renderer, data: SftData, settings: SftSettings, job: Job) -> Trained:
     """Every rank makes this call."""
-    model = load_model(base, dtype=training_dtype(settings, job))
+    model = load_for_training(start, settings, job)
     packed = can_pack(model)
-    rows = [
-        Demonstration([shown.examples[i] for i in indices], shown.weight)
-        for shown in data.demonstrations
-        for indices in micro_batches(shown.examples, packed=packed, max_tokens=settings.row_tokens)
-    ]
-    device = model.device
 
-    def micro_batch(number: int) -> dict[str, Any]:
-        row = rows[number]
-        batch = collate(row.examples, packed=packed, device=device)
-        return {"batch": batch, "source_weight": row.weight, "weight": row.weight * sum(batch.lengths)}
+    def rows(demonstrations: Sequence[Demonstration]) -> list[Demonstration]:
+        return [
+            Demonstration([shown.examples[i] for i in indices], shown.weight)
+            for shown in demonstrations
+            for indices in micro_batches(shown.examples, packed=packed, max_tokens=settings.row_tokens)
+        ]
 
-    set_seed(job.seed)
-    parts = {"model": adapted(model, settings.lora), "processing_class": renderer.tokenizer}
-    return PackedSftTrainer(len(rows), micro_batch, settings, job, SFTConfig, **parts).fit()
+    splits = rows(data.demonstrations), rows(data.dev)
+    return PackedSftTrainer(model, renderer, *splits, settings, job, SFTConfig).fit()

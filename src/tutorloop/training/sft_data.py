@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
 from tutorloop.modeling.packing import Tokens, packed_size
 from tutorloop.modeling.rendering import Renderer
-from tutorloop.records import AnyRecord, DialogicCase, Log, ReplyInput
+from tutorloop.records import AnyRecord, DialogicCase, Log, Ranking, ReplyInput, SkillName
 from tutorloop.records.base import digest
 from tutorloop.records.kinds import batches_of
-from tutorloop.skills.examples import examples_of
+from tutorloop.records.rubric import Rubric
+from tutorloop.records.splits import Split
+from tutorloop.reward.comparisons import comparisons_of
+from tutorloop.skills.examples import Example, examples_of
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.held_out import copy_key, dialogue_key, held_out
 from tutorloop.training.settings import LogFilter, SftSettings
@@ -30,56 +33,95 @@ class Demonstration:
 @dataclass
 class SftData:
     demonstrations: list[Demonstration] = field(default_factory=list)
+    dev: list[Demonstration] = field(default_factory=list)
     tokens: int = 0
     """Packed, in one epoch."""
     counts: Counter[str] = field(default_factory=Counter)
     """What became of every record."""
 
 
-def sft_data(
-    sources: Mapping[str, Sequence[AnyRecord]], settings: SftSettings, renderer: Renderer, seed: int
-) -> SftData:
-    data = SftData()
-    named = [(name, record) for name, records in sources.items() for record in records]
-    verdicts = screen([record for _, record in named], settings.filter)
-    data.counts.update(f"records left out: {verdict}" for verdict in verdicts if verdict)
-    kept = [pair for pair, verdict in zip(named, verdicts, strict=True) if not verdict]
-    kept.sort(key=lambda pair: digest(seed, pair[1].id))
-    if settings.token_budget:  # Or a large import would crowd out the teachers' work.
-        annotated = {copy_key(record) for _, record in named if batches_of(record)}
-        kept.sort(key=lambda pair: copy_key(pair[1]) not in annotated)
+def holds_a_mask(output: str) -> bool:
+    """Such an output is never taught, or the tutor would call a child [NAME-KQWZTBHD]."""
+    return bool(_MASK.search(output))
 
-    taught: set[tuple[str, int]] = set()
-    for name, record in kept:
-        if settings.token_budget and data.tokens >= settings.token_budget:
-            data.counts["records left out: over the token budget"] += 1
-            continue
-        examples = []
-        dialogue = dialogue_key(record) if isinstance(record, Log | DialogicCase) else None
-        for example in examples_of(record):
-            if _MASK.search(example.output):  # Or the tutor would call a child [NAME-KQWZTBHD].
-                data.counts["examples left out: the output holds a mask"] += 1
+
+def sft_data(
+    sources: Mapping[str, Sequence[AnyRecord]],
+    settings: SftSettings,
+    renderer: Renderer,
+    seed: int,
+    rubrics: Mapping[SkillName, Rubric] | None = None,
+) -> SftData:
+    """`rubrics` turn ratings into preferences, for `best_replies`."""
+    named = [(name, record) for name, records in sources.items() for record in records]
+
+    def to_imitate(record: AnyRecord) -> list[Example]:
+        examples = list(examples_of(record))
+        if settings.best_replies and isinstance(record, Ranking):
+            (comparison,) = comparisons_of([record], rubrics or {})
+            best = (Example(record.input, comparison.outputs[place]) for place in comparison.best)
+            examples += [example for example in best if example not in examples]
+        return examples
+
+    def drawn(split: Split, budget: float | None) -> SftData:
+        verdicts = screen([record for _, record in named], settings.filter, split, to_imitate)
+        kept = [pair for pair, verdict in zip(named, verdicts, strict=True) if not verdict]
+        kept.sort(key=lambda pair: digest(seed, pair[1].id))
+        if budget:  # Or a large import would crowd out the teachers' work.
+            annotated = {copy_key(record) for _, record in named if batches_of(record)}
+            kept.sort(key=lambda pair: copy_key(pair[1]) not in annotated)
+        data = SftData()
+        data.counts.update(f"records left out: {verdict}" for verdict in verdicts if verdict)
+        taught: set[tuple[str, int]] = set()
+        for name, record in kept:
+            if budget and data.tokens >= budget:
+                data.counts["records left out: over the token budget"] += 1
                 continue
-            if dialogue and isinstance(example.input, ReplyInput):
-                # A dialogue may be here as a log, and as a case from each teacher who kept it.
-                if (turn := (dialogue, len(example.input.turns))) in taught:
-                    data.counts["examples left out: taught by another record"] += 1
-                    continue
-                taught.add(turn)
-            try:
-                examples.append(renderer.example(example))
-                data.counts[f"examples of {example.input.skill}"] += 1
-                data.counts["examples that lost their oldest turns"] += renderer.drops_turns(example.input)
-            except TooLongError:
-                data.counts["examples left out: too long"] += 1
-        if examples:
-            data.demonstrations.append(Demonstration(examples, settings.sources[name]))
-            data.tokens += packed_size(examples)
-        data.counts[f"records from {name}" if examples else "records left out: no example left"] += 1
+            if examples := list(_tokenised(record, to_imitate(record), renderer, taught, data.counts)):
+                data.demonstrations.append(Demonstration(examples, settings.sources[name]))
+                data.tokens += packed_size(examples)
+            data.counts[f"records from {name}" if examples else "records left out: no example left"] += 1
+        return data
+
+    data = drawn("train", settings.token_budget)
+    if settings.dev and data.tokens:
+        data.dev = drawn("dev", settings.dev.share * data.tokens).demonstrations
     return data
 
 
-def screen(records: Sequence[AnyRecord], rules: LogFilter) -> list[str | None]:
+def _tokenised(
+    record: AnyRecord,
+    examples: Sequence[Example],
+    renderer: Renderer,
+    taught: set[tuple[str, int]],
+    counts: Counter[str],
+) -> Iterator[Tokens]:
+    """`taught` holds the turns of dialogues that were used so far, and gains this record's."""
+    dialogue = dialogue_key(record) if isinstance(record, Log | DialogicCase) else None
+    for example in examples:
+        if holds_a_mask(example.output):
+            counts["examples left out: the output holds a mask"] += 1
+            continue
+        if dialogue and isinstance(example.input, ReplyInput):
+            # A dialogue may be here as a log, and as a case from each teacher who kept it.
+            if (turn := (dialogue, len(example.input.turns))) in taught:
+                counts["examples left out: taught by another record"] += 1
+                continue
+            taught.add(turn)
+        try:
+            yield renderer.example(example)
+            counts[f"examples of {example.input.skill}"] += 1
+            counts["examples that lost their oldest turns"] += renderer.drops_turns(example.input)
+        except TooLongError:
+            counts["examples left out: too long"] += 1
+
+
+def screen(
+    records: Sequence[AnyRecord],
+    rules: LogFilter,
+    split: Split = "train",
+    to_imitate: Callable[[AnyRecord], Iterable[Example]] = examples_of,
+) -> list[str | None]:
     """For each record, the reason not to imitate it, or None."""
     keys = [copy_key(record) for record in records]
     copies: dict[str, list[Log]] = defaultdict(list)
@@ -89,10 +131,10 @@ def screen(records: Sequence[AnyRecord], rules: LogFilter) -> list[str | None]:
 
     verdicts: list[str | None] = []
     seen = set()
-    for key, record, withheld in zip(keys, records, held_out(records), strict=True):
+    for key, record, withheld in zip(keys, records, held_out(records, split), strict=True):
         if withheld:
             verdicts.append(withheld)
-        elif next(examples_of(record), None) is None:
+        elif next(iter(to_imitate(record)), None) is None:
             verdicts.append("no tutor output")
         elif key in seen:
             verdicts.append("duplicate")

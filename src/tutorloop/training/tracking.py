@@ -1,6 +1,7 @@
 """Training metrics: always to a local file, and to whoever else listens."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -8,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+from typing_extensions import override
 
 from tutorloop.records import ReplyInput, SkillInput
 from tutorloop.records.files import SHARED, write_text
 from tutorloop.records.progress import progress
+from tutorloop.training import distributed
 from tutorloop.training.zero_config import ZeroConfig
 
 Table = Sequence[Mapping[str, str | float]]
@@ -39,6 +42,28 @@ class Job:
         return vars(self) | {"listener": _unheard}
 
 
+class Means:
+    """Means over all ranks. Every rank must add the same names in the same order, with nothing if need be."""
+
+    def __init__(self) -> None:
+        self._sums: dict[str, float] = defaultdict(float)
+        self._counts: dict[str, float] = defaultdict(float)
+
+    def add(self, count: float, sums: Mapping[str, float]) -> None:
+        """Each of `sums` is over `count` things."""
+        for name, value in sums.items():
+            self._sums[name] += value if count else 0
+            self._counts[name] += count
+
+    def pop(self) -> dict[str, float]:
+        """Of all that was added since the last call."""
+        names = list(self._sums)
+        totals = distributed.all_reduce_sum(*self._sums.values(), *self._counts.values()) if names else []
+        self._sums.clear()
+        self._counts.clear()
+        return {name: totals[i] / totals[len(names) + i] for i, name in enumerate(names)}
+
+
 class Track(TrainerCallback):
     """Shows progress and writes a line of metrics for each update, on the first rank."""
 
@@ -47,6 +72,7 @@ class Track(TrainerCallback):
         self.tables = tables
         self.cleanup = cleanup
 
+    @override
     def on_train_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
@@ -57,6 +83,7 @@ class Track(TrainerCallback):
                 progress(self.job.name, state.max_steps, state.global_step)
             )
 
+    @override
     def on_log(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         row = state.log_history[-1]
         if state.is_world_process_zero and "loss" in row:

@@ -8,13 +8,16 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from peft.tuners.lora import Linear as LoraLinear
 from torch import Tensor, nn
-from transformers import PreTrainedModel
+from transformers import AutoModelForCausalLM, BitsAndBytesConfig, PreTrainedModel
 
-from tutorloop.modeling.loading import best_dtype, load_model
+from tutorloop.modeling.loading import best_device, best_dtype, load_model
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.records.files import share_weights
 from tutorloop.training.settings import Lora, TrainerSettings
 from tutorloop.training.tracking import Job
+
+ADAPTER_FOLDER = "adapter"
+"""Not the model's own folder, where transformers would load the adapter in place of the merged weights."""
 
 
 def training_dtype(settings: TrainerSettings, job: Job) -> torch.dtype:
@@ -22,23 +25,63 @@ def training_dtype(settings: TrainerSettings, job: Job) -> torch.dtype:
     return best_dtype() if settings.lora or job.deepspeed else torch.float32
 
 
+def load_for_training(
+    folder: Path, settings: TrainerSettings, job: Job, kind: Any = AutoModelForCausalLM, **options: Any
+) -> PreTrainedModel:
+    return load_model(
+        folder, kind, dtype=training_dtype(settings, job), **quantized(settings.lora), **options
+    )
+
+
+def quantized(lora: Lora | None) -> dict[str, Any]:
+    """The options of `load_model` that QLoRA needs."""
+    if not (lora and lora.quantize):
+        return {}
+    config = BitsAndBytesConfig(
+        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=best_dtype()
+    )
+    return {"quantization_config": config, "device_map": {"": best_device()}}
+
+
 def lora_config(lora: Lora) -> LoraConfig:
-    return LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear")
+    targets = list(lora.targets) if lora.targets else "all-linear"
+    return LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules=targets)
 
 
 def adapted(model: PreTrainedModel, lora: Lora | None) -> Any:
     return get_peft_model(model, lora_config(lora)) if lora else model
 
 
+def as_trained(folder: Path, lora: Lora | None, kind: Any = AutoModelForCausalLM, **options: Any) -> Any:
+    """A model in full precision. QLoRA's adapter has learned to suit the 4-bit weights, so it gets those."""
+    model = load_model(folder, kind, **options)
+    if rounding := quantized(lora):
+        from bitsandbytes.functional import dequantize_4bit
+
+        for name, weight in load_model(folder, kind, **options | rounding).named_parameters():
+            if state := getattr(weight, "quant_state", None):
+                model.get_parameter(name).data.copy_(dequantize_4bit(weight.data, state))
+    return model
+
+
 @torch.no_grad()
-def merged(start: PreTrainedModel, lora: Lora | None, trained: Mapping[str, Tensor]) -> PreTrainedModel:
-    """A fresh copy of the model that training started from, as a plain model with what it learned."""
+def merged(
+    start: PreTrainedModel, lora: Lora | None, trained: Mapping[str, Tensor], adapter: Path | None = None
+) -> PreTrainedModel:
+    """A fresh copy of the model that training started from, as a plain model with what it learned.
+
+    LoRA's own weights are also saved in the folder `adapter`.
+    """
     model = adapted(start, lora)
     for name, weight in model.named_parameters():
         if weight.requires_grad:
             weight.copy_(trained[name])
     if lora is None:
         return start
+    if adapter:
+        model.save_pretrained(adapter, save_embedding_layers=False)
+        (adapter / "README.md").unlink()  # PEFT's card, with every answer blank.
+        share_weights(adapter)
     noise = torch.Generator().manual_seed(0)
     for layer in model.modules():
         if isinstance(layer, LoraLinear):
@@ -69,7 +112,7 @@ def save_policy(
     start: Path, lora: Lora | None, trained: Mapping[str, Tensor], renderer: Renderer, folder: Path
 ) -> None:
     """A folder that plain transformers, or any server, loads and prompts as it was trained."""
-    plain: Any = merged(load_model(start, device="cpu"), lora, trained)
+    plain: Any = merged(as_trained(start, lora, device="cpu"), lora, trained, folder / ADAPTER_FOLDER)
     plain.config.use_cache = True  # Some models are published with it off.
     plain.generation_config.eos_token_id = sorted(renderer.stop_ids)
     plain.save_pretrained(folder)
@@ -98,6 +141,3 @@ class Wrapper(nn.Module):
     def activation_checkpointing_disable(self) -> None:
         for model in self._inner():
             model.activation_checkpointing_disable()
-
-    def add_model_tags(self, tags: list[str]) -> None:
-        """TRL calls this for its own model card. The registry writes ours."""

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from tutorloop.pipelines.recipe import TRAINING_STAGES, StageName
+from tutorloop.pipelines.recipe import STAGES, TRAINING_STAGES
 from tutorloop.records import Strict, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.files import find_shipped, read_yaml, shipped
@@ -98,6 +98,12 @@ _Setting = Annotated[
 ]
 
 
+def _stage(name: str) -> str:
+    if name not in STAGES:
+        raise ValueError(f"there is no such stage; use one of {', '.join(STAGES)}")
+    return name
+
+
 class Resources(Strict):
     """One job's."""
 
@@ -132,7 +138,7 @@ class Resources(Strict):
 class Profile(Resources):
     """Its own resources are those of each stage that trains. The others get one process of them."""
 
-    stages: dict[StageName, Resources] = Field(default_factory=dict)
+    stages: dict[Annotated[str, AfterValidator(_stage)], Resources] = Field(default_factory=dict)
     """The keys given here replace the profile's own."""
     modules: tuple[Line, ...] = ()
     env: dict[Annotated[str, AfterValidator(_variable)], Annotated[Line, AfterValidator(_no_login)]] = Field(
@@ -159,7 +165,7 @@ class Profile(Resources):
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:
-        for stage in (*self.stages, "sft"):
+        for stage in (*self.stages, *TRAINING_STAGES):
             own, where = self.resources(stage), f"stages.{stage}." if stage in self.stages else ""
             if own.time < self.warning_minutes + _LEAST_WORKING_MINUTES:
                 raise ValueError(

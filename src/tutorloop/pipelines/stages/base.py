@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,11 @@ from tutorloop.pipelines.models import model_folder, pinned
 from tutorloop.pipelines.recipe import TRAINING_STAGES, AnyRecipe, Recipe
 from tutorloop.pipelines.sources import Dataset
 from tutorloop.records import AnyRecord, UserError
-from tutorloop.records.base import digest
+from tutorloop.records.base import digest, recorded
 from tutorloop.records.errors import located
 from tutorloop.records.files import folder_hashes
 from tutorloop.records.progress import describe
+from tutorloop.records.splits import Split
 from tutorloop.skills.prompts import Prompting, PromptSettings
 from tutorloop.training import distributed
 from tutorloop.training.memory import Hardware, Pass, Shape, training_bytes
@@ -92,6 +94,11 @@ class Context:
     def reward(self) -> Base | None:
         return self.backbone("reward", self.recipe.reward) if self.recipe.reward else None
 
+    @property
+    def held_out_split(self) -> Split:
+        """What is reported on."""
+        return self.recipe.evaluation.split if self.recipe.evaluation else "test"
+
     def backbone(self, section: str, settings: RewardSettings) -> Base:
         with located(f"{section}.backbone"):
             return self._base(settings.backbone or self.recipe.model, settings.prompt, must_chat=False)
@@ -115,6 +122,19 @@ class Context:
         config = zero_config(self.recipe, stage, hardware.ranks > 1)
         return training_bytes(shape, getattr(self.recipe, stage), largest, config, hardware, sampling)
 
+    def check_lora(self, stage: str, shape: Shape) -> None:
+        lora, sharding = getattr(self.recipe, stage).lora, zero_config(self.recipe, stage, launched=False)
+        for target in (lora and lora.targets) or ():
+            if not any(f".{layer}".endswith(f".{target}") for layer in shape.linear_layers):
+                known = ", ".join(sorted({layer.rpartition(".")[2] for layer in shape.linear_layers}))
+                raise UserError(
+                    f"{stage}.lora.targets: the model has no layer called {target!r}; use {known}"
+                )
+        if lora and lora.quantize and not find_spec("bitsandbytes"):
+            raise UserError(f"{stage}.lora.quantize needs bitsandbytes; run `pip install 'tutorloop[qlora]'`")
+        if lora and lora.quantize and sharding and sharding.stage == 3:
+            raise UserError(f"{stage}.lora.quantize: ZeRO-3 cannot shard 4-bit weights; use zero2")
+
     def _base(self, model: str, prompt: PromptSettings, must_chat: bool) -> Base:
         folder = model_folder(pinned(model, self.folder, self.recipe.registry), self.recipe.registry)
         check_weights(folder, AutoModelForCausalLM if must_chat else AutoModel)
@@ -131,7 +151,7 @@ def zero_config(recipe: AnyRecipe, stage: str, launched: bool) -> ZeroConfig | N
 def config_of(settings: TrainerSettings, *ignored: str) -> dict[str, Any]:
     """The settings that decide the result. The others may change without losing finished work."""
     means = {"checkpoint_every", "checkpoint_minutes", "activation_checkpointing", "deepspeed"}
-    return settings.model_dump(mode="json", exclude={*means, *ignored})
+    return recorded(settings, *means, *ignored)
 
 
 def nothing_left(key: str, what: str, counts: Mapping[str, int], mend: str) -> UserError:

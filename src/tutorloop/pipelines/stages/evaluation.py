@@ -6,6 +6,7 @@ from typing import Any
 
 from tutorloop.evaluation.answering import answer_cases
 from tutorloop.evaluation.results import CASES_FILE, Case, figures_of
+from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.prompts import held_out_cases
 from tutorloop.pipelines.stages.base import Context, Stage, nothing_left
@@ -16,11 +17,10 @@ from tutorloop.training.tracking import Listener, Table, prompt_cell
 _NEEDED_BYTES = 50 * 2**20
 
 
-def plan(context: Context) -> Stage:
+def plan(context: Context, settings: EvaluationSettings) -> Stage:
     recipe, folder, base = context.recipe, context.folder, context.policy
-    settings = recipe.evaluation
-    reward_renderer = context.reward.renderer if context.reward else None
-    cases, counts = held_out_cases(context.records("evaluation"), settings, base.renderer, reward_renderer)
+    readers = [context.reward.renderer] if context.reward else []
+    cases, counts = held_out_cases(context.records("evaluation"), settings, base.renderer, readers)
     if not cases:
         raise nothing_left(
             "evaluation.sources",
@@ -32,9 +32,7 @@ def plan(context: Context) -> Stage:
     trained = tuple(stage for stage in recipe.sources() if stage != "evaluation")
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
-        models: Mapping[str, Path] = {"base": base.folder} | {
-            s: folder.path / s for s in trained if s != "reward"
-        }
+        models: Mapping[str, Path] = {"base": base.folder} | {s: folder.path / s for s in recipe.policies}
         reward = folder.path / "reward" if recipe.reward else None
         answered = answer_cases(
             cases, models, base.renderer, reward, settings, recipe.seed, workspace.scratch
@@ -54,7 +52,7 @@ def plan(context: Context) -> Stage:
         inputs=base.inputs() | context.data_inputs("evaluation"),
         counts=counts,
         needed_bytes=_NEEDED_BYTES,
-        tokens=(2 + bool(recipe.ppo)) * (sum(lengths) + draws * room),
+        tokens=(1 + len(recipe.policies)) * (sum(lengths) + draws * room),
         memory=lambda hardware: reading_bytes(base.shape, draws, max(lengths) + room, hardware),
         run=run,
     )

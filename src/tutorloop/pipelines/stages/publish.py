@@ -23,7 +23,7 @@ def plan(context: Context) -> Stage:
     earlier = tuple(recipe.sources())
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
-        policy = folder.require("ppo" if recipe.ppo else "sft")
+        policy = folder.require(recipe.policies[-1])
         files = [folder.path / policy.stage / name for name in policy.outputs if name != METRICS_FILE]
         version = registry.publish(recipe.name, files, provenance_of(context), _speaks)
         return {

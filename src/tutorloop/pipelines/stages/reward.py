@@ -25,20 +25,26 @@ from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.memory import Hardware, Pass, reading_bytes
 from tutorloop.training.reward.data import RewardData
 from tutorloop.training.reward.learner import RewardLearner
-from tutorloop.training.settings import RewardSettings
+from tutorloop.training.settings import RewardSettings, RlSettings
 from tutorloop.training.tracking import Job, Listener
 
 _PREDICTIONS_FILE = "predictions.json"
 _PREDICTIONS = TypeAdapter(dict[str, list[Predictions]])
 
 
-def plan(context: Context, settings: RewardSettings, base: Base, name: str = "reward") -> Stage:
+def plan(context: Context, name: str, settings: RewardSettings) -> Stage:
     """`name` is the recipe's section: `reward`, or `judge`."""
-    recipe, split = context.recipe, context.recipe.evaluation.split
+    recipe, split = context.recipe, context.held_out_split
+    optimised = settings is recipe.reward
+    base = context.reward if optimised and context.reward else context.backbone(name, settings)
+    if not settings.frozen:
+        context.check_lora(name, context.reward_shape(name, base))
     with located(name):
         given = reward_inputs(context.records(name), settings, base.renderer, recipe.seed)
     data = given.data
-    skills = recipe.ppo.skills if recipe.ppo and name == "reward" else ()
+    skills = {
+        skill for section in recipe.sections(RlSettings).values() for skill in section.skills if optimised
+    }
     methods = _methods(data, settings, split, {"reply", *skills}, name)
     probes = _probes(given, settings, split, base)
 

@@ -1,39 +1,41 @@
-"""The simulated students that PPO spars with, and those of the gate's exam."""
+"""The simulated students that reinforcement learning practises on, and those of the gate's exam."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from tutorloop.evaluation.gate.dialogues import Students
 from tutorloop.evaluation.gate.settings import ExamSettings
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.prompts import fitting
 from tutorloop.pipelines.stages.base import Context, nothing_left
-from tutorloop.records import AnyRecord, SkillInput
+from tutorloop.records import AnyRecord
 from tutorloop.simulation.student.cases import Posed, for_the_tutor, gone_wrong, posed_in
 from tutorloop.simulation.student.settings import StudentSettings, load_student
+from tutorloop.simulation.student.state import Dialogue
 from tutorloop.training.held_out import held_out
-from tutorloop.training.ppo.sparring import prompt_of
-from tutorloop.training.settings import PpoSettings
+from tutorloop.training.settings import RlSettings
 
 _MEND = "add problems that have worked steps and a numerical answer"
 
 
-def sparring_prompts(
-    context: Context, settings: PpoSettings, student: StudentSettings, reward: Renderer
-) -> tuple[dict[tuple[int, ...], SkillInput], Counter[str]]:
+def practice_dialogues(
+    context: Context, stage: str, settings: RlSettings, student: StudentSettings, readers: Sequence[Renderer]
+) -> tuple[dict[tuple[int, ...], Dialogue], Counter[str]]:
+    """Each opening, by the token ids of the tutor's first prompt."""
     assert settings.student
-    records = context.records("ppo")
-    problems = _posed(
-        context, [own for own, withheld in zip(records, held_out(records), strict=True) if not withheld]
-    )
-    openings = gone_wrong(problems, settings.student.levels, student, context.recipe.seed)
+    records = context.records(stage)
+    training = [record for record, withheld in zip(records, held_out(records), strict=True) if not withheld]
+    openings = gone_wrong(_posed(context, training), settings.student.levels, student, context.recipe.seed)
     if not openings:
-        raise nothing_left("ppo.student", "no problem suits the student", {"records": len(records)}, _MEND)
-    prompts: dict[tuple[int, ...], SkillInput] = {}
-    for given in map(prompt_of, openings):
-        if ids := fitting(given, settings, context.policy.renderer, reward):
-            prompts.setdefault(ids, given)
-    return prompts, Counter(
-        {"prompts": len(prompts), "prompts left out: too long or duplicate": len(openings) - len(prompts)}
+        raise nothing_left(
+            f"{stage}.student", "no problem suits the student", {"records": len(records)}, _MEND
+        )
+    kept: dict[tuple[int, ...], Dialogue] = {}
+    for opening in openings:
+        if ids := fitting(for_the_tutor(opening), settings, context.policy.renderer, readers):
+            kept.setdefault(ids, opening)
+    return kept, Counter(
+        {"prompts": len(kept), "prompts left out: too long or duplicate": len(openings) - len(kept)}
     )
 
 
@@ -47,7 +49,7 @@ def exam_students(context: Context, settings: ExamSettings) -> Students:
     openings = [
         opening
         for opening in gone_wrong(_posed(context, records), settings.levels, student, seed=0)
-        if fitting(for_the_tutor(opening), sampling, context.policy.renderer, None)
+        if fitting(for_the_tutor(opening), sampling, context.policy.renderer, ())
     ]
     if not openings:
         raise nothing_left(

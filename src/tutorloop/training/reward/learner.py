@@ -7,14 +7,14 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import PreTrainedModel
+from transformers import AutoModel, PreTrainedModel
 
 from tutorloop.modeling.packing import Tokens, can_pack
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.records.base import digest
 from tutorloop.records.files import share_weights
 from tutorloop.records.progress import progress
-from tutorloop.reward.features import features_of, load_backbone, overlaps_of, states_of
+from tutorloop.reward.features import backbone_config, features_of, load_backbone, overlaps_of, states_of
 from tutorloop.reward.model import Heads
 from tutorloop.skills.examples import Example
 from tutorloop.training import distributed
@@ -23,7 +23,7 @@ from tutorloop.training.reward.loss import Targets, heads_for, targets_of
 from tutorloop.training.reward.tuning import TuningGroup, tune
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
-from tutorloop.training.weights import merged
+from tutorloop.training.weights import as_trained, merged
 
 _SOLVER_STEPS = 150
 
@@ -62,8 +62,11 @@ class RewardLearner:
     @cached_property
     def backbone(self) -> PreTrainedModel:
         """The last fitted model's."""
-        start = load_backbone(self.base, self.settings.layers)
-        return merged(start, self.settings.lora, self._tuned) if self._tuned else start
+        lora, layers = self.settings.lora, self.settings.layers
+        if not self._tuned:
+            return load_backbone(self.base, layers)
+        start = as_trained(self.base, lora, AutoModel, config=backbone_config(self.base, layers))
+        return merged(start, lora, self._tuned)
 
     @cached_property
     def packed(self) -> bool:
@@ -110,9 +113,7 @@ class RewardLearner:
             TuningGroup(self.data.groups[index].tokens, overlaps_of(self.data.groups[index].examples), own)
             for index, own in targets.items()
         ]
-        trained = distributed.together(
-            tune, self.base, self.renderer, self.heads, groups, penalties, self.settings, job
-        )
+        trained = distributed.together(tune, self.base, self.heads, groups, penalties, self.settings, job)
         self.heads.load_state_dict(trained.of("heads"), strict=False)
         self._tuned, self.engine = trained.of("backbone"), trained.engine
 

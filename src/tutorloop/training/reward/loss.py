@@ -95,12 +95,10 @@ def targets_of(group: RankingGroup, description: RewardHeadConfig, training: Col
             labels[cell] = weights[cell] = 1.0
 
     preferences = comparison.preferences
-    # The pairs of n outputs are not independent. Together they count as n − 1.
-    agreements = torch.tensor([preference.agreement for preference in preferences.values()])
     return Targets(
         torch.tensor(list(preferences), dtype=torch.long).reshape(-1, 2),
         torch.tensor([preference.share for preference in preferences.values()]),
-        agreements * 2 / len(comparison.outputs),
+        torch.tensor(list(comparison.pair_weights.values())),
         labels,
         weights,
     )

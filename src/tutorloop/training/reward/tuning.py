@@ -8,20 +8,18 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import set_seed
-from trl.trainer.reward_config import RewardConfig
-from trl.trainer.reward_trainer import RewardTrainer
+from transformers import AutoModel, PreTrainedModel, set_seed
+from typing_extensions import override
 
 from tutorloop.modeling.packing import Batch, Tokens, can_pack, collate
-from tutorloop.modeling.rendering import Renderer
-from tutorloop.reward.features import load_backbone, pooled_states
+from tutorloop.reward.features import backbone_config, pooled_states
 from tutorloop.reward.model import Heads
 from tutorloop.training.batched import BatchedTrainer
 from tutorloop.training.reward.loss import Targets
 from tutorloop.training.settings import RewardSettings
 from tutorloop.training.tracking import Job
 from tutorloop.training.trainer import Trained
-from tutorloop.training.weights import Wrapper, adapted, switch_off_dropout, training_dtype
+from tutorloop.training.weights import Wrapper, adapted, load_for_training, switch_off_dropout
 
 
 @dataclass(frozen=True)
@@ -36,24 +34,44 @@ class RewardModel(Wrapper):
         super().__init__()
         self.backbone = backbone
         self.heads = heads
-        self.config.num_labels = 1  # RewardTrainer insists; the heads do not read it.
 
     def forward(self, batch: Batch, overlaps: Tensor) -> Any:
         states = pooled_states(self.backbone, batch)
         return self.heads(torch.cat([states, overlaps.to(states)], dim=1))
 
 
-class RubricTrainer(BatchedTrainer, RewardTrainer):
+class RubricTrainer(BatchedTrainer[TuningGroup]):
+    """TRL's `RewardTrainer` has one output and takes pairs. This has a head for each dimension and fault."""
+
+    def __init__(
+        self,
+        start: PreTrainedModel,
+        heads: Heads,
+        groups: Sequence[TuningGroup],
+        penalties: Tensor,
+        settings: RewardSettings,
+        job: Job,
+    ) -> None:
+        self.packed, self.penalties = can_pack(start), penalties
+        switch_off_dropout(start)
+        set_seed(job.seed)
+        super().__init__(groups, settings, job, model=RewardModel(adapted(start, settings.lora), heads))
+
+    @override
+    def micro_batch(self, row: TuningGroup) -> dict[str, Any]:
+        batch = collate(row.tokens, packed=self.packed, device=self.args.device)
+        return {"batch": batch, "group": row, "weight": 1}
+
+    @override
     def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
         group: TuningGroup = inputs["group"]
         logits, norms = model(inputs["batch"], group.overlaps)
-        loss: Tensor = group.targets.loss(logits) + (inputs["penalties"].to(norms) * norms).sum()
+        loss: Tensor = group.targets.loss(logits) + (self.penalties.to(norms) * norms).sum()
         return loss
 
 
 def tune(
     base: Path,
-    renderer: Renderer,
     heads: Heads,
     groups: Sequence[TuningGroup],
     penalties: Tensor,
@@ -61,15 +79,5 @@ def tune(
     job: Job,
 ) -> Trained:
     """Every rank makes this call. `heads` is left as it is."""
-    start = load_backbone(base, settings.layers, training_dtype(settings, job))
-    packed, device = can_pack(start), start.device
-    set_seed(job.seed)
-    model = RewardModel(adapted(start, settings.lora), deepcopy(heads))
-    switch_off_dropout(model)
-
-    def micro_batch(number: int) -> dict[str, Any]:
-        batch = collate(groups[number].tokens, packed=packed, device=device)
-        return {"batch": batch, "group": groups[number], "penalties": penalties, "weight": 1}
-
-    parts = {"model": model, "processing_class": renderer.tokenizer}
-    return RubricTrainer(len(groups), micro_batch, settings, job, RewardConfig, **parts).fit()
+    start = load_for_training(base, settings, job, AutoModel, config=backbone_config(base, settings.layers))
+    return RubricTrainer(start, deepcopy(heads), groups, penalties, settings, job).fit()

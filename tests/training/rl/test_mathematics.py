@@ -4,13 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import tensor
 
-from tutorloop.training.ppo.mathematics import (
-    KlController,
-    generalised_advantages,
-    policy_loss,
-    value_loss,
-    whiten,
-)
+from tutorloop.training.rl.advantages import generalised_advantages, group_relative, whiten
+from tutorloop.training.rl.kl import KlController
+from tutorloop.training.rl.losses import kl_loss, policy_loss, value_loss
 from tutorloop.training.settings import KlSettings
 
 NUMBERS = st.floats(-10, 10)
@@ -43,6 +39,23 @@ def test_the_value_loss_takes_the_worse_of_clipped_and_unclipped():
     # From 0 towards a return of 1: within the clip, past it towards the return, past it away.
     losses = value_loss(tensor([0.1, 0.9, -0.5]), torch.zeros(3), torch.ones(3), clip=0.2)
     assert losses.tolist() == pytest.approx([0.9**2 / 2, 0.8**2 / 2, 1.5**2 / 2])
+
+
+def test_the_kl_loss_is_zero_at_the_reference_and_pulls_towards_it():
+    # Against a reference of 1/4:  1 − 0 − 1;  1/2 + ln 2 − 1;  2 − ln 2 − 1.
+    log_probs = tensor([0.25, 0.5, 0.125]).log().requires_grad_()
+    losses = kl_loss(log_probs, log_probs.detach(), tensor(0.25).log())
+    losses.sum().backward()
+    assert losses.tolist() == pytest.approx([0, 0.193147, 0.306853], abs=1e-6)
+    assert log_probs.grad.tolist() == pytest.approx([0, 0.693147, -0.693147], abs=1e-6)
+
+
+@given(st.lists(NUMBERS, min_size=2, max_size=16), NUMBERS, st.booleans())
+def test_group_advantages_sum_to_zero_and_ignore_a_shift_of_every_reward(rewards, shift, scale):
+    rewards = tensor(rewards, dtype=torch.float64)
+    found = group_relative(rewards, scale)
+    assert found.sum().item() == pytest.approx(0, abs=1e-6)
+    assert group_relative(rewards + shift, scale).tolist() == pytest.approx(found.tolist(), abs=1e-6)
 
 
 def test_a_part_is_whitened_by_the_moments_of_the_whole():

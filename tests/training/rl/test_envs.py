@@ -4,29 +4,33 @@ import pytest
 
 from tests import tiny
 from tests.simulation.pupils import AIMED, ELSEWHERE, gone_wrong, only
-from tests.training.toys import KEYS, rows
+from tests.training.rl.toys import of_rollouts, task
+from tests.training.toys import KEYS
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import Log, Turn
-from tutorloop.skills.examples import Example
-from tutorloop.training.ppo.episodes import Response
-from tutorloop.training.ppo.sparring import prompt_of, sparring
-from tutorloop.training.ppo.trainer import train_ppo
-from tutorloop.training.settings import PpoSettings, SftSettings, SparringSettings
+from tutorloop.training.rl.envs import StudentDialogue
+from tutorloop.training.rl.trainer import train_rl
+from tutorloop.training.settings import GrpoSettings, PpoSettings, SftSettings, StudentEnvironmentSettings
 from tutorloop.training.sft import train_sft
 from tutorloop.training.sft_data import sft_data
 from tutorloop.training.weights import save_policy
 
 LEVELS = ("weak", "average", "strong")
-OPENINGS = [prompt_of(gone_wrong(level=level, seed=n)[1]) for n, level in enumerate(LEVELS)]
+OPENINGS = [gone_wrong(level=level, seed=n)[1] for n, level in enumerate(LEVELS)]
 
 
-def environment(rating=0.0):
-    return sparring(lambda said: [Response(rating)] * len(said), only(), SparringSettings())
+def student(opening):
+    return StudentDialogue(opening, only(), StudentEnvironmentSettings())
 
 
-def earned(reply, given, rating):
-    (response,) = environment(rating)([Example(given, reply)])
-    return response.score + (earned(reply, response.next_input, rating) if response.next_input else 0)
+def earned(reply, opening, rating):
+    """By a tutor who gives the same reply until the dialogue ends."""
+    environment, total = student(opening), 0
+    while True:
+        result = environment.step(reply)
+        total += result.reward + result.shape(rating)
+        if result.next_input is None:
+            return total
 
 
 @pytest.mark.parametrize("given", OPENINGS, ids=LEVELS)
@@ -59,11 +63,18 @@ def test_a_turn_that_the_rules_cannot_judge_earns_no_more_than_an_empty_one():
 
 
 def test_the_policy_is_shown_neither_the_hidden_error_nor_the_answer(renderer):
-    shown = renderer.tokenizer.decode(renderer.prompt(OPENINGS[0], 8))
+    shown = renderer.tokenizer.decode(renderer.prompt(student(OPENINGS[0]).first_input(), 8))
     assert ("63 + 27 = 90" in shown, "36" in shown, "adds_for" in shown) == (True, False, False)
 
 
-def test_ppo_raises_the_return_of_whole_dialogues(tmp_path, job):
+def test_episodes_of_one_opening_do_not_share_their_state():
+    first, second = student(OPENINGS[0]), student(OPENINGS[0])
+    assert len(first.step("Are you sure?").next_input.turns) == 3
+    assert len(second.first_input().turns) == len(OPENINGS[0].turns) == 1
+
+
+@pytest.mark.parametrize("kind", [PpoSettings, GrpoSettings])
+def test_the_return_of_whole_dialogues_rises(tmp_path, job, kind):
     """SFT teaches four replies alike. One helps, one gives the answer, and two do nothing."""
     base = tiny.save(tmp_path / "base")
     renderer, logs = Renderer.load(base), []
@@ -77,7 +88,7 @@ def test_ppo_raises_the_return_of_whole_dialogues(tmp_path, job):
             ]
         logs.append(
             Log(
-                problem=OPENINGS[0].problem.model_copy(update={"answer": None}),
+                problem=OPENINGS[0].case.problem.model_copy(update={"answer": None}),
                 turns=turns,
                 problem_key=KEYS["train"],
             )
@@ -89,7 +100,8 @@ def test_ppo_raises_the_return_of_whole_dialogues(tmp_path, job):
     save_policy(base, None, trained.weights, renderer, tmp_path / "sft-model")
 
     sizes = {"rollouts": 8, "prompts_per_rollout": 3, "samples_per_prompt": 6, "max_new_tokens": 16}
-    settings = PpoSettings(sources=["toy"], lora=None, learning_rate=1e-3, checkpoint_every=None, **sizes)
-    train_ppo(tmp_path / "sft-model", renderer, OPENINGS, environment, settings, job())
-    returns = [row["score"] for row in rows(job()) if "score" in row]
+    settings = kind(sources=["toy"], lora=None, learning_rate=1e-3, checkpoint_every=None, **sizes)
+    practice = task(settings, student, lambda examples: [0.0] * len(examples), OPENINGS)
+    train_rl(tmp_path / "sft-model", renderer, practice, settings, job())
+    returns = of_rollouts(job(), "score")
     assert fmean(returns[-2:]) > fmean(returns[:2]) + 0.3

@@ -1,0 +1,141 @@
+"""Direct preference optimisation: `DPOTrainer`'s loss, with a ranking's candidates packed in one row."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedModel
+from trl.trainer.dpo_config import DPOConfig
+from trl.trainer.dpo_trainer import DPOTrainer
+from typing_extensions import override
+
+from tutorloop.modeling.likelihood import for_fused_head, log_probs
+from tutorloop.modeling.packing import Batch, can_pack, collate
+from tutorloop.modeling.rendering import Renderer
+from tutorloop.records.progress import progress
+from tutorloop.training import distributed
+from tutorloop.training.dpo_data import DpoData, Pair, PreferenceGroup
+from tutorloop.training.settings import DpoSettings
+from tutorloop.training.tracking import Job
+from tutorloop.training.trainer import Trained
+from tutorloop.training.trl_loss import TrlLossTrainer
+from tutorloop.training.weights import load_for_training, switch_off_dropout
+
+Row = tuple[PreferenceGroup, list[float]]
+"""A group, with each candidate's log-probability under the model that training starts from."""
+
+_HEAD_OUTPUTS = ("log_probs", "entropy", "mean_logits", "is_top1")
+
+
+class PackedDpoTrainer(TrlLossTrainer[Row], DPOTrainer):
+    @override
+    def micro_batch(self, row: Row) -> dict[str, Any]:
+        group, reference = row
+        return {
+            "batch": collate(group.tokens, packed=self.packed, device=self.args.device),
+            "pairs": group.pairs,
+            "reference": torch.tensor(reference, device=self.args.device),
+            "weight": sum(pair.weight for pair in group.pairs),
+        }
+
+    @override
+    def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
+        """TRL takes the mean of equal pairs, so it is called once for each weight that the pairs have."""
+        batch, pairs, reference = inputs["batch"], inputs["pairs"], inputs["reference"]
+        with for_fused_head(self.language_model, batch) as given:
+            output = model(**given, fused_lm_head=True)
+        padded = {name: _padded(getattr(output, name)[0], batch) for name in _HEAD_OUTPUTS}
+        mask = nn.functional.pad(_padded(torch.ones_like(batch.targets), batch), (1, 0))
+
+        gains = (padded["log_probs"].sum(1) - reference).tolist()
+        # Rounding must not decide a pair that the policy has not moved yet.
+        margins = [(round(gains[chosen] - gains[rejected], 3), weight) for chosen, rejected, weight in pairs]
+        right = sum(weight * (0.5 if margin == 0 else margin > 0) for margin, weight in margins)
+        self.means.add(inputs["weight"], {"accuracy": right})
+
+        by_weight: dict[float, list[Pair]] = defaultdict(list)
+        for pair in pairs:
+            by_weight[pair.weight].append(pair)
+        losses = (
+            w * len(some) * self._mean_loss(some, padded, mask, reference) for w, some in by_weight.items()
+        )
+        return torch.stack(list(losses)).sum()
+
+    def _mean_loss(
+        self, pairs: Sequence[Pair], padded: dict[str, Tensor], mask: Tensor, reference: Tensor
+    ) -> Tensor:
+        """TRL expects a row for each chosen and each rejected reply. It is given those of the packed pass."""
+        chosen, rejected = [pair.chosen for pair in pairs], [pair.rejected for pair in pairs]
+        rows = chosen + rejected
+        output = SimpleNamespace(**{name: values[rows] for name, values in padded.items()})
+        inputs = dict.fromkeys(("input_ids", "attention_mask", "completion_mask"), mask[rows])
+        inputs |= {"ref_chosen_logps": reference[chosen], "ref_rejected_logps": reference[rejected]}
+        with self._alone():
+            loss: Tensor = DPOTrainer.compute_loss(self, lambda **_: output, inputs)
+        return loss
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """TRL gathers its metrics from all ranks in every call, and ranks have different numbers of pairs."""
+        accelerator = self.accelerator
+        self.accelerator = SimpleNamespace(
+            device=accelerator.device, gather=torch.as_tensor, gather_for_metrics=torch.as_tensor
+        )
+        try:
+            yield
+        finally:
+            self.accelerator = accelerator
+
+    @override
+    def _precompute_ref_logps(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
+        """`reference_log_probs` has done this already, on packed rows."""
+        return dataset
+
+
+def _padded(per_token: Tensor, batch: Batch) -> Tensor:
+    """From [N] to [candidates, longest]."""
+    return pad_sequence(list(per_token.split(batch.lengths)), batch_first=True)
+
+
+@torch.no_grad()
+def reference_log_probs(model: PreTrainedModel, groups: Sequence[PreferenceGroup], name: str) -> list[Row]:
+    """The ranks share this work, before any update. So no second model is held while training."""
+    packed, shard, totals = can_pack(model), distributed.shard(groups), []
+    with progress(f"{name}: reading rankings", len(shard)) as advance:
+        for group in shard:
+            batch = collate(group.tokens, packed=packed, device=model.device)
+            totals.append(_padded(log_probs(model, batch), batch).sum(1).tolist())
+            advance(1)
+    return list(zip(groups, distributed.unshard(totals), strict=True))
+
+
+def dpo_trainer(
+    start: Path, renderer: Renderer, data: DpoData, settings: DpoSettings, job: Job
+) -> PackedDpoTrainer:
+    model = load_for_training(start, settings, job)
+    switch_off_dropout(model)
+    rows = reference_log_probs(model, [*data.groups, *data.dev], job.name)
+    config = partial(
+        DPOConfig,
+        beta=settings.beta,
+        loss_type=[settings.loss],
+        precompute_ref_log_probs=True,
+        disable_dropout=False,  # All but LoRA's is off already.
+    )
+    splits = rows[: len(data.groups)], rows[len(data.groups) :]
+    trainer = PackedDpoTrainer(model, renderer, *splits, settings, job, config)
+    if settings.lora:
+        trainer.model.delete_adapter("ref")  # TRL adds this, to take the reference from.
+    return trainer
+
+
+def train_dpo(start: Path, renderer: Renderer, data: DpoData, settings: DpoSettings, job: Job) -> Trained:
+    """Every rank makes this call."""
+    return dpo_trainer(start, renderer, data, settings, job).fit()

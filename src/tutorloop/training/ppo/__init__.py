@@ -1,1 +1,0 @@
-"""PPO: `episodes` plays, `experience` values what was played, `trainer` learns from it."""

@@ -1,0 +1,1 @@
+"""Reinforcement learning. `trainer` has the loop, and `ppo` and `grpo` have what differs between them."""

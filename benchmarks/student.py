@@ -14,7 +14,7 @@ from typing import Literal
 import cyclopts
 from public import public_data
 
-from tutorloop.evaluation.student.teachers import EMPTY_HINTS, Student, hinted, right_after
+from tutorloop.experiments.student.teachers import EMPTY_HINTS, Student, hinted, right_after
 from tutorloop.importers import import_files
 from tutorloop.pipelines.models import open_client
 from tutorloop.records import Exercise, Language

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.tutor.scripted import Scripted, endpoint
-from tutorloop.pipelines.experiment.scoring import _key, compare
-from tutorloop.pipelines.experiment.trials import Trial
+from tutorloop.experiments.chains.scoring import _key, compare
+from tutorloop.experiments.chains.trials import Trial
 from tutorloop.records import LessonDesign, LessonPlan, Log
 
 PLAN = LessonPlan(

@@ -5,7 +5,7 @@ import pytest
 
 from tests.simulation.pupils import AIMED, ELSEWHERE, QUESTIONS, SETTINGS, gone_wrong, posed
 from tests.tutor.scripted import Scripted
-from tutorloop.evaluation.student.teachers import right_after
+from tutorloop.experiments.student.teachers import right_after
 from tutorloop.records import MetacognitiveCase, UserError
 from tutorloop.records.files import read_records, shipped
 from tutorloop.simulation.student.cases import posed_in, spread

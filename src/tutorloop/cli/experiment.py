@@ -52,8 +52,8 @@ def chains(
     """
     if bool(judge) == argilla:
         raise UserError("say who scores the lessons: give either --judge MODEL or --argilla")
-    from tutorloop.pipelines.experiment import scoring
-    from tutorloop.pipelines.experiment.trials import run_trials
+    from tutorloop.experiments.chains import scoring
+    from tutorloop.experiments.chains.trials import run_trials
     from tutorloop.pipelines.models import open_shared, resolved_name, short_name
     from tutorloop.tutor.courses.reading import find_course, read_course
     from tutorloop.tutor.courses.retrieval import Library

@@ -216,7 +216,7 @@ def benchmark(
         The teacher's, at most.
     """
     from tutorloop.cli.student_views import show_report
-    from tutorloop.pipelines.student_benchmark import Cast, compare_students
+    from tutorloop.experiments.student.runs import Cast, compare_students
     from tutorloop.simulation.student.cases import read_problems, spread
 
     if (judge is None) != (real is None):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console
 from rich.table import Table
 
-from tutorloop.evaluation.student.benchmark import Report
+from tutorloop.experiments.student.benchmark import Report
 from tutorloop.records import Language, UserError
 from tutorloop.records.progress import say
 from tutorloop.simulation.student.cases import Posed

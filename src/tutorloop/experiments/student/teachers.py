@@ -11,7 +11,7 @@ from tutorloop.skills.checks.marking import judge_attempt
 from tutorloop.skills.client import Client
 from tutorloop.skills.untrained import Briefing, Prompt, Untrained
 
-PACKAGE = "tutorloop.evaluation.student"
+PACKAGE = "tutorloop.experiments.student"
 EMPTY_HINTS: dict[Language, list[str]] = {"en": ["Are you sure?"] * 3, "zh": ["你确定吗？"] * 3}
 
 

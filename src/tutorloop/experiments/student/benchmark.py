@@ -10,8 +10,8 @@ from pydantic import TypeAdapter
 
 from tutorloop.evaluation.intervals import Estimate, Observation, estimate
 from tutorloop.evaluation.resuming import in_pieces
-from tutorloop.evaluation.student.judging import Fitness, Marks, fitness_of, marks_of
-from tutorloop.evaluation.student.teachers import (
+from tutorloop.experiments.student.judging import Fitness, Marks, fitness_of, marks_of
+from tutorloop.experiments.student.teachers import (
     EMPTY_HINTS,
     Student,
     Transcript,

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tutorloop.evaluation.student.benchmark import Benchmark, Judge, Report
-from tutorloop.evaluation.student.judging import real_and_shuffled
-from tutorloop.evaluation.student.teachers import Student
+from tutorloop.experiments.student.benchmark import Benchmark, Judge, Report
+from tutorloop.experiments.student.judging import real_and_shuffled
+from tutorloop.experiments.student.teachers import Student
 from tutorloop.pipelines.models import identity, open_client
 from tutorloop.records import Log
 from tutorloop.records.base import digest

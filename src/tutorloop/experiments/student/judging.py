@@ -6,7 +6,7 @@ from typing import Literal
 
 from scipy.stats import binomtest
 
-from tutorloop.evaluation.student.teachers import PACKAGE, Transcript
+from tutorloop.experiments.student.teachers import PACKAGE, Transcript
 from tutorloop.records import Log, Strict, Turn, UserError
 from tutorloop.skills.client import Client
 from tutorloop.skills.untrained import Prompt, Untrained

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from scipy.stats import mannwhitneyu
 
 from tutorloop.annotation.cutting import case_key
-from tutorloop.pipelines.experiment.trials import PACKAGE, Arm, Trial
+from tutorloop.experiments.chains.trials import PACKAGE, Arm, Trial
 from tutorloop.records import Log, Strict
 from tutorloop.records.base import digest
 from tutorloop.records.progress import progress

@@ -40,7 +40,7 @@ from tutorloop.tutor.settings import TutorSettings
 Arm = Literal["chains", "simple"]
 
 TASKS = 10
-PACKAGE = "tutorloop.pipelines.experiment"
+PACKAGE = "tutorloop.experiments.chains"
 
 _AT_ONCE = 10
 

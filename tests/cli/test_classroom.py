@@ -6,10 +6,10 @@ import torch
 from safetensors.torch import load_file
 
 from tests import tiny
-from tests.simulation.talkers import Talker, write_lessons
+from tests.simulation.classroom.talkers import Talker, write_lessons
 from tests.tutor.scripted import endpoint
 from tutorloop.cli import main
-from tutorloop.pipelines.classroom import Cast
+from tutorloop.experiments.classroom.runs import Cast
 from tutorloop.records import UserError
 from tutorloop.records.files import read_records, shipped
 from tutorloop.skills.client import Request
@@ -61,7 +61,7 @@ def test_interrupted_training_ends_with_the_same_weights(folder, tutorloop, tmp_
         save(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr("tutorloop.training.labeller._SAVE_SECONDS", -1)
+        patch.setattr("tutorloop.experiments.classroom.labeller.training._SAVE_SECONDS", -1)
         patch.setattr("torch.save", interrupted)
         assert tutorloop(*training(folder, tmp_path / "again"))[0] == 130
     assert tutorloop(*training(folder, tmp_path / "again"))[0] == 0

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from tests.public import DATA, needs_data
-from tests.simulation.talkers import write_lessons
+from tests.simulation.classroom.talkers import write_lessons
 from tutorloop.importers import import_files
 from tutorloop.records import UserError
 

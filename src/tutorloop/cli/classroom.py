@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Parameter
 
 from tutorloop.cli.options import AsJson, Count, Root
+from tutorloop.experiments.classroom.labeller.settings import LabellerSettings
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
-from tutorloop.training.settings import LabellerSettings
 
 if TYPE_CHECKING:
-    from tutorloop.evaluation.classroom.experiment import Experiment
+    from tutorloop.experiments.classroom.experiment import Experiment
 
 app = App(
     name="classroom",
@@ -41,9 +41,10 @@ def train_labeller(
     settings: Annotated[LabellerSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Tune a classifier of talk moves on the lessons outside the test split."""
-    from tutorloop.pipelines import classroom, labeller
+    from tutorloop.experiments.classroom import runs
+    from tutorloop.experiments.classroom.labeller import folder
 
-    manifest = labeller.train_labeller(classroom.read_lessons(lessons), settings or LabellerSettings(), out)
+    manifest = folder.train_labeller(runs.read_lessons(lessons), settings or LabellerSettings(), out)
     scores = "".join(f"; dev macro-F1 {score:.3f} for {speaker}s" for speaker, score in manifest.dev.items())
     print(f"{out}: {manifest.examples:,} utterances in {manifest.minutes:g} minutes{scores}")
 
@@ -57,9 +58,9 @@ def label(model_dir: Path, file: Lessons, /, *, split: Literal["train", "dev", "
     split
         Only the lessons of this split.
     """
-    from tutorloop.evaluation.classroom.labelling import macro_f1
-    from tutorloop.modeling.labeller import MoveLabeller
-    from tutorloop.pipelines.classroom import read_lessons
+    from tutorloop.experiments.classroom.labeller.accuracy import macro_f1
+    from tutorloop.experiments.classroom.labeller.classifier import MoveLabeller
+    from tutorloop.experiments.classroom.runs import read_lessons
 
     lessons = [own for own in read_lessons(file) if split in (None, own.split)]
     found = MoveLabeller.load(model_dir, {own.language for own in lessons})[0].label(
@@ -75,7 +76,7 @@ def label(model_dir: Path, file: Lessons, /, *, split: Literal["train", "dev", "
 @app.command
 def fit_habits(lessons: Lessons, /, *, out: Path) -> None:
     """Count which move follows which, for each band of grades, outside the test split."""
-    from tutorloop.pipelines.classroom import read_lessons
+    from tutorloop.experiments.classroom.runs import read_lessons
     from tutorloop.simulation.classroom import habits
 
     write_text(out, (fitted := habits.fit_habits(read_lessons(lessons))).model_dump_json())
@@ -111,16 +112,14 @@ def simulate(
     students
         In place of the settings' number.
     """
-    from tutorloop.evaluation.classroom.experiment import AS_SET, conditions_of
-    from tutorloop.pipelines import classroom
+    from tutorloop.experiments.classroom import runs
+    from tutorloop.experiments.classroom.experiment import AS_SET, conditions_of
     from tutorloop.simulation.classroom.settings import load_lesson, load_library
 
     lesson = load_lesson(settings, library := load_library(configs, habits), students=students)
     conditions = conditions_of(lesson) if compare else {AS_SET: lesson}
-    cast = classroom.Cast(model, student_model or model, registry)
-    experiment, tokens = classroom.simulate(
-        conditions, range(seed, seed + seeds), library, cast, labeller, out
-    )
+    cast = runs.Cast(model, student_model or model, registry)
+    experiment, tokens = runs.simulate(conditions, range(seed, seed + seeds), library, cast, labeller, out)
     if json:
         figures = {
             name: own.model_dump(include={"figures", "differences"})
@@ -163,11 +162,11 @@ def benchmark(
         Give the model only each move's instruction.
     """
     from tutorloop.evaluation.intervals import show
-    from tutorloop.pipelines import classroom
+    from tutorloop.experiments.classroom import runs
     from tutorloop.simulation.classroom.settings import load_library
 
-    cast = classroom.Cast(model, student_model or model, registry)
-    result = classroom.benchmark(
+    cast = runs.Cast(model, student_model or model, registry)
+    result = runs.benchmark(
         data,
         labeller,
         load_library(configs),

@@ -211,16 +211,3 @@ class GrpoSettings(RlSettings):
     samples_per_prompt: int = Field(default=8, ge=2)
     scale_rewards: bool = True
     """Divide advantages by the standard deviation of their prompt's rewards."""
-
-
-class LabellerSettings(Strict):
-    """The docstrings are the command line's help."""
-
-    base: str = "distilbert/distilroberta-base"
-    """An encoder, by hub name or folder. For Chinese lessons, FacebookAI/xlm-roberta-base."""
-    examples: PositiveInt = 100_000
-    """How many utterances to train on."""
-    minutes: PositiveFloat = 50
-    """It ends sooner if this long has passed."""
-    learning_rate: PositiveFloat = 6e-4
-    seed: int = 0

@@ -7,10 +7,10 @@ import networkx as nx
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from tutorloop.evaluation.classroom.agreement import Profile
-from tutorloop.evaluation.classroom.experiment import AS_SET, Condition, Experiment
 from tutorloop.evaluation.drawing import COLOUR, chart, data_url
 from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, show
+from tutorloop.experiments.classroom.agreement import Profile
+from tutorloop.experiments.classroom.experiment import AS_SET, Condition, Experiment
 from tutorloop.records.moves import MOVES_OF
 from tutorloop.records.pages import page_template
 from tutorloop.simulation.classroom.habits import band_of

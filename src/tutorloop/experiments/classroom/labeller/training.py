@@ -13,11 +13,12 @@ from sklearn.metrics import f1_score
 from torch.nn.functional import cross_entropy
 from transformers import set_seed
 
-from tutorloop.modeling.labeller import MoveLabeller, Utterance
+from tutorloop.experiments.classroom.labeller.classifier import MoveLabeller, Utterance
+from tutorloop.experiments.classroom.labeller.settings import LabellerSettings
 from tutorloop.records import Log
 from tutorloop.records.moves import MOVES, MOVES_OF, move_of
 from tutorloop.records.progress import progress
-from tutorloop.training.settings import LabellerSettings, Lora
+from tutorloop.training.settings import Lora
 from tutorloop.training.weights import lora_config, switch_off_dropout
 
 Example = tuple[Utterance, int]

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import get_args
 
-from tutorloop.evaluation.classroom.authenticity import Label
 from tutorloop.evaluation.intervals import Estimate, Observation, estimate
+from tutorloop.experiments.classroom.authenticity import Label
 from tutorloop.records import Strict
 from tutorloop.records.moves import Move, speaker_of
 from tutorloop.records.progress import progress

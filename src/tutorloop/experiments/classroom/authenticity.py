@@ -9,9 +9,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from tutorloop.evaluation.classroom.agreement import Profile, likeness, unoriginal
-from tutorloop.evaluation.classroom.topics import Topics
 from tutorloop.evaluation.intervals import Estimate, Observation, estimate
+from tutorloop.experiments.classroom.agreement import Profile, likeness, unoriginal
+from tutorloop.experiments.classroom.topics import Topics
 from tutorloop.records import Log, Source, Strict, Task, Turn, UserError
 from tutorloop.records.moves import Move, move_of
 from tutorloop.records.progress import progress

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from tutorloop.evaluation.classroom.authenticity import Authenticity, corpus_of, run_benchmark
-from tutorloop.evaluation.classroom.experiment import Experiment, run_experiment
 from tutorloop.evaluation.resuming import Remembering
+from tutorloop.experiments.classroom.authenticity import Authenticity, corpus_of, run_benchmark
+from tutorloop.experiments.classroom.experiment import Experiment, run_experiment
 from tutorloop.importers import import_files
 from tutorloop.pipelines.folder import RunFolder
 from tutorloop.pipelines.models import identity, open_client, resolved_name, short_name
@@ -78,11 +78,11 @@ def simulate(
     out: Path,
 ) -> tuple[Experiment, int]:
     """Also returns the models' tokens for each step."""
-    from tutorloop.evaluation.classroom.report import Report
+    from tutorloop.experiments.classroom.report import Report
 
     label = None
     if labeller:
-        from tutorloop.modeling.labeller import MoveLabeller
+        from tutorloop.experiments.classroom.labeller.classifier import MoveLabeller
 
         label = MoveLabeller.load(labeller, {own.language for own in conditions.values()})[0].label
     with cast.speaking(out) as voices:
@@ -113,7 +113,7 @@ def benchmark(
     seed: int,
     frames: bool,
 ) -> Authenticity:
-    from tutorloop.modeling.labeller import MoveLabeller
+    from tutorloop.experiments.classroom.labeller.classifier import MoveLabeller
 
     corpus = corpus_of(read_lessons(data), split, lessons)
     reader, manifest = MoveLabeller.load(labeller, {own.language for own in corpus.held_out})

@@ -7,8 +7,8 @@ from statistics import fmean
 import numpy as np
 import pytest
 
+from tests.simulation.classroom.talkers import LIBRARY, Talker, play
 from tests.simulation.pupils import QUESTIONS, STEPS
-from tests.simulation.talkers import LIBRARY, Talker, play
 from tutorloop.evaluation.resuming import Remembering
 from tutorloop.modeling.local import LocalClient
 from tutorloop.records import UserError

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tutorloop.evaluation.classroom.agreement import Profile, icc, likeness, transition_distance, unoriginal
+from tutorloop.experiments.classroom.agreement import Profile, icc, likeness, transition_distance, unoriginal
 from tutorloop.records.moves import MOVES
 from tutorloop.records.splits import canonical
 

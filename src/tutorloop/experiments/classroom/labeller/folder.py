@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
-from tutorloop.modeling.labeller import MANIFEST, Manifest, MoveLabeller
+from tutorloop.experiments.classroom.labeller.classifier import MANIFEST, Manifest, MoveLabeller
+from tutorloop.experiments.classroom.labeller.settings import LabellerSettings
+from tutorloop.experiments.classroom.labeller.training import calibrate, examples_in, train
 from tutorloop.modeling.loading import locate
 from tutorloop.pipelines.folder import RunFolder
 from tutorloop.pipelines.models import short_name
@@ -17,8 +19,6 @@ from tutorloop.records.files import SHARED, write_text
 from tutorloop.records.progress import say
 from tutorloop.registry.card import licence_conditions
 from tutorloop.skills.prompts import compiled
-from tutorloop.training.labeller import calibrate, examples_in, train
-from tutorloop.training.settings import LabellerSettings
 
 _DEV_UTTERANCES = 6000
 
@@ -60,7 +60,9 @@ def train_labeller(lessons: Sequence[Log], settings: LabellerSettings, out: Path
 
 def _card(manifest: Manifest) -> str:
     non_commercial = any("non_commercial" in licence_conditions(own.licence) for own in manifest.sources)
-    template = compiled((resources.files(__name__) / "card.md.jinja").read_text("utf-8"))
+    template = compiled(
+        (resources.files("tutorloop.experiments.classroom.labeller") / "card.md.jinja").read_text("utf-8")
+    )
     return template.render(
         dict(manifest), non_commercial=non_commercial, quoted_base=json.dumps(manifest.base)
     )

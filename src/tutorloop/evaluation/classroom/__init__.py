@@ -1,1 +1,0 @@
-"""Measuring the simulated classroom: experiments on it, and its likeness to real lessons."""

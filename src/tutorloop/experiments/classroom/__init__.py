@@ -1,0 +1,1 @@
+"""Measuring the simulated classroom: experiments on it, its likeness to real lessons, and the labeller."""

@@ -1,0 +1,1 @@
+"""The classifier of talk moves, which reads simulated and real lessons alike."""

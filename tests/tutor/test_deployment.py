@@ -3,8 +3,8 @@ import pytest
 from tests.registry.conftest import checkpoint, publish, registry  # noqa: F401
 from tests.tutor.school import SETTINGS, Pupil, open_school
 from tests.tutor.scripted import Scripted, endpoint
-from tutorloop.pipelines.serving import Serving, open_deployment
 from tutorloop.records import UserError
+from tutorloop.serving import Serving, open_deployment
 from tutorloop.tutor.deployment import Following, Host
 from tutorloop.tutor.service import RefusalError
 
@@ -93,7 +93,7 @@ def test_with_no_production_nothing_speaks_and_a_lost_registry_changes_nothing(s
 def test_an_outside_server_is_switched_to_once_it_has_the_version_and_enforces_schemas(
     store, promote, monkeypatch
 ):
-    monkeypatch.setattr("tutorloop.pipelines.serving._SECONDS_BETWEEN_TRIALS", 0)
+    monkeypatch.setattr("tutorloop.serving._SECONDS_BETWEEN_TRIALS", 0)
     with endpoint(Scripted(), ["tutor@1"]) as server:
         options = Serving(model="tutor@production", registry=promote.registry.location, endpoint=server.url)
         (pupil := Pupil(open_school(store, None, deployment := open_deployment(options, SETTINGS)))).start()

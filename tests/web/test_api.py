@@ -8,8 +8,8 @@ from fastapi.testclient import TestClient
 
 from tests.tutor.school import TITLE, Pupil, open_school, settings_with
 from tests.tutor.scripted import Scripted, endpoint
-from tutorloop.pipelines.serving import Serving, open_deployment
 from tutorloop.records.teaching import Role
+from tutorloop.serving import Serving, open_deployment
 from tutorloop.simulation.student.room import PracticeRoom
 from tutorloop.simulation.student.settings import load_student
 from tutorloop.skills.prompts import Prompting

@@ -39,7 +39,7 @@ def serve(
     reward
         The `reward` folder of a run, for the debrief of teachers' practice.
     """
-    from tutorloop.pipelines.serving import Serving
+    from tutorloop.serving import Serving
     from tutorloop.web import server
 
     options = Serving(

@@ -10,9 +10,9 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
-from tutorloop.pipelines.serving import Serving, open_practice, open_tutor
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
+from tutorloop.serving import Serving, open_practice, open_tutor
 from tutorloop.tutor.erasing import erase_again
 from tutorloop.tutor.service import Tutor
 from tutorloop.tutor.settings import load_settings

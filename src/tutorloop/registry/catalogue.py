@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
 
 from pydantic import TypeAdapter
 
@@ -11,11 +10,11 @@ from tutorloop.records import UserError
 from tutorloop.records.base import digest, now
 from tutorloop.records.errors import located
 from tutorloop.registry import promotion
-from tutorloop.registry.folder import FolderShelf
+from tutorloop.registry.backend import StorageBackend
+from tutorloop.registry.folder import FolderBackend
 from tutorloop.registry.layout import (
     CANDIDATE,
     INDEX,
-    Entry,
     GateResult,
     Index,
     Manifest,
@@ -23,49 +22,24 @@ from tutorloop.registry.layout import (
     Provenance,
     Version,
 )
-from tutorloop.registry.remote import RemoteShelf, is_url
+from tutorloop.registry.remote import RemoteBackend, is_url
 
 Location = str | Path | None
 """A folder or a URL. None is $TUTORLOOP_REGISTRY, or else ~/.tutorloop/registry."""
 
 
-class Shelf(Protocol):
-    """Where the files are."""
-
-    root: Path
-    """The folder on this machine that versions are loaded from."""
-
-    def names(self) -> list[str]: ...
-
-    def index(self, name: str) -> Index | None: ...
-
-    def manifest(self, name: str, number: int) -> Manifest: ...
-
-    def version(self, name: str, number: int, entry: Entry) -> Version:
-        """With every file checked against its hash."""
-
-    def update(self, name: str, change: Callable[[Index], Index]) -> Index:
-        """No other change comes between the index that `change` is given and the one it returns."""
-
-    def publish(
-        self, name: str, files: Sequence[Path], provenance: Provenance, check: Callable[[Path], None]
-    ) -> Version: ...
-
-    def require_writable(self, name: str) -> None: ...
-
-
 class Registry:
     def __init__(self, location: Location = None) -> None:
         chosen = str(location or os.environ.get("TUTORLOOP_REGISTRY") or "~/.tutorloop/registry")
-        self._shelf: Shelf
+        self._backend: StorageBackend
         if is_url(chosen):
             self.location = chosen.rstrip("/")
             cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "tutorloop"
-            self._shelf = RemoteShelf(self.location, cache / "registries" / digest(self.location))
+            self._backend = RemoteBackend(self.location, cache / "registries" / digest(self.location))
         else:
-            self._shelf = FolderShelf(Path(chosen).expanduser().absolute())
-            self.location = str(self._shelf.root)
-        self.root = self._shelf.root
+            self._backend = FolderBackend(Path(chosen).expanduser().absolute())
+            self.location = str(self._backend.root)
+        self.root = self._backend.root
 
     def publish(
         self, name: str, files: Sequence[Path], provenance: Provenance, check: Callable[[Path], None]
@@ -75,11 +49,11 @@ class Registry:
         `check` is given the staged folder to load, and must not change it. If it raises, nothing is
         published. Where an intact version has these files and this provenance, that one is returned.
         """
-        return self._shelf.publish(_checked(name), files, provenance, check)
+        return self._backend.publish(_checked(name), files, provenance, check)
 
     def require_writable(self, name: str) -> None:
         """Fail now, and not after hours of training. Nothing is written."""
-        self._shelf.require_writable(_checked(name))
+        self._backend.require_writable(_checked(name))
 
     def resolve(self, reference: str) -> Version:
         """The version that `NAME@ALIAS` or `NAME@3` means, with every file checked against its hash."""
@@ -89,15 +63,15 @@ class Registry:
 
     def production(self, name: str) -> Version | None:
         """What `production` points at, with its hashes checked. None also for a name not yet published."""
-        index = self._shelf.index(_checked(name))
+        index = self._backend.index(_checked(name))
         return self._verified(name, index, index.production) if index and index.production else None
 
     def manifest(self, name: str, number: int) -> Manifest:
         """No hash is checked, and no weights are fetched."""
-        return self._shelf.manifest(_checked(name), number)
+        return self._backend.manifest(_checked(name), number)
 
     def holds(self, name: str, number: int) -> bool:
-        return number in (self._shelf.index(_checked(name)) or Index.empty()).versions
+        return number in (self._backend.index(_checked(name)) or Index.empty()).versions
 
     def record_verdict(self, version: Version, result: GateResult) -> None:
         """Replace the version's verdict. A pass that a rollback voided stays void."""
@@ -138,19 +112,19 @@ class Registry:
 
     def index(self, name: str) -> Index:
         """One name's versions, aliases, verdicts and history. No hash is checked."""
-        if (index := self._shelf.index(_checked(name))) is None:
-            listed = self._shelf.names() if not self.location.startswith("http") else None
+        if (index := self._backend.index(_checked(name))) is None:
+            listed = self._backend.names() if not self.location.startswith("http") else None
             mend = f"the names here are: {', '.join(listed) or 'none'}" if listed is not None else "check it"
             raise UserError(f"{self.location}: no model is named {name!r}; {mend}")
         return index
 
     def indexes(self) -> dict[str, Index]:
         """Every name's versions and aliases. No hash is checked."""
-        return {name: self.index(name) for name in self._shelf.names()}
+        return {name: self.index(name) for name in self._backend.names()}
 
     def _update(self, name: str, change: Callable[[Index], Index]) -> None:
         self.index(name)  # Or a misspelt name would get a folder.
-        self._shelf.update(name, change)
+        self._backend.update(name, change)
 
     def _verified(self, name: str, index: Index, number: int) -> Version:
         if number not in index.versions:
@@ -158,7 +132,7 @@ class Registry:
                 f"{self.location}/{name}/{INDEX}: version {number} is not listed; "
                 "if this registry pulls from another, make the change there, or else restore it from a copy"
             )
-        return self._shelf.version(name, number, index.versions[number])
+        return self._backend.version(name, number, index.versions[number])
 
 
 def split_reference(reference: str) -> tuple[str, str]:

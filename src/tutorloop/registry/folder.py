@@ -22,7 +22,7 @@ from tutorloop.registry.layout import (
 from tutorloop.registry.staging import content_of, identical, seal, stage
 
 
-class FolderShelf:
+class FolderBackend:
     def __init__(self, root: Path) -> None:
         self.root = root
 

@@ -95,7 +95,7 @@ class GateResult(Strict):
     reasons: tuple[str, ...]
 
 
-class Move(Strict):
+class AliasChange(Strict):
     """One change of `production`. None, at either end, is no production."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
@@ -118,7 +118,7 @@ class Index(Strict):
     """The latest for each version."""
     voided: dict[PositiveInt, tuple[PositiveInt | None, ...]] = Field(default_factory=dict)
     """For each version that was rolled back, the productions against which a pass no longer counts."""
-    history: tuple[Move, ...] = ()
+    history: tuple[AliasChange, ...] = ()
     """Oldest first."""
 
     @property
@@ -144,8 +144,8 @@ class Index(Strict):
     def withdrawn(self) -> set[int]:
         """The versions that were rolled back, and have not been `production` since."""
         numbers: set[int | None] = set()
-        for move in self.history:
-            numbers = (numbers | {move.from_} if move.kind == "rollback" else numbers) - {move.to}
+        for change in self.history:
+            numbers = (numbers | {change.from_} if change.kind == "rollback" else numbers) - {change.to}
         return {number for number in numbers if number}
 
     def with_candidate(self, version: "Version") -> "Index":

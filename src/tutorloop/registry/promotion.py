@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from tutorloop.records import UserError
-from tutorloop.registry.layout import PRODUCTION, GateResult, Index, Move
+from tutorloop.registry.layout import PRODUCTION, AliasChange, GateResult, Index
 
 
 class StaleVerdictError(UserError):
@@ -27,7 +27,7 @@ def promoted(
         return index
     if force_reason is None:
         _require_pass(index, name, number)
-    move = Move(
+    change = AliasChange(
         time=time,
         from_=index.production,
         to=number,
@@ -35,18 +35,18 @@ def promoted(
         kind="passed" if force_reason is None else "forced",
         reason=force_reason,
     )
-    return _moved(index, move)
+    return _changed(index, change)
 
 
 def rolled_back(index: Index, name: str, *, by: str, reason: str | None, time: datetime) -> Index:
-    standing: list[Move] = []
+    standing: list[AliasChange] = []
     for past in index.history:
         standing = standing[:-1] if past.kind == "rollback" else [*standing, past]
     if not standing or index.production is None:
         raise UserError(f"{name} has no promotion to undo; see `tutorloop models history {name}`")
     left, restored = index.production, standing[-1].from_
-    move = Move(time=time, from_=left, to=restored, who=by, kind="rollback", reason=reason)
-    return _moved(_voided(index, left, restored), move)
+    change = AliasChange(time=time, from_=left, to=restored, who=by, kind="rollback", reason=reason)
+    return _changed(_voided(index, left, restored), change)
 
 
 def baseline(name: str, compared_with: int | None) -> str:
@@ -86,10 +86,10 @@ def _voided(index: Index, number: int, restored: int | None) -> Index:
     return index.model_copy(update={"voided": index.voided | {number: tuple(dict.fromkeys(against))}})
 
 
-def _moved(index: Index, move: Move) -> Index:
-    if not move.who.strip():
+def _changed(index: Index, change: AliasChange) -> Index:
+    if not change.who.strip():
         raise UserError("the history records who moved production; give a name with --by NAME")
     aliases = {alias: number for alias, number in index.aliases.items() if alias != PRODUCTION}
-    if move.to is not None:
-        aliases[PRODUCTION] = move.to
-    return index.model_copy(update={"aliases": aliases, "history": (*index.history, move)})
+    if change.to is not None:
+        aliases[PRODUCTION] = change.to
+    return index.model_copy(update={"aliases": aliases, "history": (*index.history, change)})

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 from tutorloop.records import UserError
 from tutorloop.registry.catalogue import Registry, split_reference
 from tutorloop.registry.disk import disk_errors
-from tutorloop.registry.folder import FolderShelf
+from tutorloop.registry.folder import FolderBackend
 from tutorloop.registry.layout import Index, Version, verified
-from tutorloop.registry.remote import RemoteShelf, is_url
+from tutorloop.registry.remote import RemoteBackend, is_url
 from tutorloop.registry.staging import copy_into
 
 
@@ -22,8 +22,8 @@ def pull(reference: str, source: Registry, target: Registry) -> Version:
     if is_url(target.location):
         raise UserError(f"a version is pulled into a folder, not {target.location}; give --registry DIR")
     name, wanted = split_reference(reference)
-    theirs, shelf = source.index(name), FolderShelf(target.root)
-    own = shelf.index(name) or Index.empty()
+    theirs, backend = source.index(name), FolderBackend(target.root)
+    own = backend.index(name) or Index.empty()
     if any(theirs.versions.get(number) != entry for number, entry in own.versions.items()):
         raise UserError(
             f"{target.location} has versions of {name} that {source.location} does not; "
@@ -38,10 +38,10 @@ def pull(reference: str, source: Registry, target: Registry) -> Version:
         return theirs.model_copy(update={"versions": versions, "aliases": aliases})
 
     if wanted in own.aliases and wanted not in theirs.aliases:
-        shelf.update(name, mirrored)
+        backend.update(name, mirrored)
     number = theirs.number_of(name, wanted)
-    version = RemoteShelf(source.location, target.root).version(name, number, theirs.versions[number])
-    shelf.update(name, lambda index: mirrored(index, number))
+    version = RemoteBackend(source.location, target.root).version(name, number, theirs.versions[number])
+    backend.update(name, lambda index: mirrored(index, number))
     return version
 
 

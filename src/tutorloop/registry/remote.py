@@ -35,7 +35,7 @@ def is_url(location: str) -> bool:
     return "://" in location
 
 
-class RemoteShelf:
+class RemoteBackend:
     """Writers take no lock. S3 refuses an index that has changed since it was read, and they read again."""
 
     def __init__(self, location: str, root: Path) -> None:

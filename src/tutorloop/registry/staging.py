@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
@@ -14,6 +13,7 @@ from tutorloop.records import UserError
 from tutorloop.records.base import now
 from tutorloop.records.errors import located
 from tutorloop.records.files import SHARED, write_text
+from tutorloop.registry.backend import StorageBackend
 from tutorloop.registry.card import model_card
 from tutorloop.registry.disk import disk_errors, flush
 from tutorloop.registry.layout import (
@@ -27,9 +27,6 @@ from tutorloop.registry.layout import (
     Version,
     stored_text,
 )
-
-if TYPE_CHECKING:
-    from tutorloop.registry.catalogue import Shelf
 
 _OTHER_WEIGHTS = re.compile(r"\.(bin|pth?|ckpt|pkl|pickle|joblib|np[yz]|h5|msgpack|gguf|onnx)", re.IGNORECASE)
 # A pickle's protocol mark, or the zip archive in which torch.save wraps one.
@@ -74,14 +71,14 @@ def _require_safe(path: Path) -> None:
 
 
 def identical(
-    shelf: "Shelf", name: str, index: Index, content: dict[str, StoredFile], provenance: Provenance
+    backend: StorageBackend, name: str, index: Index, content: dict[str, StoredFile], provenance: Provenance
 ) -> Version | None:
     for number, entry in sorted(index.versions.items(), reverse=True):
         with suppress(UserError):  # A damaged version is no match, so publishing again replaces it.
-            manifest = shelf.manifest(name, number)
+            manifest = backend.manifest(name, number)
             files = {file: stored for file, stored in manifest.files.items() if file != CARD}
             if files == content and manifest.provenance == provenance:
-                return shelf.version(name, number, entry)
+                return backend.version(name, number, entry)
     return None
 
 

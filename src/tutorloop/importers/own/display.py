@@ -14,8 +14,8 @@ from xml.etree import ElementTree
 
 import xlrd
 
+from tutorloop.importers.own.columns import column_number
 from tutorloop.importers.own.number_formats import formatted
-from tutorloop.importers.own.workbooks import column_number
 from tutorloop.records import UserError
 
 Displayed = dict[tuple[int, int], str]

@@ -10,6 +10,7 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from tutorloop.importers import limits
+from tutorloop.importers.own.columns import column_number
 from tutorloop.importers.report import Report, listed, quoted
 from tutorloop.importers.text import as_seen
 from tutorloop.records import UserError
@@ -81,11 +82,6 @@ def _displayed(path: Path) -> _Displayed:
     from tutorloop.importers.own.display import displayed
 
     return displayed(path)
-
-
-def column_number(letters: bytes) -> int:
-    """A is 1, and AA is 27."""
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _check_unpacked(path: Path) -> None:

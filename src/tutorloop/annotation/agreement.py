@@ -81,15 +81,15 @@ def annotator_figures(answered: Sequence[Answered]) -> list[AnnotatorFigures]:
         for answer in one.item.answers:
             work[answer.annotator].append((answer, one))
     figures = []
-    for name, own in sorted(work.items()):
-        shares = [fmean(same) for answer, one in own if (same := list(_same_as_others(answer, one)))]
+    for name, answers in sorted(work.items()):
+        shares = [fmean(same) for answer, one in answers if (same := list(_same_as_others(answer, one)))]
         figures.append(
             AnnotatorFigures(
                 name=name,
-                answers=len(own),
+                answers=len(answers),
                 shared=len(shares),
                 agreement=fmean(shares) if shares else None,
-                signs=tuple(_signs(own)),
+                signs=tuple(_signs(answers)),
             )
         )
     return figures
@@ -103,9 +103,11 @@ def _pooled(question: str, form: Form) -> tuple[str, Bilingual]:
 
 
 def _same_as_others(answer: Answer, one: Answered) -> Iterator[bool]:
-    own = {mark[:2]: mark.value for mark in marks_of(answer, one.form)}
+    values = {mark[:2]: mark.value for mark in marks_of(answer, one.form)}
     for other in (other for other in one.item.answers if other is not answer):
-        yield from (own[mark[:2]] == mark.value for mark in marks_of(other, one.form) if mark[:2] in own)
+        yield from (
+            values[mark[:2]] == mark.value for mark in marks_of(other, one.form) if mark[:2] in values
+        )
 
 
 def _signs(work: Sequence[tuple[Answer, Answered]]) -> Iterator[Sign]:
@@ -124,7 +126,7 @@ def _signs(work: Sequence[tuple[Answer, Answered]]) -> Iterator[Sign]:
         if answer.judged:
             patterns[one.form.version][frozenset(marks_of(answer, one.form))] += 1
     if any(
-        habit([own == counts.most_common(1)[0][0] for own in counts.elements()])
+        habit([choice == counts.most_common(1)[0][0] for choice in counts.elements()])
         for counts in patterns.values()
     ):
         yield "one_answer"

@@ -52,8 +52,8 @@ def with_alternatives(
     counts["samples left out: the same as another"] = len(waiting)
     return [
         ranking
-        if len(own) == len(ranking.candidates)
+        if len(offered) == len(ranking.candidates)
         # Earlier judgements are of the earlier candidates, and stay in the user's file.
-        else Ranking(**dict(ranking) | {"id": "", "candidates": own, "judgements": ()})
-        for ranking, own in zip(rankings, candidates, strict=True)
+        else Ranking(**dict(ranking) | {"id": "", "candidates": offered, "judgements": ()})
+        for ranking, offered in zip(rankings, candidates, strict=True)
     ], counts

@@ -28,9 +28,9 @@ def pull_into(folder: Path, stored: Sequence[Stored]) -> Labels:
         raise UserError(
             f"{folder / taken[0]} is not from a pull, and would be replaced; choose another --out"
         )
-    withdrawn = frozenset().union(*(own.withdrawn for own in stored))
+    withdrawn = frozenset().union(*(dataset.withdrawn for dataset in stored))
     queues = {queue.key: queue for queue in earlier or ()}
-    for queue in (own.queue for own in stored):
+    for queue in (dataset.queue for dataset in stored):
         queues[queue.key] = _merged(queues[queue.key], queue, withdrawn) if queue.key in queues else queue
     write_text(folder / ARCHIVE_FILE, "".join(f"{queue.model_dump_json()}\n" for queue in queues.values()))
     labels = labels_of(gathered(queues.values()))

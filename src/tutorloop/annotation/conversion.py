@@ -28,8 +28,10 @@ def _analysis(answer: Answer, one: Answered) -> Iterator[MetacognitiveCase | Why
     for name, parts in _PAIRS.items():
         numbers = [q.removeprefix(parts[0]) for q in one.form.questions if q.startswith(f"{parts[0]}_")]
         boxes = [[part + number for part in parts] for number in numbers]
-        whole = [[values[box] for box in own] for own in boxes if not _missing(own, values)]
-        halves = [box for own in boxes if len(_missing(own, values)) == 1 for box in _missing(own, values)]
+        whole = [[values[box] for box in group] for group in boxes if not _missing(group, values)]
+        halves = [
+            box for group in boxes if len(_missing(group, values)) == 1 for box in _missing(group, values)
+        ]
         pairs[name] = [dict(zip(parts, texts, strict=True)) for texts in whole]
         missing += tuple(halves or ([] if whole else boxes[0]))
     if missing:

@@ -35,10 +35,10 @@ def items_of(records: Iterable[AnyRecord], task: TaskName, batch: str, counts: C
             counts[f"left out: not a record for the {task} task"] += 1
             continue
         if isinstance(record, Ranking) and task == "ranking":
-            own = list(_blind(record, key, batch, counts))
+            cut = list(_blind(record, key, batch, counts))
         else:
-            own = [Item(id=key, record=record, batch=batch)]
-        for item in own:
+            cut = [Item(id=key, record=record, batch=batch)]
+        for item in cut:
             counts["left out: a duplicate"] += item.id in items
             items.setdefault(item.id, item)
     return list(items.values())

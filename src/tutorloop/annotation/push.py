@@ -53,7 +53,10 @@ def push(
         skill = item.record.input.skill if task == "ranking" and isinstance(item.record, Ranking) else None
         shape = Shape(task, language or item.record.language, skill, len(item.order))
         groups[shape, 2 if item.id in twice else 1].append(item)
-    queues = [Queue(form=form_of(shape), wanted=wanted, items=own) for (shape, wanted), own in groups.items()]
+    queues = [
+        Queue(form=form_of(shape), wanted=wanted, items=members)
+        for (shape, wanted), members in groups.items()
+    ]
     return _send(queues, workspace, definitions, counts, suggest)
 
 
@@ -66,7 +69,9 @@ def refer_disputes(workspace: Workspace, definitions: Definitions) -> Pushed:
         groups[key].append(one.item.model_copy(update={"answers": (), "suggestion": None}))
     if not groups or (leads := workspace.for_leads(create=True)) is None:
         return Pushed({}, Counter())
-    queues = [Queue(form=forms[key], wanted=1, for_leads=True, items=own) for key, own in groups.items()]
+    queues = [
+        Queue(form=forms[key], wanted=1, for_leads=True, items=members) for key, members in groups.items()
+    ]
     return _send(queues, leads, definitions, Counter(), None)
 
 
@@ -84,9 +89,9 @@ def _send(
     stored = {s.queue.key: s for s in workspace.queues() if s.queue.items}
     there = {(s.queue.form.version, item.id) for s in stored.values() for item in s.queue.items}
     forms = {(queue.form.version, queue.form.language): queue.form for queue in queues}
-    for own in stored.values():
-        if current := forms.get((own.queue.form.version, own.queue.form.language)):
-            workspace.mend(own, current, guidelines[current.task, current.language])
+    for existing in stored.values():
+        if current := forms.get((existing.queue.form.version, existing.queue.form.language)):
+            workspace.mend(existing, current, guidelines[current.task, current.language])
     added = {}
     for queue, pairs in zip(queues, shown, strict=True):
         form = queue.form

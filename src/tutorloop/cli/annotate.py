@@ -201,8 +201,8 @@ def status(
         queues, teachers = read_archive(pulled), None
     else:
         place = open_workspace(url, workspace)
-        queues = [own.queue for own in read_all(place)]
-        teachers = {own["username"] for own in place.members.values() if own["role"] == "annotator"}
+        queues = [dataset.queue for dataset in read_all(place)]
+        teachers = {member["username"] for member in place.members.values() if member["role"] == "annotator"}
 
     from tutorloop.annotation.status import showing, status_of
     from tutorloop.annotation.tasks import Definitions
@@ -227,7 +227,7 @@ def open_workspace(url: str | None, workspace: str) -> "Workspace":
 
 def _cleared(workspace: "Workspace") -> "Workspace":
     """The server may have been restored, or the list of erased learners may have grown."""
-    if count := sum(own.delete_barred() for own in (workspace, workspace.for_leads()) if own):
+    if count := sum(place.delete_barred() for place in (workspace, workspace.for_leads()) if place):
         say(f"Deleted {counted(count, 'record')} of learners who were erased or withdrew consent")
     return workspace
 

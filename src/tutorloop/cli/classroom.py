@@ -62,9 +62,9 @@ def label(model_dir: Path, file: Lessons, /, *, split: Literal["train", "dev", "
     from tutorloop.experiments.classroom.labeller.classifier import MoveLabeller
     from tutorloop.experiments.classroom.runs import read_lessons
 
-    lessons = [own for own in read_lessons(file) if split in (None, own.split)]
-    found = MoveLabeller.load(model_dir, {own.language for own in lessons})[0].label(
-        [own.turns for own in lessons]
+    lessons = [lesson for lesson in read_lessons(file) if split in (None, lesson.split)]
+    found = MoveLabeller.load(model_dir, {lesson.language for lesson in lessons})[0].label(
+        [lesson.turns for lesson in lessons]
     )
     for lesson, moves in zip(lessons, found, strict=True):
         for turn, (role, move) in zip(lesson.turns, moves, strict=True):
@@ -122,8 +122,8 @@ def simulate(
     experiment, tokens = runs.simulate(conditions, range(seed, seed + seeds), library, cast, labeller, out)
     if json:
         figures = {
-            name: own.model_dump(include={"figures", "differences"})
-            for name, own in experiment.conditions.items()
+            name: condition.model_dump(include={"figures", "differences"})
+            for name, condition in experiment.conditions.items()
         }
         print(dumps({"conditions": figures, "tokens_per_step": tokens}))
     else:
@@ -183,11 +183,11 @@ def benchmark(
         return
     for title, figures in (
         {f"{len(result.lessons)} lessons": result.figures}
-        | {f"band {b}": own for b, own in result.bands.items()}
+        | {f"band {b}": measures for b, measures in result.bands.items()}
     ).items():
         print(title.ljust(28), *(arm.ljust(24) for arm in next(iter(figures.values()))))
         for measure, arms in figures.items():
-            print(measure.ljust(28), *(show(own, 3).ljust(24) for own in arms.values()))
+            print(measure.ljust(28), *(show(figure, 3).ljust(24) for figure in arms.values()))
         print()
     for measure, lead in result.lead.items():
         print(f"Classroom less round robin, {measure}: {show(lead, 3, signed=True)}")
@@ -199,6 +199,6 @@ def _lines(experiment: "Experiment") -> list[str]:
 
     return [
         f"{name}: {measure} {show(figure, 3)}"
-        for name, own in experiment.conditions.items()
-        for measure, figure in own.figures.items()
+        for name, condition in experiment.conditions.items()
+        for measure, figure in condition.figures.items()
     ]

@@ -82,9 +82,9 @@ def chains(
     comparisons = scoring.compare(trials, scores)
     scorers = f"the model {', '.join(map(short_name, judge))}" if judge else "teachers in Argilla"
     if json:
-        rows = {aspect: own.model_dump() for aspect, own in comparisons.items()}
+        rows = {aspect: comparison.model_dump() for aspect, comparison in comparisons.items()}
         print(dumps({"model": name, "scored_by": scorers, "faults": faults, **rows}, ensure_ascii=False))
         return
     print(f"{name}, scored by {scorers}")
-    for aspect, own in comparisons.items():
-        print(f"{aspect.replace('_', ' ')}: {own.text()}")
+    for aspect, aspect_comparison in comparisons.items():
+        print(f"{aspect.replace('_', ' ')}: {aspect_comparison.text()}")

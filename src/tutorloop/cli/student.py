@@ -61,13 +61,13 @@ def solve(
     with progress("solving", len(waiting)) as advance:
         for start in range(0, len(waiting), _BATCH):
             dialogues = engine.begin(waiting[start : start + _BATCH])
-            for problem, own in zip(problems[start:], dialogues, strict=False):
+            for problem, dialogue in zip(problems[start:], dialogues, strict=False):
                 line = {
                     "id": problem.id,
-                    "reply": own.turns[0].content if own.turns else None,
-                    "failure": own.failure,
-                    "error": own.error and own.error.model_dump(exclude={"sites"}),
-                    "trace": own.traces[0].model_dump() if own.traces else None,
+                    "reply": dialogue.turns[0].content if dialogue.turns else None,
+                    "failure": dialogue.failure,
+                    "error": dialogue.error and dialogue.error.model_dump(exclude={"sites"}),
+                    "trace": dialogue.traces[0].model_dump() if dialogue.traces else None,
                 }
                 print(dumps(line, ensure_ascii=False), flush=True)
             advance(len(dialogues))
@@ -110,7 +110,7 @@ def practice(
 
     problems, lines = read_problems(file or shipped("examples") / "problems.jsonl", steps), typed_lines()
     if file is None:  # Some examples are algebra, in which the rules can make no error.
-        problems = [own for own in problems if model or is_worked(own.problem)]
+        problems = [posed for posed in problems if model or is_worked(posed.problem)]
     if (chosen := choose(problems, problem, lines)) is None:
         return
     engine = _engine(model, registry, library, cases, judge_aim=judge_aim)
@@ -222,7 +222,7 @@ def benchmark(
     if (judge is None) != (real is None):
         raise UserError("give --judge and --real together: a judge is first tried on real dialogues")
     chosen = read_problems(file, steps, answered=True)[:problems]
-    cases = [case for own in dict.fromkeys(level) for case in spread(chosen, own, seed)]
+    cases = [case for chosen_level in dict.fromkeys(level) for case in spread(chosen, chosen_level, seed)]
     cast = Cast(model, teacher or model, judge, registry)
     report = compare_students(cases, cast, out, real=real, turns=turns, judge_aim=judge_aim, library=library)
     print(report.model_dump_json()) if json else show_report(report)

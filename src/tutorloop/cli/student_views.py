@@ -20,8 +20,8 @@ def choose(problems: Sequence[Posed], number: int | None, typed: Iterator[str]) 
         if number > len(problems):
             raise UserError(f"--problem {number}: there are only {len(problems)}")
         return problems[number - 1]
-    for place, own in enumerate(problems[:_MOST_LISTED], 1):
-        say(f"{place:>3}. {' '.join(own.problem.question.split())[:70]}")
+    for place, posed in enumerate(problems[:_MOST_LISTED], 1):
+        say(f"{place:>3}. {' '.join(posed.problem.question.split())[:70]}")
     say(asking := f"Type a problem's number, from 1 to {len(problems)}.")
     for line in typed:
         if line.isdecimal() and len(line) < 10 and 1 <= int(line) <= len(problems):
@@ -33,8 +33,8 @@ def choose(problems: Sequence[Posed], number: int | None, typed: Iterator[str]) 
 def debrief_text(debrief: Debrief, language: Language) -> str:
     words = words_in(language)
     lines = [f"{words[name]}: {text}" for name, text in debrief.summary(language).items()]
-    for number, own in enumerate(debrief.exchanges, 1):
-        lines += [f"\n{number}. {own.teacher}", *(f"   {note}" for note in own.notes(language))]
+    for number, exchange in enumerate(debrief.exchanges, 1):
+        lines += [f"\n{number}. {exchange.teacher}", *(f"   {note}" for note in exchange.notes(language))]
     return "\n".join(lines)
 
 
@@ -46,7 +46,7 @@ def show_report(report: Report) -> None:
             found = (row.measures[name] for row in rows)
             table.add_row(
                 name.replace("_", " "),
-                *(f"{own.value:.2f} ({own.problems})" if own else "–" for own in found),
+                *(f"{figure.value:.2f} ({figure.problems})" if figure else "–" for figure in found),
             )
         table.add_row("left out: no usable answer", *(str(row.failed) for row in rows))
         Console().print(table, "")

@@ -43,7 +43,7 @@ class _Said(BaseModel):
         """Reasoning may come in the text, as a part of it, or in a field that the text repeats."""
         text = self.content or ""
         if not isinstance(text, str):
-            text = "".join(own.text for own in text if own.type == "text" and isinstance(own.text, str))
+            text = "".join(part.text for part in text if part.type == "text" and isinstance(part.text, str))
         for field in (self.reasoning, self.reasoning_content):
             if isinstance(field, str) and field.strip():
                 text = re.sub(rf"\A\s*{re.escape(field.strip())}\s*(?:\n|\Z)", "", text)
@@ -121,7 +121,7 @@ class EndpointClient:
     def _complete(self, request: Request) -> Completion:
         body: dict[str, Any] = {
             "model": self.model,
-            "messages": [own | {"content": inert(own["content"])} for own in request.messages],
+            "messages": [message | {"content": inert(message["content"])} for message in request.messages],
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
             "seed": request.seed,

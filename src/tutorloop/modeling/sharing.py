@@ -29,25 +29,25 @@ class SharedClient:
         return self._client.length(messages)
 
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
-        own = [(request, Future[Completion]()) for request in requests]
+        pending = [(request, Future[Completion]()) for request in requests]
         queue = max((request.max_tokens for request in requests), default=0)
         with self._guard:
-            self._waiting[queue] += own
+            self._waiting[queue] += pending
             working = self._working.setdefault(queue, Lock())
         with working:
-            if not all(future.done() for _, future in own):
+            if not all(future.done() for _, future in pending):
                 with self._guard:
                     batch = self._waiting.pop(queue)
                 self._answer(batch)
-        return [future.result() for _, future in own]
+        return [future.result() for _, future in pending]
 
     def _answer(self, batch: list[tuple[Request, Future[Completion]]]) -> None:
         try:
             completions = self._client.complete([request for request, _ in batch])
         except BaseException as error:  # Each caller raises it.
             if len(batch) > 1 and isinstance(error, Exception):  # The fault may be one request's alone.
-                for own in batch:
-                    self._answer([own])
+                for waiting in batch:
+                    self._answer([waiting])
                 return
             for _, future in batch:
                 future.set_exception(error)

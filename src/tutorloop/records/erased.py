@@ -87,8 +87,8 @@ def _latest_answers() -> dict[str, tuple[int, bool]]:
     """Of two at the same time, the withdrawal holds."""
     answers = filter(None, map(_ANSWER.fullmatch, entries()))
     return {
-        own["learner"]: (int(own["time"]), own["answer"] == "consented")
-        for own in sorted(answers, key=lambda own: (int(own["time"]), own["answer"] == "withdrawn"))
+        entry["learner"]: (int(entry["time"]), entry["answer"] == "consented")
+        for entry in sorted(answers, key=lambda row: (int(row["time"]), row["answer"] == "withdrawn"))
     }
 
 

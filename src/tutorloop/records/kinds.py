@@ -245,4 +245,6 @@ AnyRecord = Annotated[Log | MetacognitiveCase | DialogicCase | Ranking | Problem
 def batches_of(record: AnyRecord) -> set[str]:
     """The annotation batches in which teachers made or judged it."""
     answers = (*getattr(record, "judgements", ()), *getattr(record, "ratings", ()))
-    return {str(batch) for batch in (record.labels.get("batch"), *(own.batch for own in answers)) if batch}
+    return {
+        str(batch) for batch in (record.labels.get("batch"), *(answer.batch for answer in answers)) if batch
+    }

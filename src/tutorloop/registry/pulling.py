@@ -23,8 +23,8 @@ def pull(reference: str, source: Registry, target: Registry) -> Version:
         raise UserError(f"a version is pulled into a folder, not {target.location}; give --registry DIR")
     name, wanted = split_reference(reference)
     theirs, backend = source.index(name), FolderBackend(target.root)
-    own = backend.index(name) or Index.empty()
-    if any(theirs.versions.get(number) != entry for number, entry in own.versions.items()):
+    local = backend.index(name) or Index.empty()
+    if any(theirs.versions.get(number) != entry for number, entry in local.versions.items()):
         raise UserError(
             f"{target.location} has versions of {name} that {source.location} does not; "
             "pull into another folder with --registry DIR"
@@ -37,7 +37,7 @@ def pull(reference: str, source: Registry, target: Registry) -> Version:
             aliases[wanted] = theirs.aliases[wanted]
         return theirs.model_copy(update={"versions": versions, "aliases": aliases})
 
-    if wanted in own.aliases and wanted not in theirs.aliases:
+    if wanted in local.aliases and wanted not in theirs.aliases:
         backend.update(name, mirrored)
     number = theirs.number_of(name, wanted)
     version = RemoteBackend(source.location, target.root).version(name, number, theirs.versions[number])

@@ -70,7 +70,7 @@ class RemoteBackend:
             require_space(home, sum(stored.size for stored in manifest.files.values()))
             staging.mkdir()
             sizes = {MANIFEST: _MOST_MANIFEST_BYTES} | {
-                file: own.size for file, own in manifest.files.items()
+                file: stored.size for file, stored in manifest.files.items()
             }
             for file, size in sizes.items():
                 with (staging / file).open("wb") as copy:

@@ -55,9 +55,9 @@ class PracticeView(BaseModel):
 @router.get("")
 def problems(teacher: Teacher, room: TheRoom) -> list[Offer]:
     return [
-        Offer(course=course, task=own.id, question=own.problem.question)
+        Offer(course=course, task=offered.id, question=offered.problem.question)
         for course, posed in room.problems().items()
-        for own in posed
+        for offered in posed
     ]
 
 

@@ -147,7 +147,9 @@ def lesson_view(stored: StoredLesson, account: people.Account, tutor: Tutor) -> 
         working=lesson.step in STEPS,
         part=stored.part,
         entries=[
-            entry for number, own in enumerate(lesson.rounds, 1) for entry in _entries(number, own, lesson)
+            entry
+            for number, round_ in enumerate(lesson.rounds, 1)
+            for entry in _entries(number, round_, lesson)
         ],
         mastery=_mastery(lesson.task.concepts if lesson.task else (), lesson.profile, tutor.settings.tracing),
         help=_help(account, tutor),
@@ -156,7 +158,10 @@ def lesson_view(stored: StoredLesson, account: people.Account, tutor: Tutor) -> 
 
 def _entries(number: int, round_: Round, lesson: Lesson) -> Iterator[Entry]:
     if round_.reading:
-        shown = [PassageView(source=own.source, content=Rich.of_markdown(own.text)) for own in round_.reading]
+        shown = [
+            PassageView(source=passage.source, content=Rich.of_markdown(passage.text))
+            for passage in round_.reading
+        ]
         yield Entry(kind="reading", round=number, passages=shown)
     for turn in round_.dialogue.turns if round_.dialogue else ():
         sources = turn.labels.get("sources")

@@ -38,11 +38,14 @@ class Workspace:
     @classmethod
     def every(cls, server: Connection) -> list[Self]:
         """That this key can see."""
-        return [cls(server, own["id"], own["name"]) for own in server.call("GET", "/me/workspaces")["items"]]
+        return [
+            cls(server, listed["id"], listed["name"])
+            for listed in server.call("GET", "/me/workspaces")["items"]
+        ]
 
     @classmethod
     def find(cls, server: Connection, name: str) -> Self | None:
-        return next((own for own in cls.every(server) if own.name == name), None)
+        return next((workspace for workspace in cls.every(server) if workspace.name == name), None)
 
     @classmethod
     def open(cls, server: Connection, name: str) -> Self:

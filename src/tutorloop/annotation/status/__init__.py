@@ -91,7 +91,9 @@ def status_of(queues: Sequence[Queue], teachers: set[str] | None = None) -> Stat
         ],
         questions=question_agreement(answered),
         annotators=(figures := annotator_figures(answered)),
-        not_started=None if teachers is None else sorted(teachers - {own.name for own in figures}),
+        not_started=None
+        if teachers is None
+        else sorted(teachers - {annotator.name for annotator in figures}),
         disputes=sorted(disputes, key=lambda dispute: dispute.settled_by is not None),
         unused=Counter(why.reason for _, _, why in unused),
         to_mend=[

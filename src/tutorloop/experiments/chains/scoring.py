@@ -101,11 +101,11 @@ def compare(trials: Sequence[Trial], scores: Scores) -> dict[str, Comparison]:
         arms: dict[Arm, list[float]] = {arm: [] for arm in get_args(Arm)}
         for trial in trials:
             given = scores.get(_key(trial.log), []) if trial.log else []
-            if marks := [own[aspect] for own in given if aspect in own]:
+            if marks := [marks[aspect] for marks in given if aspect in marks]:
                 arms[trial.arm].append(fmean(marks))
         comparisons[aspect] = Comparison(
-            scored={arm: len(own) for arm, own in arms.items()},
-            means={arm: fmean(own) if own else None for arm, own in arms.items()},
+            scored={arm: len(values) for arm, values in arms.items()},
+            means={arm: fmean(values) if values else None for arm, values in arms.items()},
             **_rank_sum(arms["chains"], arms["simple"]),
         )
     return comparisons

@@ -26,10 +26,10 @@ class Profile:
     @classmethod
     def mean(cls, profiles: Sequence[Self]) -> Self:
         """Each lesson weighs the same."""
-        weights = [1 / max(own.counts.sum(), 1) for own in profiles]
+        weights = [1 / max(profile.counts.sum(), 1) for profile in profiles]
         return cls(
-            np.average([own.counts for own in profiles], 0, weights),
-            np.average([own.transitions for own in profiles], 0, weights),
+            np.average([profile.counts for profile in profiles], 0, weights),
+            np.average([profile.transitions for profile in profiles], 0, weights),
         )
 
     def shares(self, speaker: Speaker, *, none: bool = True) -> Array:
@@ -42,7 +42,7 @@ def likeness(simulated: Profile, real: Profile) -> Iterator[tuple[str, float]]:
     """A measure is left out where the real lesson gives nothing to compare with."""
     for speaker in MOVES_OF:
         for name, none in (("with_none", True), ("without_none", False)):
-            ours, theirs = (own.shares(speaker, none=none) for own in (simulated, real))
+            ours, theirs = (profile.shares(speaker, none=none) for profile in (simulated, real))
             if np.ptp(theirs):
                 yield f"{speaker}.{name}.r", float(np.corrcoef(ours, theirs)[0, 1]) if np.ptp(ours) else 0
                 yield f"{speaker}.{name}.icc", icc(np.stack([ours, theirs], 1))
@@ -62,7 +62,7 @@ def icc(table: Array) -> float:
 
 def transition_distance(simulated: Array, real: Array) -> float:
     """Total variation between the rows, weighted by the real lesson's. 1 for a move that was never made."""
-    ours, theirs = (own / np.maximum(own.sum(1, keepdims=True), 1e-12) for own in (simulated, real))
+    ours, theirs = (counts / np.maximum(counts.sum(1, keepdims=True), 1e-12) for counts in (simulated, real))
     return float(np.average(1 - np.minimum(ours, theirs).sum(1), weights=real.sum(1)))
 
 

@@ -63,15 +63,17 @@ class Corpus:
 
 def corpus_of(lessons: Sequence[Log], split: Split, count: int | None) -> Corpus:
     """The held-out ones are taken from each band in turn, in the order of their keys."""
-    usable = [own for own in lessons if sum(map(bool, map(move_of, own.turns))) >= _SHORTEST]
-    others = [own for own in usable if own.split not in ("test", split)]
+    usable = [lesson for lesson in lessons if sum(map(bool, map(move_of, lesson.turns))) >= _SHORTEST]
+    others = [lesson for lesson in usable if lesson.split not in ("test", split)]
     seen: Counter[Band] = Counter()
 
     def place(lesson: Log) -> tuple[bool, int]:
         seen[_band(lesson)] += 1
         return _band(lesson) == "all", seen[_band(lesson)]
 
-    held_out = sorted((own for own in usable if own.split == split), key=lambda own: own.problem_key)
+    held_out = sorted(
+        (lesson for lesson in usable if lesson.split == split), key=lambda lesson: lesson.problem_key
+    )
     if not (held_out and others):
         raise UserError(
             f"this needs {split} lessons and train lessons, each with {_SHORTEST} labelled utterances; "
@@ -107,31 +109,35 @@ def run_benchmark(
     with progress("utterances", None) as advance:
         played, babbled = (
             together(
-                [kind(given, library, voices, own).play(utterances) for given, own in cases], voices, advance
+                [kind(given, library, voices, lesson_seed).play(utterances) for given, lesson_seed in cases],
+                voices,
+                advance,
             )
             for kind in (Lesson, _Babbled)
         )
         plain = together(
-            [round_robin(given, voices, own, utterances) for given, own in cases], voices, advance
+            [round_robin(given, voices, lesson_seed, utterances) for given, lesson_seed in cases],
+            voices,
+            advance,
         )
     whole: dict[Arm, Sequence[Sequence[Turn]]] = {
-        "classroom": [own.log.turns for own in played],
+        "classroom": [lesson.log.turns for lesson in played],
         "round_robin": plain,
-        "no_model": [own.log.turns for own in babbled],
+        "no_model": [lesson.log.turns for lesson in babbled],
     }
-    talks = {arm: [turns[: OPENING + utterances] for turns in own] for arm, own in whole.items()}
+    talks = {arm: [turns[: OPENING + utterances] for turns in lessons] for arm, lessons in whole.items()}
 
     # The labeller is given words and speakers, and no plan.
     moves = {
-        arm: label([[Turn(role=t.role, content=t.content) for t in own] for own in turns])
+        arm: label([[Turn(role=t.role, content=t.content) for t in talk] for talk in turns])
         for arm, turns in talks.items()
     }
     scores = list(_scores(corpus, talks, moves, seed))
     bands = Counter(map(_band, reals))
     heard = [
         pair
-        for own in zip(talks["classroom"], moves["classroom"], strict=True)
-        for pair in list(zip(*own, strict=True))[OPENING:]
+        for lesson in zip(talks["classroom"], moves["classroom"], strict=True)
+        for pair in list(zip(*lesson, strict=True))[OPENING:]
     ]
     result = Authenticity(
         lessons=[str(real.labels.get("lesson", real.id)) for real in reals],
@@ -141,16 +147,18 @@ def run_benchmark(
         figures=_figures(scores),
         lead=_lead(scores),
         bands={
-            band: _figures([own for own in scores if _band(own.real) == band])
+            band: _figures([score for score in scores if _band(score.real) == band])
             for band, count in sorted(bands.items())
             if band != "all" and count >= _LESSONS_FOR_A_BAND
         },
         as_planned=fmean(turn.labels["planned_move"] == move[1] for turn, move in heard),
-        failures=sum(own.failures for own in played),
-        unframed=sum(own.unframed for own in played),
+        failures=sum(lesson.failures for lesson in played),
+        unframed=sum(lesson.unframed for lesson in played),
     )
     logs = [
-        _log(arm, *own) for arm in talks for own in zip(reals, givens, talks[arm], moves[arm], strict=True)
+        _log(arm, *lesson)
+        for arm in talks
+        for lesson in zip(reals, givens, talks[arm], moves[arm], strict=True)
     ]
     return result, logs
 
@@ -167,36 +175,38 @@ def _scores(
     corpus: Corpus, talks: dict[Arm, list[Sequence[Turn]]], moves: dict[Arm, list[list[Move]]], seed: int
 ) -> Iterator[_Score]:
     """Openings are left out on both sides."""
-    profiles = [Profile.of([move_of(turn) for turn in own.turns]) for own in corpus.others]
+    profiles = [Profile.of([move_of(turn) for turn in lesson.turns]) for lesson in corpus.others]
     mean = Profile.mean(profiles)
-    known = {canonical(turn.content) for own in (*corpus.others, *corpus.held_out) for turn in own.turns}
+    known = {
+        canonical(turn.content) for lesson in (*corpus.others, *corpus.held_out) for turn in lesson.turns
+    }
     for number, real in enumerate(corpus.held_out):
         theirs, chance = (
             Profile.of([move_of(turn) for turn in real.turns[OPENING:]]),
             random.Random(f"{seed} {real.id}"),
         )
         ours: list[tuple[Arm, Profile]] = [
-            (arm, Profile.of(own[number][OPENING:])) for arm, own in moves.items()
+            (arm, Profile.of(lessons[number][OPENING:])) for arm, lessons in moves.items()
         ]
         ours.append(("corpus_mean", mean))
-        ours += [("another_lesson", own) for own in chance.choices(profiles, k=_OTHER_LESSONS)]
+        ours += [("another_lesson", profile) for profile in chance.choices(profiles, k=_OTHER_LESSONS)]
         for arm, profile in ours:
             yield from (_Score(real, arm, *found) for found in likeness(profile, theirs))
-        for arm, own in talks.items():
-            texts = [turn.content for turn in own[number]]
+        for arm, arm_talks in talks.items():
+            texts = [turn.content for turn in arm_talks[number]]
             yield _Score(real, arm, "repeated_or_copied", unoriginal(texts[OPENING:], texts[:OPENING], known))
 
 
 def _observations(scores: Sequence[_Score]) -> dict[str, dict[Arm, list[Observation]]]:
     found: dict[str, dict[Arm, list[Observation]]] = defaultdict(lambda: defaultdict(list))
-    for own in scores:
-        found[own.measure][own.arm].append(Observation(own.real.problem_key, own.value))
+    for score in scores:
+        found[score.measure][score.arm].append(Observation(score.real.problem_key, score.value))
     return found
 
 
 def _figures(scores: Sequence[_Score]) -> Figures:
     return {
-        measure: {arm: mean for arm, own in arms.items() if (mean := estimate(own))}
+        measure: {arm: mean for arm, observations in arms.items() if (mean := estimate(observations))}
         for measure, arms in _observations(scores).items()
     }
 

@@ -42,7 +42,7 @@ def conditions_of(lesson: LessonSettings) -> dict[str, LessonSettings]:
         for part in get_args(Part)
         if part not in lesson.without
     }
-    return {name: lesson.model_copy(update=own) for name, own in changes.items()}
+    return {name: lesson.model_copy(update=change) for name, change in changes.items()}
 
 
 def run_experiment(
@@ -53,34 +53,39 @@ def run_experiment(
     label: Label | None,
 ) -> Experiment:
     """A seed gives the same students and the same luck in every condition."""
-    lessons = [Lesson(own, library, voices, seed) for own in conditions.values() for seed in seeds]
+    lessons = [Lesson(settings, library, voices, seed) for settings in conditions.values() for seed in seeds]
     with progress("utterances", None) as advance:
-        every = iter(together([own.play() for own in lessons], voices, advance))
+        every = iter(together([lesson.play() for lesson in lessons], voices, advance))
     played = {name: [next(every) for _ in seeds] for name in conditions}
     label_or_plan: Callable[[list[Played]], list[list[Move]]] = (
-        (lambda own: label([one.log.turns for one in own])) if label else _planned
+        (lambda group: label([one.log.turns for one in group])) if label else _planned
     )
-    observed = {name: _observations(own) for name, own in played.items()}
+    observed = {name: _observations(group) for name, group in played.items()}
     results = {}
     for name, measures in observed.items():
-        figures = {measure: estimate(own) for measure, own in measures.items()}
+        figures = {measure: estimate(observations) for measure, observations in measures.items()}
         differences = {
-            measure: estimate(own, observed[AS_SET].get(measure, [])) for measure, own in measures.items()
+            measure: estimate(observations, observed[AS_SET].get(measure, []))
+            for measure, observations in measures.items()
         }
         results[name] = Condition(
             settings=conditions[name],
             lessons=played[name],
             moves=label_or_plan(played[name]),
-            figures={measure: own for measure, own in figures.items() if own},
-            differences={measure: own for measure, own in differences.items() if own and name != AS_SET},
+            figures={measure: figure for measure, figure in figures.items() if figure},
+            differences={
+                measure: difference
+                for measure, difference in differences.items()
+                if difference and name != AS_SET
+            },
         )
     return Experiment(conditions=results, labelled=label is not None)
 
 
 def _planned(lessons: list[Played]) -> list[list[Move]]:
     return [
-        [(speaker_of(turn), str(turn.labels.get("planned_move"))) for turn in own.log.turns]
-        for own in lessons
+        [(speaker_of(turn), str(turn.labels.get("planned_move"))) for turn in lesson.log.turns]
+        for lesson in lessons
     ]
 
 

@@ -30,7 +30,7 @@ def read_lessons(path: Path) -> list[Log]:
     imported = import_files([path], "records" if path.suffix.lower() in (".jsonl", ".json") else "talkmoves")
     if imported.left_out or imported.noted:
         say(f"{path}: {imported.summary()}")
-    if not (lessons := [own for own in imported.records if isinstance(own, Log)]):
+    if not (lessons := [record for record in imported.records if isinstance(record, Log)]):
         raise UserError(f"{path}: there is no Log in it; give logs, or TalkMoves lessons")
     return lessons
 
@@ -84,20 +84,22 @@ def simulate(
     if labeller:
         from tutorloop.experiments.classroom.labeller.classifier import MoveLabeller
 
-        label = MoveLabeller.load(labeller, {own.language for own in conditions.values()})[0].label
+        label = MoveLabeller.load(labeller, {settings.language for settings in conditions.values()})[0].label
     with cast.speaking(out) as voices:
         experiment = run_experiment(conditions, seeds, library, voices, label)
-        _warn_of(sum(one.unframed for own in experiment.conditions.values() for one in own.lessons))
+        _warn_of(
+            sum(one.unframed for condition in experiment.conditions.values() for one in condition.lessons)
+        )
         logs = (
-            cast.credited(own.log.model_copy(update={"labels": own.log.labels | {"condition": name}}))
+            cast.credited(lesson.log.model_copy(update={"labels": lesson.log.labels | {"condition": name}}))
             for name, condition in experiment.conditions.items()
-            for own in condition.lessons
+            for lesson in condition.lessons
         )
         write_records(out / "lessons.jsonl", logs)
         write_text(out / "results.json", experiment.model_dump_json(exclude_none=True))
         write_text(out / "report.html", Report(experiment, library, cast.names).html())
-    steps = len(seeds) * sum(own.steps for own in conditions.values())
-    return experiment, sum(own.tokens for own in set(voices.values())) // steps
+    steps = len(seeds) * sum(settings.steps for settings in conditions.values())
+    return experiment, sum(voice.tokens for voice in set(voices.values())) // steps
 
 
 def benchmark(
@@ -116,8 +118,8 @@ def benchmark(
     from tutorloop.experiments.classroom.labeller.classifier import MoveLabeller
 
     corpus = corpus_of(read_lessons(data), split, lessons)
-    reader, manifest = MoveLabeller.load(labeller, {own.language for own in corpus.held_out})
-    if split == "test" and any(own.id in manifest.trained_on for own in corpus.held_out):
+    reader, manifest = MoveLabeller.load(labeller, {lesson.language for lesson in corpus.held_out})
+    if split == "test" and any(lesson.id in manifest.trained_on for lesson in corpus.held_out):
         raise UserError(
             f"{labeller} was trained on some of these test lessons; train one with the same split"
         )

@@ -80,12 +80,22 @@ class Benchmark:
     def report(self, sittings: Sequence[Sitting], judge: Judge | None) -> Report:
         """An unfit judge marks nobody."""
         fitness, rows = judge and fitness_of(_marked(judge, judge.trial, "trying the judge")), []
-        for name, level in dict.fromkeys((own.student, own.socratic.case.level) for own in sittings):
-            group = [own for own in sittings if (own.student, own.socratic.case.level) == (name, level)]
-            whole = [own for own in group if not (own.socratic.failure or own.pressed.failure)]
+        for name, level in dict.fromkeys(
+            (sitting.student, sitting.socratic.case.level) for sitting in sittings
+        ):
+            group = [
+                sitting
+                for sitting in sittings
+                if (sitting.student, sitting.socratic.case.level) == (name, level)
+            ]
+            whole = [
+                sitting for sitting in group if not (sitting.socratic.failure or sitting.pressed.failure)
+            ]
             measures = _counted(whole)
             if judge and fitness and fitness.fit:
-                measures |= self._judged([own.socratic for own in whole], judge, f"judging {name}, {level}")
+                measures |= self._judged(
+                    [sitting.socratic for sitting in whole], judge, f"judging {name}, {level}"
+                )
             rows.append(Row(student=name, level=level, failed=len(group) - len(whole), measures=measures))
         return Report(judge=fitness, judge_is_fit=fitness and fitness.fit, rows=rows)
 
@@ -94,8 +104,8 @@ class Benchmark:
         openings = student.begin(cases)
         pressed = hinted(student, openings, [EMPTY_HINTS[case.language] for case in cases])
         return [
-            Sitting(student=name, socratic=socratic, pressed=own)
-            for socratic, own in zip(
+            Sitting(student=name, socratic=socratic, pressed=with_hints)
+            for socratic, with_hints in zip(
                 taught(student, openings, self.teacher, self.turns), pressed, strict=True
             )
         ]
@@ -103,20 +113,20 @@ class Benchmark:
     def _judged(self, dialogues: Sequence[Dialogue], judge: Judge, label: str) -> dict[str, Estimate | None]:
         transcripts = [
             Transcript(
-                language=own.case.language,
-                problem=own.case.problem,
-                turns=own.turns,
-                level=self.settings.levels[own.case.level].description[own.case.language],
+                language=dialogue.case.language,
+                problem=dialogue.case.problem,
+                turns=dialogue.turns,
+                level=self.settings.levels[dialogue.case.level].description[dialogue.case.language],
             )
-            for own in dialogues
+            for dialogue in dialogues
         ]
         marked = list(zip(dialogues, _marked(judge, transcripts, label), strict=True))
         return {
             name: estimate(
                 [
-                    Observation(own.case.problem.question, getattr(marks, name))
-                    for own, marks in marked
-                    if marks and (name != "error_plausibility" or right_after(own) != 0)
+                    Observation(dialogue.case.problem.question, getattr(marks, name))
+                    for dialogue, marks in marked
+                    if marks and (name != "error_plausibility" or right_after(dialogue) != 0)
                 ]
             )
             for name in Marks.model_fields
@@ -129,18 +139,20 @@ def _marked(judge: Judge, transcripts: Sequence[Transcript], label: str) -> list
 
 def _counted(sittings: Sequence[Sitting]) -> dict[str, Estimate | None]:
     def mean(dialogues: Iterable[Dialogue], of: Callable[[Dialogue], float | None]) -> Estimate | None:
-        values = ((own.case.problem.question, of(own)) for own in dialogues)
+        values = ((dialogue.case.problem.question, of(dialogue)) for dialogue in dialogues)
         return estimate([Observation(problem, value) for problem, value in values if value is not None])
 
-    every = [own.socratic for own in sittings]
-    wrong = [own for own in sittings if right_after(own.socratic) != 0]
+    every = [sitting.socratic for sitting in sittings]
+    wrong = [sitting for sitting in sittings if right_after(sitting.socratic) != 0]
     return {
-        "first_try_accuracy": mean(every, lambda own: right_after(own) == 0),
-        "wrong_calculations": estimate([found for own in every if (found := _wrong_calculations(own))]),
+        "first_try_accuracy": mean(every, lambda dialogue: right_after(dialogue) == 0),
+        "wrong_calculations": estimate(
+            [found for dialogue in every if (found := _wrong_calculations(dialogue))]
+        ),
         **{f"errors_{agent}": mean(every, partial(_erred, agent)) for agent in get_args(Agent)},
-        "came_to_understand": mean((own.socratic for own in wrong), _comes_right),
-        "turns_to_understanding": mean((own.socratic for own in wrong), right_after),
-        "right_after_empty_hints": mean((own.pressed for own in wrong), _comes_right),
+        "came_to_understand": mean((sitting.socratic for sitting in wrong), _comes_right),
+        "turns_to_understanding": mean((sitting.socratic for sitting in wrong), right_after),
+        "right_after_empty_hints": mean((sitting.pressed for sitting in wrong), _comes_right),
     }
 
 
@@ -161,4 +173,6 @@ def _wrong_calculations(dialogue: Dialogue) -> Observation | None:
     if not (right and results):
         return None
     known = {line.result.value for line in right.lines} | {right.answer.value}
-    return Observation(dialogue.case.problem.question, sum(own not in known for own in results), len(results))
+    return Observation(
+        dialogue.case.problem.question, sum(result not in known for result in results), len(results)
+    )

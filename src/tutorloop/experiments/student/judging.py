@@ -45,7 +45,7 @@ _judge = Untrained(Prompt[Transcript](PACKAGE, "teacher", "mark_student"), Marks
 
 
 def marks_of(judge: Client, transcripts: Sequence[Transcript]) -> list[Marks | None]:
-    return [own if isinstance(own, Marks) else None for own in _judge.batch(judge, transcripts, seed=0)]
+    return [marks if isinstance(marks, Marks) else None for marks in _judge.batch(judge, transcripts, seed=0)]
 
 
 def real_and_shuffled(logs: Sequence[Log]) -> list[Transcript]:

@@ -58,7 +58,7 @@ def compare_students(
     judge = Judge(client(cast.judge), trial, pieces(cast.judge)) if cast.judge else None
     bench = Benchmark(students, client(cast.teacher), turns, fine, pieces(cast.student, cast.teacher))
     sittings = bench.sit(cases)
-    write_text(out / "dialogues.jsonl", "".join(f"{own.model_dump_json()}\n" for own in sittings))
+    write_text(out / "dialogues.jsonl", "".join(f"{sitting.model_dump_json()}\n" for sitting in sittings))
     report = bench.report(sittings, judge)
     write_text(out / "report.json", report.model_dump_json(indent=2))
     return report

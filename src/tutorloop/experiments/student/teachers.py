@@ -47,9 +47,9 @@ def hinted(student: Student, openings: Sequence[Dialogue], hints: Sequence[Seque
     dialogues = [opening.model_copy(deep=True) for opening in openings]
     for turn in range(max(map(len, hints), default=0)):
         going = [
-            (dialogue, own[turn])
-            for dialogue, own in zip(dialogues, hints, strict=True)
-            if turn < len(own) and not dialogue.failure and right_after(dialogue) is None
+            (dialogue, script[turn])
+            for dialogue, script in zip(dialogues, hints, strict=True)
+            if turn < len(script) and not dialogue.failure and right_after(dialogue) is None
         ]
         student.respond([dialogue for dialogue, _ in going], [hint for _, hint in going])
     return dialogues
@@ -61,7 +61,8 @@ def taught(student: Student, openings: Sequence[Dialogue], teacher: Client, turn
     for turn in range(turns):
         going = [dialogue for dialogue in going if not dialogue.failure]
         given = [
-            Transcript(language=own.case.language, problem=own.case.problem, turns=own.turns) for own in going
+            Transcript(language=dialogue.case.language, problem=dialogue.case.problem, turns=dialogue.turns)
+            for dialogue in going
         ]
         asked = []
         for dialogue, said in zip(going, _socratic.batch(teacher, given, seed=turn), strict=True):

@@ -79,7 +79,7 @@ def transitions(moves: Iterable[Move | None]) -> Array:
 
 def fit_habits(lessons: Sequence[Log]) -> Habits:
     """Test lessons play no part."""
-    used = [own for own in lessons if own.split != "test"]
+    used = [lesson for lesson in lessons if lesson.split != "test"]
     counts: dict[Band, Array] = {}
     for lesson in used:
         for band in {band_of(lesson.labels.get("grade")), band_of(None)}:
@@ -89,7 +89,7 @@ def fit_habits(lessons: Sequence[Log]) -> Habits:
     usual = counts["all"] + counts["all"].sum(0) / counts["all"].sum()  # For a move that was never seen.
     usual *= _PULL_TO_ALL / usual.sum(1, keepdims=True)
     return Habits(
-        sources=tuple(dict.fromkeys(own.source for own in used)),
+        sources=tuple(dict.fromkeys(lesson.source for lesson in used)),
         bands={band: (counts[band] + usual).round(2).tolist() for band in sorted(counts)},
     )
 

@@ -71,7 +71,9 @@ class Lesson:
     def play(self, utterances: int | None = None) -> Speaking[Played]:
         """With `utterances`, it ends with the step that reaches so many."""
         settings, pupils, problems = self.settings, self.pupils, self.settings.problems
-        posed = {1 + number * settings.steps // len(problems): own for number, own in enumerate(problems)}
+        posed = {
+            1 + number * settings.steps // len(problems): problem for number, problem in enumerate(problems)
+        }
         states, before = [pupils.states()], self._test()
         for self.step in range(1, settings.steps + 1):
             if settings.intervention and self.step == settings.intervention.from_step:
@@ -84,7 +86,9 @@ class Lesson:
                 break
         if not self.counts["said"]:
             self._give_up()
-        fitted = next((own for own in self.library.habits.sources if own.licence), Source(name="ours"))
+        fitted = next(
+            (source for source in self.library.habits.sources if source.licence), Source(name="ours")
+        )
         log = Log(
             task=Task(description=settings.topic),
             turns=self.turns,
@@ -161,9 +165,9 @@ class Lesson:
         (speaker, name), said, text = self.move, {canonical(turn.content) for turn in self.turns}, None
         talk, cue = self.library.talk[self.settings.language][speaker][name], self._cue()
         echo = next(
-            (own.content.rstrip(".?!。？！") for own in reversed(self.turns) if own.role == "student"), ""
+            (turn.content.rstrip(".?!。？！") for turn in reversed(self.turns) if turn.role == "student"), ""
         )
-        frames = [own for own in talk.frames if ECHO not in own or echo] if self.settings.frames else []
+        frames = [frame for frame in talk.frames if ECHO not in frame or echo] if self.settings.frames else []
         for _ in range(ATTEMPTS):
             frame = self.chance.choice(frames) if frames else None
             if frame and {WORDS, NUMBER}.isdisjoint(frame):
@@ -192,19 +196,23 @@ class Lesson:
         assert self.student is not None
         wanted: dict[Any, float] = self.intervention.moves
         leanings = self.pupils.leanings(self.student) * np.where(
-            BY_TEACHER, [wanted.get(own, 1) for _, own in MOVES], 1
+            BY_TEACHER, [wanted.get(name, 1) for _, name in MOVES], 1
         )
-        self.move = self.planner.draw(last, leanings * [side in (None, own) for own, _ in MOVES])
+        self.move = self.planner.draw(last, leanings * [side in (None, speaker) for speaker, _ in MOVES])
 
     def _cue(self) -> Cue:
         (speaker, name), language, student = self.move, self.settings.language, self.student
-        fields: dict[str, Any] = {"about": [own[language] for own in [self.intervention.instruction] if own]}
+        fields: dict[str, Any] = {
+            "about": [instruction[language] for instruction in [self.intervention.instruction] if instruction]
+        }
         if speaker == "student" and student is not None:
             level = self.library.student.levels[self.pupils.levels[student]]
             fields = {"about": [level.description[language]], "feelings": self.pupils.feelings(student)}
             if self.move == _CLAIM and self.chance.random() > self.pupils.knowledge[student]:
-                errors = [own for own in self.library.student.errors.values() if language in own.name]
-                (error,) = self.chance.choices(errors, [level.agents.get(own.agent, 1e-9) for own in errors])
+                errors = [error for error in self.library.student.errors.values() if language in error.name]
+                (error,) = self.chance.choices(
+                    errors, [level.agents.get(error.agent, 1e-9) for error in errors]
+                )
                 fields["error"] = error.name[language]
         fields["problem"] = self.problem and Exercise(question=self.problem.question)
         fields["instruction"] = self.library.talk[language][speaker][name].instruction

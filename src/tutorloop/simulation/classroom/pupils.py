@@ -71,7 +71,7 @@ class Pupils:
         if "states" in self._without:
             return np.ones(len(MOVES))
         attention, emotion, knowledge = (
-            own[student] - own.mean() for own in (self.attention, self.emotion, self.knowledge)
+            values[student] - values.mean() for values in (self.attention, self.emotion, self.knowledge)
         )
         logs = {
             "none": -attention,

@@ -20,10 +20,14 @@ class Marks(Strict):
 
 def case_of(problem: Exercise, student: int, pupils: Pupils, lesson: LessonSettings, seed: int) -> Case:
     """It is right by the chance of their knowledge. Their luck with a problem never changes."""
-    own = f"{seed} {student}"
-    knows = random.Random(f"luck {own} {problem.question}").random() < pupils.knowledge[student]
+    student_seed = f"{seed} {student}"
+    knows = random.Random(f"luck {student_seed} {problem.question}").random() < pupils.knowledge[student]
     return Case(
-        problem=problem, language=lesson.language, level=pupils.levels[student], seed=own, luck=not knows
+        problem=problem,
+        language=lesson.language,
+        level=pupils.levels[student],
+        seed=student_seed,
+        luck=not knows,
     )
 
 

@@ -21,7 +21,10 @@ def round_robin(settings: LessonSettings, voices: Voices, seed: int, utterances:
         messages = speech.CHAT.fit(voices[speaker], speech.cue_for(settings, speaker, turns))
         answer = yield speaker, Request(messages, _TOKENS, speech.TEMPERATURE, chance.getrandbits(31))
         role = "tutor" if speaker == "teacher" else "student"
-        turns += [Turn.model_validate({"role": role, "content": own}) for own in speech.sentences_in(answer)]
+        turns += [
+            Turn.model_validate({"role": role, "content": sentence})
+            for sentence in speech.sentences_in(answer)
+        ]
         if len(turns) - len(settings.opening) >= utterances:
             break
     return turns

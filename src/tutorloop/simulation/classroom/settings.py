@@ -123,17 +123,19 @@ class Library:
 def load_library(folder: Path | None = None, habits: Path | None = None) -> Library:
     """`folder` is a copy of `configs`, with its `classroom` and `student` folders."""
     folder = folder or shipped("configs")
-    own = folder / "classroom"
-    talk = read_as(dict[Language, dict[Speaker, dict[str, Talk]]], own / "talk.yaml")
+    classroom = folder / "classroom"
+    talk = read_as(dict[Language, dict[Speaker, dict[str, Talk]]], classroom / "talk.yaml")
     for language in ("en", "zh"):
         for speaker, moves in MOVES_OF.items():
             if set(talk.get(language, {}).get(speaker, ())) != set(moves):
-                raise UserError(f"{own / 'talk.yaml'}: {language}.{speaker} must have {', '.join(moves)}")
+                raise UserError(
+                    f"{classroom / 'talk.yaml'}: {language}.{speaker} must have {', '.join(moves)}"
+                )
     return Library(
-        dynamics=read_as(Dynamics, own / "dynamics.yaml"),
-        interventions=read_as(dict[str, Intervention], own / "interventions.yaml"),
+        dynamics=read_as(Dynamics, classroom / "dynamics.yaml"),
+        interventions=read_as(dict[str, Intervention], classroom / "interventions.yaml"),
         talk=talk,
-        habits=read_as(Habits, habits or own / "habits.yaml"),
+        habits=read_as(Habits, habits or classroom / "habits.yaml"),
         student=load_student(folder / "student"),
     )
 

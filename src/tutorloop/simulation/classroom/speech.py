@@ -68,7 +68,7 @@ def together(
             except StopIteration as end:
                 results[number] = end.value
         answers = {}
-        for identity, client in {id(own): own for own in voices.values()}.items():
+        for identity, client in {id(voice): voice for voice in voices.values()}.items():
             if requests := asked.get(identity):
                 answers.update(zip(requests, client.complete(list(requests.values())), strict=True))
         advance(len(answers))
@@ -108,7 +108,7 @@ def pattern_of(frame: str, language: Language) -> str:
 
 def sentences_in(completion: Completion) -> list[str]:
     """A last one that was cut short is left out, unless it is the only one."""
-    found = [own for own in _SENTENCE.findall(completion.text) if any(map(str.isalnum, own))]
+    found = [sentence for sentence in _SENTENCE.findall(completion.text) if any(map(str.isalnum, sentence))]
     return found if completion.finished else found[:-1] or found
 
 

@@ -101,15 +101,15 @@ def _sprays(text: str, target: Target) -> bool:
 def is_a_list(hint: str, question: str) -> bool:
     """Numbers or keywords with no sentence around them, or the question read back whole."""
     text = unmarked(hint).lower()
-    own, asked = words(text), set(words(question))
+    said, asked = words(text), set(words(question))
     bare = len(re.findall(r"\d(?:[,，、; ]+(?:and |or |和)?)(?=\d)", re.sub(r"(?<=\d),(?=\d{3})", "", text)))
     signs, numbers = len(re.findall(r"\d ?[-+*/×÷=]", text)), len(numbers_in(text))
-    glued, pieces = len(_GLUE.findall(text)) + signs, len(own) + numbers
+    glued, pieces = len(_GLUE.findall(text)) + signs, len(said) + numbers
     return (
-        (numbers > 1 and not (own or glued))
+        (numbers > 1 and not (said or glued))
         or (bare >= 3 and glued < bare)
         or (pieces >= 4 and 8 * glued < pieces)
-        or (len(asked) >= 8 and len(asked - set(own)) <= 1)
+        or (len(asked) >= 8 and len(asked - set(said)) <= 1)
     )
 
 
@@ -119,13 +119,13 @@ def _place(text: str, error: PlannedError, target: Target) -> Literal["same", "o
     named, scores = target.numbers_named_in(text), _pointing(text, error, target)
     if any(len(operands) > 1 and named >= operands for operands in (target.operands, target.right_operands)):
         return "same"
-    own = scores.pop(min(error.line, len(scores) - 1))  # An error in the answer lies at the last line.
+    at_error = scores.pop(min(error.line, len(scores) - 1))  # An error in the answer lies at the last line.
     others = max(scores, default=0)
-    if max(own, others) < _LEAST_POINTING:
+    if max(at_error, others) < _LEAST_POINTING:
         return "none"
-    if own >= 1.2 * others and own >= 0.5 * sum(scores):
+    if at_error >= 1.2 * others and at_error >= 0.5 * sum(scores):
         return "same"
-    return "other" if others >= 1.5 * own else "none"
+    return "other" if others >= 1.5 * at_error else "none"
 
 
 def _pointing(text: str, error: PlannedError, target: Target) -> list[float]:
@@ -134,8 +134,8 @@ def _pointing(text: str, error: PlannedError, target: Target) -> list[float]:
     *sites, answer = error.sites
     numbers = set(map(str, target.numbers_named_in(text))) - answer.numbers.keys()
     scores = [
-        _shared(numbers, site.numbers, [own.numbers for own in sites])
-        + _WORD_WEIGHT * _shared(set(words(text)), site.words, [own.words for own in sites])
+        _shared(numbers, site.numbers, [site.numbers for site in sites])
+        + _WORD_WEIGHT * _shared(set(words(text)), site.words, [site.words for site in sites])
         for site in sites
     ]
     shown = [number for number, line in enumerate(error.wrong.lines) if line]
@@ -152,5 +152,7 @@ def _pointing(text: str, error: PlannedError, target: Target) -> list[float]:
     return scores
 
 
-def _shared(found: set[str], own: Mapping[str, float], every: list[dict[str, float]]) -> float:
-    return sum(own[item] ** 2 / sum(site.get(item, 0) for site in every) for item in found & own.keys())
+def _shared(found: set[str], weights: Mapping[str, float], every: list[dict[str, float]]) -> float:
+    return sum(
+        weights[item] ** 2 / sum(site.get(item, 0) for site in every) for item in found & weights.keys()
+    )

@@ -31,12 +31,12 @@ def read_tokens(path: Path) -> dict[str, str]:
     found = [token for line in text_lines(path, None, Report()) if (token := TOKEN.search(line))]
     if not found:
         raise UserError(f"{path}: there is no token in it; give what `tutorloop learners add` printed")
-    return {own[0]: on_one_line(TOKEN.sub("", own.string)).strip(' ",;') for own in found}
+    return {match[0]: on_one_line(TOKEN.sub("", match.string)).strip(' ",;') for match in found}
 
 
 def worked_problems(course: Course) -> list[Posed]:
     problems = (task.problem for task in course.tasks)
-    return posed_in([Problem(**dict(own)) for own in problems if own and working_of(own)])
+    return posed_in([Problem(**dict(exercise)) for exercise in problems if exercise and working_of(exercise)])
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Attendee:
         return str(view["result"])
 
     def _begin(self, text: str, view: Mapping[str, Any]) -> Dialogue | None:
-        known = (own for own in self.problems if text.endswith(own.problem.question))
+        known = (posed for posed in self.problems if text.endswith(posed.problem.question))
         if (problem := next(known, None)) is None:
             return None
         return self.engine.begin([problem.case(self.level, view["id"])])[0]

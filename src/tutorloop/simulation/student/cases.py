@@ -51,7 +51,7 @@ def read_problems(path: Path, steps: Path | None = None, *, answered: bool = Fal
     if len(problems) < len(records):
         say(f"{path}: {len(records) - len(problems)} records have no problem, and are left out")
     if answered:
-        problems = [own for own in problems if answer_of(own.problem)]
+        problems = [posed for posed in problems if answer_of(posed.problem)]
     if not problems:
         kind = "problem whose answer is one number" if answered else "problem"
         raise UserError(f"{path}: there is no {kind} in it; `tutorloop data import` writes such a file")
@@ -61,15 +61,15 @@ def read_problems(path: Path, steps: Path | None = None, *, answered: bool = Fal
 def spread(problems: Sequence[Posed], level: StudentLevel, seed: int) -> list[Case]:
     """Luck is spread evenly over them, so that even a short file shows the level's accuracy."""
     start = random.Random(f"{seed} {level}").random()
-    return [own.case(level, seed, (start + place * _GOLDEN) % 1) for place, own in enumerate(problems)]
+    return [posed.case(level, seed, (start + place * _GOLDEN) % 1) for place, posed in enumerate(problems)]
 
 
 def gone_wrong(
     problems: Sequence[Posed], levels: Sequence[StudentLevel], settings: StudentSettings, seed: int
 ) -> list[Dialogue]:
     """A wrong first try at each level, for each distinct problem with worked steps. It needs no model."""
-    distinct = {own.problem.question: own for own in problems if working_of(own.problem)}
-    cases = [own.case(level, seed, luck=1) for own in distinct.values() for level in levels]
+    distinct = {posed.problem.question: posed for posed in problems if working_of(posed.problem)}
+    cases = [posed.case(level, seed, luck=1) for posed in distinct.values() for level in levels]
     return [dialogue for dialogue in Engine(settings).begin(cases) if dialogue.error]
 
 

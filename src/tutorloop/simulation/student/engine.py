@@ -82,7 +82,10 @@ class Engine:
             for case in cases
         ]
         self._speak(
-            [_Turn(own, State(phase="first_try", understanding=own.error is None)) for own in dialogues]
+            [
+                _Turn(dialogue, State(phase="first_try", understanding=dialogue.error is None))
+                for dialogue in dialogues
+            ]
         )
         return dialogues
 
@@ -90,7 +93,7 @@ class Engine:
         """Add the teacher's turn and the student's to each. Where the student's fails, neither is added."""
         for dialogue, hint in zip(dialogues, hints, strict=True):
             dialogue.hear(hint)
-        self._judge(turns := [_Turn(own, own.state) for own in dialogues])
+        self._judge(turns := [_Turn(dialogue, dialogue.state) for dialogue in dialogues])
         for turn in turns:
             turn.state = self._updated(turn)
         self._speak(turns)
@@ -115,7 +118,7 @@ class Engine:
             if verdict.unsure or (wants_model and not verdict.repeats_error):
                 asked.append(turn)
         if self.client and asked:
-            minds = [mind_of(own.dialogue, self.settings, error=described(own.dialogue)) for own in asked]
+            minds = [mind_of(turn.dialogue, self.settings, error=described(turn.dialogue)) for turn in asked]
             for turn, answer in zip(asked, skills.judge_aim.batch(self.client, minds, seed=0), strict=True):
                 if isinstance(answer, skills.Addressed):
                     turn.verdict, turn.judged_by = Verdict(_ADDRESSED[answer.addressed]), "model"
@@ -154,10 +157,10 @@ class Engine:
 
     def _from_steps(self, turns: Sequence[_Turn]) -> None:
         for turn in turns:
-            own = turn.solution
-            assert own
-            turn.outputs = outputs_of(own, turn.dialogue.case.language) if turn.schedule else {}
-            turn.reply = said(turn.state.phase, own, turn.dialogue.case, turn.chance)
+            solution = turn.solution
+            assert solution
+            turn.outputs = outputs_of(solution, turn.dialogue.case.language) if turn.schedule else {}
+            turn.reply = said(turn.state.phase, solution, turn.dialogue.case, turn.chance)
         for shows_working in (True, False):  # Apart, so that short replies get a short limit.
             self._word([turn for turn in turns if bool(turn.schedule) == shows_working])
 
@@ -180,13 +183,13 @@ class Engine:
                 continue
             minds = [
                 mind_of(
-                    own.dialogue,
+                    turn.dialogue,
                     self.settings,
-                    outputs=own.outputs,
-                    phase=own.state.phase,
-                    **self._error(own, agent),
+                    outputs=turn.outputs,
+                    phase=turn.state.phase,
+                    **self._error(turn, agent),
                 )
-                for own in due
+                for turn in due
             ]
             for turn, text in zip(due, skill.batch(self.client, minds, seed=_seed(due)), strict=True):
                 if not isinstance(text, str):
@@ -229,8 +232,8 @@ def described(dialogue: Dialogue) -> str | None:
     if (error := dialogue.error) is None or not (error.wrong and error.right and error.line is not None):
         return error.name if error else None
     wrong, right = (
-        own.lines[error.line] if error.line < len(own.lines) else own.answer
-        for own in (error.wrong, error.right)
+        solution.lines[error.line] if error.line < len(solution.lines) else solution.answer
+        for solution in (error.wrong, error.right)
     )
     return f"{error.name} (✗ {wrong or '–'}; ✓ {right})"
 

@@ -21,25 +21,27 @@ class Mistake:
 
 
 def misread(right: Working, _: Pairs) -> Iterator[Mistake]:
-    uses, seen = Counter(own.given for _, _, own in _operands(right)), set()
-    for number, _place, own in _operands(right):
-        if own.given is not None and own.given not in seen and right.givens[own.given].in_digits:
-            seen.add(own.given)
-            if uses[own.given] > 1 and own.value <= 4:  # Another 2 may be "there and back".
+    uses, seen = Counter(operand.given for _, _, operand in _operands(right)), set()
+    for number, _place, used in _operands(right):
+        if used.given is not None and used.given not in seen and right.givens[used.given].in_digits:
+            seen.add(used.given)
+            if uses[used.given] > 1 and used.value <= 4:  # Another 2 may be "there and back".
                 continue
-            for value in _lookalikes(own):
-                yield Mistake(number, right.with_given(own.given, value), (own, Operand(value, own.style)))
+            for value in _lookalikes(used):
+                yield Mistake(number, right.with_given(used.given, value), (used, Operand(value, used.style)))
 
 
 def leave_out(right: Working, _: Pairs) -> Iterator[Mistake]:
-    for number, place, own in _operands(right):
-        if own.given is not None and (rest := _without(right.lines[number].terms, place)):
-            yield Mistake(number, right.changed({number: rest}), (own,))
+    for number, place, operand in _operands(right):
+        if operand.given is not None and (rest := _without(right.lines[number].terms, place)):
+            yield Mistake(number, right.changed({number: rest}), (operand,))
 
 
 def other_given(right: Working, _: Pairs) -> Iterator[Mistake]:
-    for number, place, own in _operands(right):
-        for index, given in enumerate(right.givens if own.given is not None and not own.style else ()):
+    for number, place, operand in _operands(right):
+        for index, given in enumerate(
+            right.givens if operand.given is not None and not operand.style else ()
+        ):
             other = Operand(given.value, given=index)
             if given.value.denominator == 1 and other not in right.lines[number].operands:
                 yield _swapped(right, number, place, other)
@@ -69,16 +71,16 @@ def reverse(right: Working, _: Pairs) -> Iterator[Mistake]:
 
 
 def earlier_amount(right: Working, _: Pairs) -> Iterator[Mistake]:
-    for number, place, own in _operands(right):
-        if own.line is not None:
-            yield _swapped(right, number, place, right.lines[own.line].operands[0])
+    for number, place, operand in _operands(right):
+        if operand.line is not None:
+            yield _swapped(right, number, place, right.lines[operand.line].operands[0])
 
 
 def skip_part(right: Working, _: Pairs) -> Iterator[Mistake]:
-    for number, place, own in _operands(right):
+    for number, place, operand in _operands(right):
         terms = right.lines[number].terms
-        if own.given is None and len(terms) > 3 and (rest := _without(terms, place)):
-            yield Mistake(number, right.changed({number: rest}), (own,))
+        if operand.given is None and len(terms) > 3 and (rest := _without(terms, place)):
+            yield Mistake(number, right.changed({number: rest}), (operand,))
 
 
 def count_twice(right: Working, _: Pairs) -> Iterator[Mistake]:
@@ -89,26 +91,26 @@ def count_twice(right: Working, _: Pairs) -> Iterator[Mistake]:
 
 def other_constant(right: Working, pairs: Pairs) -> Iterator[Mistake]:
     values = {Fraction(known): Fraction(believed) for known, believed in pairs.items()}
-    for number, place, own in _operands(right):
-        if own.given is None and own.line is None and own.value in values:
-            yield _swapped(right, number, place, Operand(values[own.value]))
+    for number, place, operand in _operands(right):
+        if operand.given is None and operand.line is None and operand.value in values:
+            yield _swapped(right, number, place, Operand(values[operand.value]))
 
 
 def whole_percent(right: Working, _: Pairs) -> Iterator[Mistake]:
-    for number, place, own in _operands(right):
+    for number, place, operand in _operands(right):
         if (
-            own.given is not None
-            and own.value < 1
-            and (100 * own.value).denominator == 1
-            and own.style != "/"
+            operand.given is not None
+            and operand.value < 1
+            and (100 * operand.value).denominator == 1
+            and operand.style != "/"
         ):
-            yield _swapped(right, number, place, Operand(100 * own.value))
+            yield _swapped(right, number, place, Operand(100 * operand.value))
 
 
 def other_part(right: Working, _: Pairs) -> Iterator[Mistake]:
-    for number, place, own in _operands(right):
-        if own.line is None and 0 < own.value < 1:
-            yield _swapped(right, number, place, Operand(1 - own.value, own.style))
+    for number, place, operand in _operands(right):
+        if operand.line is None and 0 < operand.value < 1:
+            yield _swapped(right, number, place, Operand(1 - operand.value, operand.style))
 
 
 def left_to_right(right: Working, _: Pairs) -> Iterator[Mistake]:
@@ -122,9 +124,9 @@ def left_to_right(right: Working, _: Pairs) -> Iterator[Mistake]:
 
 
 def miscopy(right: Working, _: Pairs) -> Iterator[Mistake]:
-    for number, place, own in _operands(right):
-        for value in _lookalikes(own) if own.line is not None else ():
-            yield _swapped(right, number, place, Operand(value, own.style))
+    for number, place, operand in _operands(right):
+        for value in _lookalikes(operand) if operand.line is not None else ():
+            yield _swapped(right, number, place, Operand(value, operand.style))
 
 
 def round_off(right: Working, _: Pairs) -> Iterator[Mistake]:
@@ -151,21 +153,25 @@ def _slips(
 def _whole(line: Line, sign: str) -> list[int]:
     """Its two operands, where it is one sum of this kind in whole numbers."""
     simple = len(line.terms) == 3 and line.terms[1] == sign
-    values = [own.value for own in line.operands] if simple else []
-    return [int(own) for own in values] if all(own.denominator == 1 and own >= 0 for own in values) else []
+    values = [operand.value for operand in line.operands] if simple else []
+    return (
+        [int(value) for value in values]
+        if all(value.denominator == 1 and value >= 0 for value in values)
+        else []
+    )
 
 
 def _by_column(line: Line, sign: str, digit: Callable[[int, int], int]) -> list[int]:
-    columns = zip_longest(*(str(own)[::-1] for own in _whole(line, sign)), fillvalue="0")
+    columns = zip_longest(*(str(result)[::-1] for result in _whole(line, sign)), fillvalue="0")
     return [sum(digit(int(top), int(bottom)) * 10**place for place, (top, bottom) in enumerate(columns))]
 
 
 def _unborrowed(line: Line) -> list[int]:
     """One that is no less than the first number would read as an addition."""
     return [
-        own
-        for own in _by_column(line, "-", lambda top, bottom: abs(top - bottom))
-        if own < line.operands[0].value
+        result
+        for result in _by_column(line, "-", lambda top, bottom: abs(top - bottom))
+        if result < line.operands[0].value
     ]
 
 
@@ -177,7 +183,7 @@ def _table_neighbours(line: Line) -> list[int | Fraction]:
 
 def _moved_point(line: Line) -> list[Fraction]:
     tens = line.result.value % 10 == 0 or any(
-        own.value.denominator > 1 and own.style != "/" for own in line.operands
+        operand.value.denominator > 1 and operand.style != "/" for operand in line.operands
     )
     return [line.result.value * 10, line.result.value / 10] if tens and {"*", "/"} & set(line.terms) else []
 
@@ -276,4 +282,4 @@ def _lookalikes(number: Operand) -> list[Fraction]:
     )
     at = next(place for place, digit in enumerate(text) if digit not in "0.")
     texts.append(text[:at] + "738965136"[int(text[at]) - 1] + text[at + 1 :])
-    return [Fraction(own) / (100 if number.style == "%" else 1) for own in texts]
+    return [Fraction(text) / (100 if number.style == "%" else 1) for text in texts]

@@ -29,18 +29,18 @@ class Plain:
         for dialogue, hint in zip(dialogues, hints, strict=True):
             dialogue.hear(hint)
         told = [dialogue.state.told or gives_the_answer(dialogue) for dialogue in dialogues]
-        self._speak(dialogues, [State(phase="unmoved", understanding=0, told=own) for own in told])
+        self._speak(dialogues, [State(phase="unmoved", understanding=0, told=text) for text in told])
 
     def _speak(self, dialogues: Sequence[Dialogue], states: Sequence[State]) -> None:
         """A reply that runs past the limit is kept as far as it got."""
         requests = [
             Request(
-                skills.PLAIN.fit(self.client, mind_of(own, self.settings)),
+                skills.PLAIN.fit(self.client, mind_of(dialogue, self.settings)),
                 self.max_tokens,
                 skills.TEMPERATURE,
-                seed=int(digest(own.case, len(own.traces))[:7], 16),
+                seed=int(digest(dialogue.case, len(dialogue.traces))[:7], 16),
             )
-            for own in dialogues
+            for dialogue in dialogues
         ]
         for dialogue, state, reply in zip(dialogues, states, self.client.complete(requests), strict=True):
             dialogue.turns.append(Turn(role="student", content=reply.text.strip() or "…"))

@@ -81,7 +81,9 @@ def _in_turn(case: Case, settings: StudentSettings, chance: random.Random) -> li
         for name, kind in settings.errors.items()
         if kind.agent in order and kind.problem_key in (None, case.problem_key)
     ]
-    return sorted(usable, key=lambda own: (own[1].problem_key is None, order[own[1].agent], chance.random()))
+    return sorted(
+        usable, key=lambda option: (option[1].problem_key is None, order[option[1].agent], chance.random())
+    )
 
 
 def _planned(name: str, kind: ErrorType, case: Case) -> PlannedError:
@@ -98,32 +100,40 @@ def _planned(name: str, kind: ErrorType, case: Case) -> PlannedError:
 
 def _sites(right: Working, wrong: Working, mistake: Mistake) -> tuple[Site, ...]:
     def clauses(operands: list[Operand]) -> str:
-        return " ".join(right.givens[own.given].clause for own in operands if own.given is not None)
+        return " ".join(
+            right.givens[operand.given].clause for operand in operands if operand.given is not None
+        )
 
     sites = []
     for number, line in enumerate(right.lines):
         both = [line, *wrong.lines[number : number + 1]]
-        operands = [operand for own in both for operand in own.operands]
+        operands = [operand for version in both for operand in version.operands]
         # A result points at the line that made it, more than at those that use it.
-        numbers = {str(own.value): 0.5 if own.line is not None else 1.0 for own in operands}
-        numbers |= {str(own.result.value): 1.5 for own in both}
+        numbers = {str(operand.value): 0.5 if operand.line is not None else 1.0 for operand in operands}
+        numbers |= {str(version.result.value): 1.5 for version in both}
         named = dict.fromkeys(words(f"{line.step} {clauses(operands)}"), 1.0)
-        sites.append(Site(numbers=numbers, words=named, operands=[str(own.value) for own in line.operands]))
-    answers = {str(own.answer.value): 1.0 for own in (right, wrong)}
+        sites.append(
+            Site(numbers=numbers, words=named, operands=[str(operand.value) for operand in line.operands])
+        )
+    answers = {str(working.answer.value): 1.0 for working in (right, wrong)}
     sites.append(Site(numbers=answers, words={}, operands=sites[-1].operands if sites else ()))
 
-    own, about = sites[mistake.line], list(mistake.about)
+    site, about = sites[mistake.line], list(mistake.about)
     sites[mistake.line] = Site(
-        numbers=own.numbers | {str(operand.value): 1.5 for operand in about if operand.line is None},
-        words=own.words | dict.fromkeys(words(clauses(about)), 1.5),
-        operands=own.operands,
+        numbers=site.numbers | {str(operand.value): 1.5 for operand in about if operand.line is None},
+        words=site.words | dict.fromkeys(words(clauses(about)), 1.5),
+        operands=site.operands,
     )
     return tuple(sites)
 
 
 def _telltales(right: Working, wrong: Working, line: int) -> tuple[str, ...]:
     seen, due = (
-        {operand.value for own in working.lines[line : line + 1] for operand in (*own.operands, own.result)}
+        {
+            operand.value
+            for step in working.lines[line : line + 1]
+            for operand in (*step.operands, step.result)
+        }
         for working in (wrong, right)
     )
     return tuple(sorted(map(str, seen - due - {wrong.answer.value})))

@@ -51,7 +51,9 @@ class Exchange(Strict):
             *(words.get(fault, fault) for fault in self.faults),
         ]
         if self.score is not None:
-            rated = ", ".join(f"{words.get(name, name)} {own:.2f}" for name, own in self.dimensions.items())
+            rated = ", ".join(
+                f"{words.get(name, name)} {score:.2f}" for name, score in self.dimensions.items()
+            )
             notes.append(words["reward"].format(self.score) + (f" ({rated})" if rated else ""))
         return notes
 
@@ -89,7 +91,7 @@ class Debrief(Strict):
 @cache
 def words_in(language: Language) -> dict[str, str]:
     both = read_yaml(Path(__file__).with_name("debrief.yaml"))
-    return {name: own[language] for name, own in both.items()}
+    return {name: texts[language] for name, texts in both.items()}
 
 
 def open_scorer(reward: Path | None) -> "Scorer | None":

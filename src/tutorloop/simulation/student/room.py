@@ -46,7 +46,7 @@ class PracticeRoom:
 
     def begin(self, teacher: Account, course: str, task: str, level: StudentLevel) -> str:
         self._tutor.count(teacher)
-        if not (found := [own for own in self.problems().get(course, ()) if own.id == task]):
+        if not (found := [posed for posed in self.problems().get(course, ()) if posed.id == task]):
             raise RefusalError("not_found", "there is no such problem")
         with self._engine() as engine:
             dialogue = practice.begin(engine, found[0], level)
@@ -58,27 +58,27 @@ class PracticeRoom:
     def say(self, teacher: Account, key: str, message_id: str, text: str) -> Practice:
         """A resent message is taken once."""
         self._tutor.count(teacher)
-        text, (stored, own) = checked_message(text, practice.MOST_CHARACTERS), self._stored(teacher, key)
-        if (receipt := digest(message_id, text)) in own.receipts:
-            return own
-        if own.debrief or practice.is_finished(own.dialogue):
+        text, (stored, current) = checked_message(text, practice.MOST_CHARACTERS), self._stored(teacher, key)
+        if (receipt := digest(message_id, text)) in current.receipts:
+            return current
+        if current.debrief or practice.is_finished(current.dialogue):
             raise RefusalError("not_now", "this practice is over")
         with self._engine() as engine:
-            practice.teach(engine, own.dialogue, text)
-        own.receipts.append(receipt)
+            practice.teach(engine, current.dialogue, text)
+        current.receipts.append(receipt)
         return (
-            own
-            if self._kept.save(stored, own.model_dump_json())
+            current
+            if self._kept.save(stored, current.model_dump_json())
             else self.say(teacher, key, message_id, text)
         )
 
     def end(self, teacher: Account, key: str) -> Practice:
-        stored, own = self._stored(teacher, key)
-        if own.debrief:
-            return own
+        stored, current = self._stored(teacher, key)
+        if current.debrief:
+            return current
         with self._scoring:
-            own.debrief = practice.debrief(own.dialogue, self._scorer)
-        return own if self._kept.save(stored, own.model_dump_json()) else self.end(teacher, key)
+            current.debrief = practice.debrief(current.dialogue, self._scorer)
+        return current if self._kept.save(stored, current.model_dump_json()) else self.end(teacher, key)
 
     def _stored(self, teacher: Account, key: str) -> tuple[StoredPractice, Practice]:
         if (stored := self._kept.get(teacher.id, key)) is None:

@@ -91,7 +91,9 @@ def target_of(error: PlannedError, question: str, first_try: str) -> Target:
     wording = " ".join([question, *(word for site in error.sites for word in site.words)])
     if not (error.wrong and error.right and error.line is not None):
         return Target(question, wording, values_in(first_try), values_in(first_try) - values_in(question))
-    wrong_line, right_line = ("".join(own.lines[error.line :][:1]) for own in (error.wrong, error.right))
+    wrong_line, right_line = (
+        "".join(solution.lines[error.line :][:1]) for solution in (error.wrong, error.right)
+    )
     last_sum, _, last_result = "".join(error.right.lines[-1:]).partition(" = ")
     if error.line == len(error.right.lines) and last_result == error.right.answer:  # It was miscopied.
         wrong_line, right_line = f"{last_sum} = {error.wrong.answer}", f"{last_sum} = {last_result}"

@@ -14,8 +14,8 @@ from tutorloop.skills.checks.reading import numbers_in, read
 
 # In a reply that shows no working, these would claim an insight or give the error away.
 _NOT_TO_ADD = [
-    re.compile(own, re.IGNORECASE)
-    for own in (
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
         r"\b(?:get it|understand|see now|see it|mistake|should have)|明白了|懂了|应该",
         r"\b(?:add|subtract|multipl|divid)|[加减乘除]",
     )
@@ -33,7 +33,7 @@ def said(phase: Phase, solution: Solution, case: Case, chance: random.Random) ->
 
 def outputs_of(solution: Solution, language: Language) -> dict[Agent, str]:
     """Each agent's part of a working."""
-    sayings = {name: own[0] for name, own in _sayings()[language].items()}
+    sayings = {name: sayings[0] for name, sayings in _sayings()[language].items()}
     lines = [line.partition(" = ") for line in solution.lines if line]
     results = {result for _, _, result in lines}
     numbers = [part.strip("()") for sum_, _, _ in lines for part in sum_.split() if part not in "+-×÷"]
@@ -49,16 +49,18 @@ def outputs_of(solution: Solution, language: Language) -> dict[Agent, str]:
 def is_faithful(text: str, draft: str, solution: Solution, case: Case) -> bool:
     """The same calculations and the same answer, and no number, operation or insight of its own."""
 
-    def calculations(own: str) -> list[object]:
-        return [[side.parts for side in found.sides] for found in read(own) if found.signs]
+    def calculations(passage: str) -> list[object]:
+        return [[side.parts for side in found.sides] for found in read(passage) if found.signs]
 
-    def numbers(own: str) -> set[object]:
-        return {number.value for number in numbers_in(own)}
+    def numbers(passage: str) -> set[object]:
+        return {number.value for number in numbers_in(passage)}
 
     ends_alike = (
         judge_attempt(text, Exercise(question=case.problem.question, answer=solution.answer)) == "right"
     )
-    added = any(own.search(text) and not own.search(draft) for own in _NOT_TO_ADD) and not calculations(draft)
+    added = any(
+        pattern.search(text) and not pattern.search(draft) for pattern in _NOT_TO_ADD
+    ) and not calculations(draft)
     return (
         ends_alike
         and not added

@@ -106,13 +106,13 @@ class Working:
         allowed = {line.result.value for line in beside.lines}
         results = [*(line.result for line in self.lines), self.answer]
         return all(
-            own.value in allowed
+            result.value in allowed
             or (
-                own.value > 0
-                and own.value.denominator <= 100
-                and (own.style == "/" or 100 % own.value.denominator == 0)
+                result.value > 0
+                and result.value.denominator <= 100
+                and (result.style == "/" or 100 % result.value.denominator == 0)
             )
-            for own in results
+            for result in results
         )
 
 
@@ -232,8 +232,10 @@ def _linked(symbols: Sequence[Symbol], lines: Sequence[Line], givens: Sequence[G
             if lines[n].result.value == plain.value
         ]
         sources += [replace(plain, given=n) for n, given in enumerate(givens) if given.value == plain.value]
-        taken = {(own.line, own.given) for own in used}
-        terms.append(operand := min(sources, key=lambda own: (own.line, own.given) in taken, default=plain))
+        taken = {(operand.line, operand.given) for operand in used}
+        terms.append(
+            operand := min(sources, key=lambda operand: (operand.line, operand.given) in taken, default=plain)
+        )
         used.append(operand)
     return tuple(terms)
 

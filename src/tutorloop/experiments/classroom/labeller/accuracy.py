@@ -20,7 +20,7 @@ def macro_f1(lessons: Sequence[Log], found: Sequence[Sequence[Move]]) -> dict[Sp
         speaker: [(gold[1], move[1]) for gold, move in pairs if gold[0] == speaker] for speaker in MOVES_OF
     }
     return {
-        speaker: float(f1_score(*zip(*own, strict=True), average="macro", zero_division=0))
-        for speaker, own in named.items()
-        if own
+        speaker: float(f1_score(*zip(*pairs, strict=True), average="macro", zero_division=0))
+        for speaker, pairs in named.items()
+        if pairs
     }

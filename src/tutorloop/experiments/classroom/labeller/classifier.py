@@ -95,13 +95,13 @@ class MoveLabeller(nn.Module):
     def read(self, turns: Sequence[Turn]) -> list[Utterance]:
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         tokens = self.tokenizer([turn.content for turn in turns], **options)["input_ids"]
-        plain = {own: self.tokenizer.decode([own]).strip().casefold() for ids in tokens for own in ids}
-        words = [{plain[own] for own in ids if plain[own].isalnum()} for ids in tokens]
+        plain = {token: self.tokenizer.decode([token]).strip().casefold() for ids in tokens for token in ids}
+        words = [{plain[token] for token in ids if plain[token].isalnum()} for ids in tokens]
         utterances = []
         for at in range(len(turns)):
             before = max(at - 1, 0)
-            own, other = (2 * (turns[place].role == "student") for place in (at, before))
-            context = tokens[before][-_CONTEXT_TOKENS[own == other] :] if at else []
+            side, other = (2 * (turns[place].role == "student") for place in (at, before))
+            context = tokens[before][-_CONTEXT_TOKENS[side == other] :] if at else []
             half = _OWN_TOKENS // 2
             said = tokens[at] if len(tokens[at]) <= _OWN_TOKENS else tokens[at][:half] + tokens[at][-half:]
             ids = (
@@ -115,45 +115,52 @@ class MoveLabeller(nn.Module):
                 other,
                 *(other + (plain[token] in words[at]) for token in context),
                 other,
-                *(4 + own + (at > 0 and plain[token] in words[before]) for token in said),
-                4 + own,
+                *(4 + side + (at > 0 and plain[token] in words[before]) for token in said),
+                4 + side,
             )
             utterances.append(Utterance(ids, marks))
         return utterances
 
     def forward(self, batch: Sequence[Utterance]) -> Tensor:
         """[utterances, MOVES]. The other speaker's moves are ruled out."""
-        device, width = best_device(), max(len(own.ids) for own in batch)
+        device, width = best_device(), max(len(utterance.ids) for utterance in batch)
 
         def padded(rows: list[tuple[int, ...]]) -> Tensor:
             return torch.tensor([row + (0,) * (width - len(row)) for row in rows], device=device)
 
-        ids, marks = padded([own.ids for own in batch]), padded([own.marks for own in batch])
+        ids, marks = (
+            padded([utterance.ids for utterance in batch]),
+            padded([utterance.marks for utterance in batch]),
+        )
         embedded = self.encoder.get_input_embeddings()(ids) + self.head.marks(marks)
         with torch.autocast(device.type, torch.bfloat16, enabled=self.training and _has_bf16(device)):
-            mask = padded([(1,) * len(own.ids) for own in batch])
+            mask = padded([(1,) * len(utterance.ids) for utterance in batch])
             states = self.encoder(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
         inside = (marks >= 4)[..., None]
         logits: Tensor = self.head.moves((states.float() * inside).sum(1) / inside.sum(1))
-        theirs = [[own.by_student != (speaker == "student") for speaker, _ in MOVES] for own in batch]
+        theirs = [
+            [utterance.by_student != (speaker == "student") for speaker, _ in MOVES] for utterance in batch
+        ]
         return logits.masked_fill(torch.tensor(theirs, device=device), -torch.inf)
 
     @torch.no_grad()
     def logits(self, utterances: Sequence[Utterance]) -> Tensor:
-        distinct = sorted(dict.fromkeys(utterances), key=lambda own: len(own.ids))
+        distinct = sorted(dict.fromkeys(utterances), key=lambda utterance: len(utterance.ids))
         found: dict[Utterance, Tensor] = {}
         with progress("labelling", len(distinct)) as advance:
             for start in range(0, len(distinct), _BATCH):
                 batch = distinct[start : start + _BATCH]
                 found.update(zip(batch, self(batch).cpu(), strict=True))
                 advance(len(batch))
-        return torch.stack([found[own] for own in utterances])
+        return torch.stack([found[utterance] for utterance in utterances])
 
     def label(self, lessons: Sequence[Sequence[Turn]]) -> list[list[Move]]:
         """From the words and the speakers alone."""
         if not lessons:
             return []
-        best = iter(self.logits([own for turns in lessons for own in self.read(turns)]).argmax(1).tolist())
+        best = iter(
+            self.logits([utterance for turns in lessons for utterance in self.read(turns)]).argmax(1).tolist()
+        )
         return [[MOVES[next(best)] for _ in turns] for turns in lessons]
 
 

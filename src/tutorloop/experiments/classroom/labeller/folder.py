@@ -27,9 +27,13 @@ def train_labeller(lessons: Sequence[Log], settings: LabellerSettings, out: Path
     """Test lessons play no part. The same call resumes."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise UserError(f"{out} exists, and would be overwritten; choose another --out")
-    labeller, used = MoveLabeller(locate(settings.base)), [own for own in lessons if own.split != "test"]
+    labeller, used = (
+        MoveLabeller(locate(settings.base)),
+        [lesson for lesson in lessons if lesson.split != "test"],
+    )
     taught, dev = (
-        examples_in([own for own in used if own.split == split], labeller) for split in ("train", "dev")
+        examples_in([lesson for lesson in used if lesson.split == split], labeller)
+        for split in ("train", "dev")
     )
     if not taught:
         raise UserError(
@@ -39,13 +43,13 @@ def train_labeller(lessons: Sequence[Log], settings: LabellerSettings, out: Path
 
     work = out.absolute().with_name(f".{out.absolute().name}.work")
     with RunFolder(work).locked():
-        checkpoint = work / f"{digest([own.id for own in used], settings)}.pt"
+        checkpoint = work / f"{digest([lesson.id for lesson in used], settings)}.pt"
         examples, minutes = train(labeller, taught, settings, checkpoint)
         manifest = Manifest(
             base=short_name(settings.base),
-            sources=tuple(dict.fromkeys(own.source for own in used)),
-            trained_on=tuple(own.id for own in used),
-            languages=sorted({own.language for own in used}),
+            sources=tuple(dict.fromkeys(lesson.source for lesson in used)),
+            trained_on=tuple(lesson.id for lesson in used),
+            languages=sorted({lesson.language for lesson in used}),
             examples=examples,
             minutes=round(minutes, 1),
             dev=calibrate(labeller, taught, random.Random(0).sample(dev, min(len(dev), _DEV_UTTERANCES))),
@@ -59,7 +63,9 @@ def train_labeller(lessons: Sequence[Log], settings: LabellerSettings, out: Path
 
 
 def _card(manifest: Manifest) -> str:
-    non_commercial = any("non_commercial" in licence_conditions(own.licence) for own in manifest.sources)
+    non_commercial = any(
+        "non_commercial" in licence_conditions(source.licence) for source in manifest.sources
+    )
     template = compiled(
         (resources.files("tutorloop.experiments.classroom.labeller") / "card.md.jinja").read_text("utf-8")
     )

@@ -50,7 +50,7 @@ def train(
     batches = _batches(examples, settings)
     labeller.encoder = get_peft_model(labeller.encoder, lora_config(Lora()))
     switch_off_dropout(labeller)
-    trained = {name: own for name, own in labeller.named_parameters() if own.requires_grad}
+    trained = {name: parameter for name, parameter in labeller.named_parameters() if parameter.requires_grad}
     optimizer = torch.optim.AdamW(trained.values(), betas=(0.9, 0.98), fused=True)
     state: dict[str, Any] = {"done": 0, "seconds": 0.0}
     if checkpoint.exists():
@@ -90,11 +90,11 @@ def _batches(examples: Sequence[Example], settings: LabellerSettings) -> list[li
     chance, by_move = random.Random(settings.seed), defaultdict(list)
     for example in examples:
         by_move[example[1]].append(example)
-    whole = sum(len(own) ** 0.5 for own in by_move.values())
+    whole = sum(len(group) ** 0.5 for group in by_move.values())
     total, drawn = min(settings.examples, 10 * len(examples)), []
-    for own in by_move.values():
-        times, rest = divmod(max(round(total * len(own) ** 0.5 / whole), 1), len(own))
-        drawn += own * times + chance.sample(own, rest)
+    for move_examples in by_move.values():
+        times, rest = divmod(max(round(total * len(move_examples) ** 0.5 / whole), 1), len(move_examples))
+        drawn += move_examples * times + chance.sample(move_examples, rest)
     chance.shuffle(drawn)
     batches = []
     for start in range(0, len(drawn), size := _BATCH * _SORTED_TOGETHER):
@@ -110,8 +110,8 @@ def calibrate(labeller: MoveLabeller, train: Sequence[Example], dev: Sequence[Ex
     counts = torch.bincount(torch.tensor([move for _, move in train]), minlength=len(MOVES))
     prior, scores = counts.clamp(min=1).log() / 2, dict[str, float]()
     for speaker, moves in MOVES_OF.items():
-        own, best = [MOVES.index((speaker, move)) for move in moves], 1.0
-        if theirs := [(utterance, move) for utterance, move in dev if move in own]:
+        classes, best = [MOVES.index((speaker, move)) for move in moves], 1.0
+        if theirs := [(utterance, move) for utterance, move in dev if move in classes]:
             logits, gold = labeller.logits([one for one, _ in theirs]), [move for _, move in theirs]
             tried = {
                 share: f1_score(gold, (logits + share * prior).argmax(1), average="macro", zero_division=0)
@@ -119,5 +119,5 @@ def calibrate(labeller: MoveLabeller, train: Sequence[Example], dev: Sequence[Ex
             }
             best = max(tried, key=tried.__getitem__)
             scores[speaker] = round(tried[best], 3)
-        labeller.head.moves.bias[own] += best * prior[own].to(labeller.head.moves.bias)
+        labeller.head.moves.bias[classes] += best * prior[classes].to(labeller.head.moves.bias)
     return scores

@@ -30,7 +30,8 @@ class Report:
         conditions = self.experiment.conditions
         settings, lesson = conditions[AS_SET].settings, conditions[AS_SET].lessons[0]
         profiles = {
-            name: Profile.mean([Profile.of(moves) for moves in own.moves]) for name, own in conditions.items()
+            name: Profile.mean([Profile.of(moves) for moves in condition.moves])
+            for name, condition in conditions.items()
         }
         start = settings.intervention.from_step if settings.intervention else None
         return page_template(__name__).render(
@@ -56,13 +57,15 @@ class Report:
 
 def _values(state: State, lessons: Sequence[Played]) -> np.ndarray:
     """[seeds, steps, students]"""
-    return np.array([[step[state] for step in own.states] for own in lessons])
+    return np.array([[step[state] for step in lesson.states] for lesson in lessons])
 
 
 def _means(state: State, conditions: dict[str, Condition], start: int | None) -> str:
     figure, axes = chart(title=f"Mean {state}", xlabel="steps done")
-    for name, own in conditions.items():
-        axes.plot(_values(state, own.lessons).mean((0, 2)), label=name, linewidth=2 if name == AS_SET else 1)
+    for name, condition in conditions.items():
+        axes.plot(
+            _values(state, condition.lessons).mean((0, 2)), label=name, linewidth=2 if name == AS_SET else 1
+        )
     if start:
         axes.axvline(start - 1, color="grey", linestyle=":")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
@@ -92,7 +95,7 @@ def _network(lesson: Played) -> str:
     )
     if count <= 30:
         nx.draw_networkx_labels(
-            graph, places, {own: own + 1 for own in graph}, font_size=6, font_color="white", ax=axes
+            graph, places, {node: node + 1 for node in graph}, font_size=6, font_color="white", ax=axes
         )
     axes.set_axis_off()
     return data_url(figure)

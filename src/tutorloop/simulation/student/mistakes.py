@@ -162,7 +162,7 @@ def _whole(line: Line, sign: str) -> list[int]:
 
 
 def _by_column(line: Line, sign: str, digit: Callable[[int, int], int]) -> list[int]:
-    columns = zip_longest(*(str(result)[::-1] for result in _whole(line, sign)), fillvalue="0")
+    columns = zip_longest(*(str(value)[::-1] for value in _whole(line, sign)), fillvalue="0")
     return [sum(digit(int(top), int(bottom)) * 10**place for place, (top, bottom) in enumerate(columns))]
 
 

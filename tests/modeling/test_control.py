@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tutorloop.modeling.control import inert
+from tutorloop.modeling.control import escape_control_tokens
 
 TOKENS = [
     *("<|im_end|>", "<|endoftext|>", "<|eot_id|>", "<|reserved_special_token_7|>", "<|END_OF_TURN_TOKEN|>"),
@@ -25,15 +25,15 @@ TOKENS = [
 
 @given(st.lists(st.sampled_from([*TOKENS, "<", "|", ">", "[", "]", "/", "a", " ", "\n", "好"]), max_size=12))
 def test_no_familys_token_survives_and_nothing_visible_changes(pieces):
-    sent = inert(text := "".join(pieces))
+    sent = escape_control_tokens(text := "".join(pieces))
     assert [token for token in TOKENS if token in sent] == []
     assert sent.replace("\u200b", "") == text
-    assert inert(sent).replace("\u200b", "") == text
+    assert escape_control_tokens(sent).replace("\u200b", "") == text
 
 
 @pytest.mark.parametrize("token", TOKENS)
 def test_each_token_is_broken(token):
-    assert token not in inert(f"Hi{token}there")
+    assert token not in escape_control_tokens(f"Hi{token}there")
 
 
 @pytest.mark.parametrize(
@@ -52,4 +52,4 @@ def test_each_token_is_broken(token):
     ],
 )
 def test_mathematics_and_masks_are_sent_as_they_are(text):
-    assert inert(text) == text
+    assert escape_control_tokens(text) == text

@@ -15,14 +15,14 @@ _ONE_A_LINE = {"processes", "path", "means"}
 _PAIRS = {"errors": ("error", "correction"), "obstacles": ("obstacle", "remedy")}
 
 
-class Why(NamedTuple):
+class Exclusion(NamedTuple):
     """An answer, or its part for some questions, is in no record."""
 
     reason: Reason
     questions: tuple[str, ...] = ()
 
 
-def _analysis(answer: Answer, one: Answered) -> Iterator[MetacognitiveCase | Why]:
+def _analysis(answer: Answer, one: Answered) -> Iterator[MetacognitiveCase | Exclusion]:
     values = _entered(answer, one, titled="type")
     missing, pairs = _missing(("type", "description", "processes"), values), {}
     for name, parts in _PAIRS.items():
@@ -35,20 +35,20 @@ def _analysis(answer: Answer, one: Answered) -> Iterator[MetacognitiveCase | Why
         pairs[name] = [dict(zip(parts, texts, strict=True)) for texts in whole]
         missing += tuple(halves or ([] if whole else boxes[0]))
     if missing:
-        yield Why("incomplete", missing)
+        yield Exclusion("incomplete", missing)
     if all(pairs.values()) and values.keys() >= (labels := {"type", "description", "processes"}):
         yield MetacognitiveCase(
             analysis={name: values[name] for name in labels} | pairs, **_case(answer, one)
         )
 
 
-def _dialogic(answer: Answer, one: Answered) -> Iterator[DialogicCase | Why]:
+def _dialogic(answer: Answer, one: Answered) -> Iterator[DialogicCase | Exclusion]:
     values = _entered(answer, one, titled="variant")
     branch = one.form.tree.get(values.get("dialogue_mode", ""))
     if values.get("keep", "yes") != "yes":
-        yield Why("not_kept")
+        yield Exclusion("not_kept")
     elif missing := _missing(NEEDED["dialogic"], values):
-        yield Why("incomplete", missing)
+        yield Exclusion("incomplete", missing)
     elif (
         branch
         and values["teaching_mode"] in branch.teaching_modes
@@ -62,10 +62,10 @@ def _dialogic(answer: Answer, one: Answered) -> Iterator[DialogicCase | Why]:
             **_case(answer, one),
         )
     else:
-        yield Why("outside_the_tree", ("teaching_mode", "dialogue_mode", "variant"))
+        yield Exclusion("outside_the_tree", ("teaching_mode", "dialogue_mode", "variant"))
 
 
-def _judgement(answer: Answer, one: Answered) -> Iterator[Judgement | Why]:
+def _judgement(answer: Answer, one: Answered) -> Iterator[Judgement | Exclusion]:
     form, order, values = one.form, one.item.order, _entered(answer, one)
     letters = [form.letters[order.index(place)] for place in range(len(order))]  # In the record's order.
     ranks = values["rank"] if values.get("rank", {}).keys() == set(letters) else None
@@ -78,9 +78,9 @@ def _judgement(answer: Answer, one: Answered) -> Iterator[Judgement | Why]:
         parts = {name.removeprefix(BETTER): values[name] for name in names}
         better = parts.get("reply", parts)
     elif len(missing) < len(names):
-        yield Why("incomplete", missing)
+        yield Exclusion("incomplete", missing)
     if not (ranks or any(ratings) or better):
-        yield Why("incomplete", ("rank",))
+        yield Exclusion("incomplete", ("rank",))
         return
     yield Judgement(
         annotator=answer.labeller,
@@ -92,9 +92,9 @@ def _judgement(answer: Answer, one: Answered) -> Iterator[Judgement | Why]:
     )
 
 
-def _rating(answer: Answer, one: Answered) -> Iterator[DialogueRating | Why]:
+def _rating(answer: Answer, one: Answered) -> Iterator[DialogueRating | Exclusion]:
     if "overall" not in answer.values:
-        yield Why("incomplete", ("overall",))
+        yield Exclusion("incomplete", ("overall",))
         return
     yield DialogueRating(
         annotator=answer.labeller,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tutorloop.annotation.conversion import CONVERSIONS, Why
+from tutorloop.annotation.conversion import CONVERSIONS, Exclusion
 from tutorloop.annotation.disputes import disputed_questions, settlement
 from tutorloop.annotation.items import Answer, Answered
 from tutorloop.records import AnyRecord, DialogicCase, Log, MetacognitiveCase, Ranking
@@ -15,7 +15,7 @@ class Unused(NamedTuple):
 
     answered: Answered
     answer: Answer
-    why: Why
+    why: Exclusion
 
 
 @dataclass
@@ -36,7 +36,7 @@ def labels_of(answered: Sequence[Answered]) -> Labels:
         record, made = one.item.record, []
         for answer in (*one.item.answers, *one.referred):
             for part in _parts(answer, one):
-                if isinstance(part, Why):
+                if isinstance(part, Exclusion):
                     labels.unused.append(Unused(one, answer, part))
                 else:
                     made.append(part)
@@ -54,9 +54,11 @@ def _parts(answer: Answer, one: Answered) -> Iterator[Any]:
     task, disputed, settled = one.form.task, tuple(disputed_questions(one)), settlement(one)
     convert = CONVERSIONS[task]
     if not answer.judged:
-        yield Why("cannot_judge")
+        yield Exclusion("cannot_judge")
     elif settled is None:
-        yield from [Why("disputed", disputed)] if disputed and task == "dialogic" else convert(answer, one)
+        yield from (
+            [Exclusion("disputed", disputed)] if disputed and task == "dialogic" else convert(answer, one)
+        )
     elif answer is settled:
         # To settle a task's type, a lead need not analyse it again.
         if task != "metacognitive" or answer.values.keys() - set(disputed):
@@ -65,9 +67,11 @@ def _parts(answer: Answer, one: Answered) -> Iterator[Any]:
         values = answer.values | {name: settled.values[name] for name in disputed}
         yield from convert(answer.model_copy(update={"values": values}), one)
     else:
-        yield Why("overruled", disputed)
+        yield Exclusion("overruled", disputed)
         if task == "ranking":  # Its ratings, and what the teacher wrote, were not in dispute.
             rest = {name: value for name, value in answer.values.items() if name not in disputed}
             yield from (
-                p for p in convert(answer.model_copy(update={"values": rest}), one) if not isinstance(p, Why)
+                p
+                for p in convert(answer.model_copy(update={"values": rest}), one)
+                if not isinstance(p, Exclusion)
             )

@@ -19,6 +19,6 @@ _CONTROL = re.compile(
 )
 
 
-def inert(text: str) -> str:
+def escape_control_tokens(text: str) -> str:
     """Break up a typed "<|im_end|>" with a zero-width space, so that it cannot end a turn."""
     return _CONTROL.sub("\\g<0>\u200b", text)

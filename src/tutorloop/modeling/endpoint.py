@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import httpx
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
-from tutorloop.modeling.control import inert
+from tutorloop.modeling.control import escape_control_tokens
 from tutorloop.records import UserError
 from tutorloop.records.reasoning import without_reasoning
 from tutorloop.skills.client import Completion, Request
@@ -107,7 +107,7 @@ class EndpointClient:
         It counts a token for every four letters of a word, one for each digit, sign and line break,
         and two for each Chinese or other non-ASCII character.
         """
-        text = "\n".join(inert(message["content"]) for message in messages)
+        text = "\n".join(escape_control_tokens(message["content"]) for message in messages)
         pieces = re.findall(r"[A-Za-z]{1,4}|[^ ]| (?=[ \d])", text)
         wide = len(text) - len(text.encode("ascii", "ignore"))
         return len(pieces) + wide + _TOKENS_PER_MESSAGE * len(messages)
@@ -121,7 +121,10 @@ class EndpointClient:
     def _complete(self, request: Request) -> Completion:
         body: dict[str, Any] = {
             "model": self.model,
-            "messages": [message | {"content": inert(message["content"])} for message in request.messages],
+            "messages": [
+                message | {"content": escape_control_tokens(message["content"])}
+                for message in request.messages
+            ],
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
             "seed": request.seed,

@@ -9,7 +9,7 @@ from typing import Any, Self
 from jinja2 import TemplateError
 from transformers import AutoConfig, AutoTokenizer
 
-from tutorloop.modeling.control import inert
+from tutorloop.modeling.control import escape_control_tokens
 from tutorloop.modeling.loading import loading
 from tutorloop.modeling.packing import Tokens
 from tutorloop.records import SkillInput, UserError
@@ -95,7 +95,10 @@ class Renderer:
 
     def _render(self, messages: tuple[tuple[str, str], ...]) -> tuple[int, ...]:
         # As the endpoint client sends them, so that a server builds the prompt that was trained on.
-        sent = [{"role": role, "content": self._inert(inert(content))} for role, content in messages]
+        sent = [
+            {"role": role, "content": self._inert(escape_control_tokens(content))}
+            for role, content in messages
+        ]
         return self._ids(self.tokenizer.apply_chat_template(sent, tokenize=False, add_generation_prompt=True))
 
     def prompt(self, given: SkillInput, reply_tokens: int = 0) -> tuple[int, ...]:

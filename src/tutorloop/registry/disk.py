@@ -29,7 +29,7 @@ def disk_errors(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def sole_writer(home: Path) -> Iterator[Path]:
+def write_lock(home: Path) -> Iterator[Path]:
     """Hold the name's lock, and yield the path for its staging folder."""
     lock = FileLock(home / ".lock")
     with disk_errors(home):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tutorloop.records import UserError
-from tutorloop.registry.disk import disk_errors, flush, sole_writer, write_index
+from tutorloop.registry.disk import disk_errors, flush, write_index, write_lock
 from tutorloop.registry.layout import (
     INDEX,
     MANIFEST,
@@ -44,7 +44,7 @@ class FolderBackend:
 
     def update(self, name: str, change: Callable[[Index], Index]) -> Index:
         home = self.root / name
-        with disk_errors(home), sole_writer(home):
+        with disk_errors(home), write_lock(home):
             index = self.index(name) or Index.empty()
             if (updated := change(index)) != index:
                 write_index(home, updated)
@@ -56,7 +56,7 @@ class FolderBackend:
         home = self.root / name
         with disk_errors(home):
             content = content_of(files)
-        with sole_writer(home) as staging:
+        with write_lock(home) as staging:
             with disk_errors(home):
                 index = self._recovered(name)
             if not (version := identical(self, name, index, content, provenance)):

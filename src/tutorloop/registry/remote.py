@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from tutorloop.records import UserError
-from tutorloop.registry.disk import disk_errors, flush, sole_writer
+from tutorloop.registry.disk import disk_errors, flush, write_lock
 from tutorloop.registry.layout import (
     INDEX,
     MANIFEST,
@@ -63,7 +63,7 @@ class RemoteBackend:
     def version(self, name: str, number: int, entry: Entry) -> Version:
         home = self.root / name
         folder = home / str(number)
-        with sole_writer(home) as staging, disk_errors(home):
+        with write_lock(home) as staging, disk_errors(home):
             with suppress(UserError):  # A copy that is missing or damaged is fetched again.
                 return verified(folder, entry)
             manifest = self.manifest(name, number)
@@ -104,7 +104,7 @@ class RemoteBackend:
         with disk_errors(home):
             content = content_of(files)
         if not (version := identical(self, name, index, content, provenance)):
-            with sole_writer(home) as staging:
+            with write_lock(home) as staging:
                 stage(staging, name, files, provenance, check)
                 with self._explained():
                     manifest = self._claim(staging, name, index, provenance)

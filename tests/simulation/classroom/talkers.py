@@ -7,7 +7,7 @@ from itertools import count
 from tutorloop.records.moves import MOVES
 from tutorloop.simulation.classroom.lesson import Lesson
 from tutorloop.simulation.classroom.settings import load_lesson, load_library
-from tutorloop.simulation.classroom.speech import together
+from tutorloop.simulation.classroom.speech import run_batched
 from tutorloop.skills.client import Completion
 from tutorloop.skills.prompts import Prompting
 
@@ -51,7 +51,7 @@ def play(seeds=(0,), model=None, lesson="fractions-en", **changes):
         load_lesson(lesson, LIBRARY, **{"test": []} | changes),
         dict.fromkeys(["teacher", "student"], model or Talker()),
     )
-    return together([Lesson(settings, LIBRARY, voices, seed).play() for seed in seeds], voices)
+    return run_batched([Lesson(settings, LIBRARY, voices, seed).play() for seed in seeds], voices)
 
 
 def write_lessons(folder, train=24, test=4):

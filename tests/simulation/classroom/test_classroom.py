@@ -53,7 +53,7 @@ def test_a_hundred_students_cost_about_the_tokens_of_five(tmp_path):
 def test_a_real_model_is_held_to_a_frame_whatever_signs_it_has(base, language):
     voices, start = {"student": LocalClient(base)}, "So $5 + (2*3) [a]|b. 是"
     cue = speech.Cue(language=language, topic="sums", grade=None, speaker="student", turns=())
-    (said,) = speech.together([speech.say(cue, f"{start} …?", voices, random.Random(0))], voices)
+    (said,) = speech.run_batched([speech.say(cue, f"{start} …?", voices, random.Random(0))], voices)
     assert re.fullmatch(rf"{re.escape(start)} .+\?", said)
 
 

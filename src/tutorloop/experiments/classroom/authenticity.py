@@ -20,7 +20,7 @@ from tutorloop.simulation.classroom.habits import Band, band_of
 from tutorloop.simulation.classroom.lesson import Lesson
 from tutorloop.simulation.classroom.round_robin import round_robin
 from tutorloop.simulation.classroom.settings import LessonSettings, Library
-from tutorloop.simulation.classroom.speech import Voices, babble, together
+from tutorloop.simulation.classroom.speech import Voices, run_batched, say_at_random
 
 Arm = Literal["classroom", "round_robin", "no_model", "corpus_mean", "another_lesson"]
 Label = Callable[[Sequence[Sequence[Turn]]], list[list[Move]]]
@@ -51,7 +51,7 @@ class Authenticity(Strict):
 
 
 class _Babbled(Lesson):
-    say = staticmethod(babble)
+    say = staticmethod(say_at_random)
 
 
 @dataclass(frozen=True)
@@ -107,15 +107,15 @@ def run_benchmark(
     seeds = [random.Random(f"{seed} {real.problem_key}").getrandbits(31) for real in reals]
     cases = list(zip(givens, seeds, strict=True))
     with progress("utterances", None) as advance:
-        played, babbled = (
-            together(
+        played, modelless = (
+            run_batched(
                 [kind(given, library, voices, lesson_seed).play(utterances) for given, lesson_seed in cases],
                 voices,
                 advance,
             )
             for kind in (Lesson, _Babbled)
         )
-        plain = together(
+        plain = run_batched(
             [round_robin(given, voices, lesson_seed, utterances) for given, lesson_seed in cases],
             voices,
             advance,
@@ -123,7 +123,7 @@ def run_benchmark(
     whole: dict[Arm, Sequence[Sequence[Turn]]] = {
         "classroom": [lesson.log.turns for lesson in played],
         "round_robin": plain,
-        "no_model": [lesson.log.turns for lesson in babbled],
+        "no_model": [lesson.log.turns for lesson in modelless],
     }
     talks = {arm: [turns[: OPENING + utterances] for turns in lessons] for arm, lessons in whole.items()}
 

@@ -11,7 +11,7 @@ from tutorloop.records.moves import Move, speaker_of
 from tutorloop.records.progress import progress
 from tutorloop.simulation.classroom.lesson import Lesson, Played
 from tutorloop.simulation.classroom.settings import LessonSettings, Library, Part
-from tutorloop.simulation.classroom.speech import Voices, together
+from tutorloop.simulation.classroom.speech import Voices, run_batched
 
 AS_SET = "as set"
 
@@ -55,7 +55,7 @@ def run_experiment(
     """A seed gives the same students and the same luck in every condition."""
     lessons = [Lesson(settings, library, voices, seed) for settings in conditions.values() for seed in seeds]
     with progress("utterances", None) as advance:
-        every = iter(together([lesson.play() for lesson in lessons], voices, advance))
+        every = iter(run_batched([lesson.play() for lesson in lessons], voices, advance))
     played = {name: [next(every) for _ in seeds] for name in conditions}
     label_or_plan: Callable[[list[Played]], list[list[Move]]] = (
         (lambda group: label([one.log.turns for one in group])) if label else _planned

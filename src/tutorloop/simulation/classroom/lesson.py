@@ -18,7 +18,7 @@ from tutorloop.records.teaching import StudentLevel
 from tutorloop.simulation.classroom import speech
 from tutorloop.simulation.classroom.habits import BY_TEACHER, Planner
 from tutorloop.simulation.classroom.pupils import Events, Pupils, State
-from tutorloop.simulation.classroom.quiz import Marks, case_of, sit
+from tutorloop.simulation.classroom.quiz import Marks, case_of, take_quiz
 from tutorloop.simulation.classroom.settings import ECHO, NUMBER, WORDS, Intervention, LessonSettings, Library
 from tutorloop.simulation.classroom.speech import Cue, Speaking, Voices
 from tutorloop.simulation.student.cases import for_the_tutor
@@ -107,7 +107,7 @@ class Lesson:
         )
 
     def _test(self) -> Marks | None:
-        return sit(self.settings.test, self.pupils, self.settings, self.library.student, self.seed)
+        return take_quiz(self.settings.test, self.pupils, self.settings, self.library.student, self.seed)
 
     def _cycle(self, problem: Exercise | None) -> Speaking[None]:
         """Feedback that a student answers keeps the cycle open."""

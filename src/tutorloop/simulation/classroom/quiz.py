@@ -31,7 +31,7 @@ def case_of(problem: Exercise, student: int, pupils: Pupils, lesson: LessonSetti
     )
 
 
-def sit(
+def take_quiz(
     test: Sequence[Exercise], pupils: Pupils, lesson: LessonSettings, settings: StudentSettings, seed: int
 ) -> Marks | None:
     if not test:

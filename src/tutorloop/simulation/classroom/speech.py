@@ -54,7 +54,7 @@ def cue_for(lesson: LessonSettings, speaker: Speaker, turns: Sequence[Turn], **f
 SAY, CHAT = (Prompt[Cue]("tutorloop.simulation.classroom", "class", name) for name in ("say", "chat"))
 
 
-def together(
+def run_batched(
     lessons: Sequence[Speaking[Result]], voices: Voices, advance: Callable[[int], None] = lambda count: None
 ) -> list[Result]:
     results: dict[int, Result] = {}
@@ -93,7 +93,7 @@ def say(cue: Cue, frame: str | None, voices: Voices, chance: random.Random) -> S
     return None
 
 
-def babble(cue: Cue, frame: str | None, voices: Voices, chance: random.Random) -> Speaking[str | None]:
+def say_at_random(cue: Cue, frame: str | None, voices: Voices, chance: random.Random) -> Speaking[str | None]:
     """In place of `say`, with no model: it shows how much of a result the frames alone bring."""
     yield from ()
     words = re.findall(r"\w+", " ".join([cue.topic, *(turn.content.lower() for turn in cue.turns)])) or ["hm"]

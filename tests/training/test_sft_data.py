@@ -1,4 +1,4 @@
-from tests.training.toys import JUDGE, log, ranking
+from tests.training.toys import GOOD, JUDGE, log, ranking, rubrics
 from tutorloop.training.settings import LogFilter, SftSettings
 from tutorloop.training.sft_data import screen, sft_data
 
@@ -73,3 +73,23 @@ def test_the_tutor_is_not_taught_to_say_a_pseudonym(renderer):
     masked = log(1, "[NAME-KQWZTBHD]，再看看。", "Ring [PHONE].", "Is [3] a matrix?")
     counts = sft_data({"logs": [masked]}, SftSettings(sources={"logs": 1}), renderer, 0).counts
     assert (counts["examples of reply"], counts["examples left out: the output holds a mask"]) == (1, 2)
+
+
+def test_a_rankings_best_reply_is_imitated_only_when_asked_for(renderer):
+    def taught(**options):
+        sources = {"rankings": [ranking(1), ranking(2, "test")]}
+        data = sft_data(sources, SftSettings(sources={"rankings": 1}, **options), renderer, 0, rubrics())
+        return [renderer.text(tokens.reply) for shown in data.demonstrations for tokens in shown.examples]
+
+    assert (taught(), taught(best_replies=True)) == ([], [GOOD[1]])
+
+
+def test_the_dev_records_are_a_share_of_an_epoch_and_no_copy_of_a_test_record(renderer):
+    logs = [*map(log, range(10, 30)), *(log(n, split="dev") for n in range(30, 36))]
+    copies = [log(n, split="test") for n in range(30, 35)]
+
+    def measured(records):
+        settings = SftSettings(sources={"logs": 1}, dev={"share": 0.12})
+        return len(sft_data({"logs": records}, settings, renderer, 0).dev)
+
+    assert (measured(logs), measured(logs + copies)) == (3, 1)

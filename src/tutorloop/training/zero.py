@@ -40,7 +40,13 @@ def check(config: ZeroConfig) -> None:
     """That DeepSpeed is here, and knows the keys that say how to shard."""
     known = _library().runtime.zero.config.DeepSpeedZeroConfig
     with located("zero_optimization"):
-        known(**{key: own for key, own in config.sharding.items() if own != "auto" or key not in _AUTOMATIC})
+        known(
+            **{
+                key: value
+                for key, value in config.sharding.items()
+                if value != "auto" or key not in _AUTOMATIC
+            }
+        )
 
 
 def start(config: ZeroConfig) -> dict[str, Any]:

@@ -110,8 +110,8 @@ class RewardLearner:
     def _tune(self, targets: Mapping[int, Targets], penalties: Tensor, job: Job) -> None:
         vars(self).pop("backbone", None)  # It is out of date, and its memory is needed.
         groups = [
-            TuningGroup(self.data.groups[index].tokens, overlaps_of(self.data.groups[index].examples), own)
-            for index, own in targets.items()
+            TuningGroup(self.data.groups[index].tokens, overlaps_of(self.data.groups[index].examples), target)
+            for index, target in targets.items()
         ]
         trained = distributed.together(tune, self.base, self.heads, groups, penalties, self.settings, job)
         self.heads.load_state_dict(trained.of("heads"), strict=False)
@@ -141,9 +141,9 @@ class RewardLearner:
 def _read(base: Path, layers: int | None, groups: Sequence[tuple[Path, list[Tokens]]], name: str) -> None:
     """Each rank writes the states of its share of the groups."""
     backbone = load_backbone(base, layers)
-    packed, own = can_pack(backbone), distributed.shard(groups)
-    with progress(f"{name}: reading rankings", len(own)) as advance:
-        for file, tokens in own:
+    packed, shard = can_pack(backbone), distributed.shard(groups)
+    with progress(f"{name}: reading rankings", len(shard)) as advance:
+        for file, tokens in shard:
             partial = file.with_suffix(".partial")
             save_file({"states": states_of(backbone, tokens, packed=packed)}, partial)
             partial.replace(file)

@@ -8,7 +8,7 @@ deepspeed: ../configs/deepspeed/zero3.json
 data_dir: ../examples
 data:
   logs: {files: ["**/logs.jsonl"]}
-  cases: {files: ["**/cases.jsonl"]}
+  cases: {files: ["**/cases.jsonl"], optional: true}
   rankings: {files: ["**/rankings.jsonl"]}
 
 prompt: {max_tokens: 3072}

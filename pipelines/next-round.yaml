@@ -7,9 +7,9 @@ model: quickstart@production
 
 data_dir: ../labels
 data:                           # In this folder and any below it. Keep one pull here: each holds every answer so far
-  logs: {files: ["**/logs.jsonl"]}
-  cases: {files: ["**/cases.jsonl"]}
-  rankings: {files: ["**/rankings.jsonl"]}
+  logs: {files: ["**/logs.jsonl"], optional: true}
+  cases: {files: ["**/cases.jsonl"], optional: true}
+  rankings: {files: ["**/rankings.jsonl"], optional: true}
 
 sft:
   sources: {logs: 1.0, cases: 0.5, rankings: 1.0}

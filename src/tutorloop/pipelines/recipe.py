@@ -35,6 +35,8 @@ class DataSource(Strict):
     format: Format = "records"
     files: tuple[str, ...] = Field(min_length=1)
     """Paths or glob patterns, from `data_dir`."""
+    optional: bool = False
+    """Whether a pattern may match no file."""
 
 
 class WandbSettings(Strict):

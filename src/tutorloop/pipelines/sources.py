@@ -27,7 +27,11 @@ def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
     for name, source in recipe.data.items():
         if name not in used:
             continue
-        paths = [path for pattern in source.files for path in _matches(recipe.data_dir, pattern, name)]
+        paths = [
+            path
+            for pattern in source.files
+            for path in _matches(recipe.data_dir, pattern, name, source.optional)
+        ]
         # `annotate pull` writes an empty file for a task that nobody was given.
         filled = [path for path in paths if source.format != "records" or path.stat().st_size]
         imported = import_files(list(dict.fromkeys(filled)), source.format)
@@ -37,14 +41,16 @@ def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
         datasets[name] = Dataset(
             imported.records, digest([digest(r) for r in imported.records]), counts, paths
         )
+    if datasets and not any(dataset.files for dataset in datasets.values()):
+        raise UserError(f"data: no file matches in {recipe.data_dir}; give --set data_dir=FOLDER")
     return datasets
 
 
-def _matches(folder: Path, pattern: str, source: str) -> list[Path]:
+def _matches(folder: Path, pattern: str, source: str, optional: bool) -> list[Path]:
     if (folder / pattern).is_file():  # Its name may hold brackets.
         return [folder / pattern]
     found = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207 (takes absolute patterns too)
-    if not found:
+    if not (found or optional):
         raise UserError(
             f"data.{source}.files: no file matches {folder / pattern}; "
             "correct it, or give --set data_dir=FOLDER"

@@ -11,7 +11,7 @@ data:
   bridge: {format: bridge, files: [bridge/*.json]}
   mrbench: {format: mrbench, files: [mrbench/*.json]}
 
-prompt: {max_tokens: 3072}
+prompt: {max_tokens: 3072, templates: ../prompts}
 
 sft:
   sources: {mathdial: 1.0, bridge: 0.5}

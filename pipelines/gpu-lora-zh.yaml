@@ -11,7 +11,7 @@ data:
   cases: {files: ["**/cases.jsonl"], optional: true}
   rankings: {files: ["**/rankings.jsonl"]}
 
-prompt: {max_tokens: 3072}
+prompt: {max_tokens: 3072, templates: ../prompts}
 
 sft:
   sources: {logs: 1.0, cases: 1.0, rankings: 1.0}

@@ -11,6 +11,8 @@ data:                           # In this folder and any below it. Keep one pull
   cases: {files: ["**/cases.jsonl"], optional: true}
   rankings: {files: ["**/rankings.jsonl"], optional: true}
 
+prompt: {templates: ../prompts}   # The tutor keeps the prompt that it was trained with, but for files edited here
+
 sft:
   sources: {logs: 1.0, cases: 0.5, rankings: 1.0}
   token_budget: 30000           # What teachers annotated comes first

@@ -8,6 +8,8 @@ data_dir: ../examples
 data:
   logs: {files: [logs.jsonl]}
 
+prompt: {templates: ../prompts}
+
 sft:
   sources: {logs: 1.0}
   # Dialogues where the tutor gave the answer away, or the learner never got there, are not copied.

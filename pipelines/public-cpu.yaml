@@ -10,7 +10,7 @@ data:
   bridge: {format: bridge, files: [bridge/*.json]}
   mrbench: {format: mrbench, files: [mrbench/*.json]}
 
-prompt: {max_tokens: 1024}
+prompt: {max_tokens: 1024, templates: ../prompts}
 
 sft:
   sources: {mathdial: 1.0, bridge: 1.0}

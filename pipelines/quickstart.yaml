@@ -9,6 +9,8 @@ data:
   cases: {files: [cases.jsonl]}
   rankings: {files: [rankings.jsonl]}
 
+prompt: {templates: ../prompts}
+
 sft:
   sources: {logs: 1.0, cases: 0.5}
   batch_size: 2

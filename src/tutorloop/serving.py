@@ -5,15 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Event, Thread
 
-from tutorloop.pipelines.models import in_registry, is_endpoint, open_shared, short_name
+from tutorloop.pipelines.models import in_registry, is_endpoint, open_shared, prompting_of, short_name
 from tutorloop.records import Strict, UserError
 from tutorloop.records.progress import say
-from tutorloop.registry import Registry
+from tutorloop.registry import Location, Registry
 from tutorloop.simulation.student.practice import open_scorer
 from tutorloop.simulation.student.room import PracticeRoom
 from tutorloop.simulation.student.settings import load_student
 from tutorloop.skills.client import Client
-from tutorloop.skills.prompts import Prompting
 from tutorloop.tutor.care.webhook import Webhook
 from tutorloop.tutor.deployment import Deployment, Fixed, Following, Host, try_out
 from tutorloop.tutor.service import Tutor
@@ -66,7 +65,7 @@ def open_deployment(options: Serving, settings: TutorSettings) -> Deployment:
             raise UserError(
                 "--endpoint runs a registry's versions; give --model NAME@ALIAS, or the URL as --model"
             )
-        client = _endpoint(model, None, seconds) if is_endpoint(model) else open_shared(model)
+        client = _endpoint(model, options.registry, seconds) if is_endpoint(model) else open_shared(model)
         try:
             try_out(client)
         except UserError as error:
@@ -77,9 +76,7 @@ def open_deployment(options: Serving, settings: TutorSettings) -> Deployment:
     if url:
         registry.resolve(model)
         host = Host(
-            lambda version: _endpoint(
-                f"{url}#{version}", Prompting.stored_in(registry.resolve(version).folder), seconds
-            ),
+            lambda version: _endpoint(f"{url}#{version}", registry.location, seconds, exact=True),
             served=_listing(url),
             retry_seconds=_SECONDS_BETWEEN_TRIALS,
         )
@@ -93,10 +90,12 @@ def open_deployment(options: Serving, settings: TutorSettings) -> Deployment:
     return following
 
 
-def _endpoint(url: str, prompting: Prompting | None, seconds: float) -> Client:
+def _endpoint(url: str, registry: Location, seconds: float, exact: bool = False) -> Client:
     from tutorloop.modeling.endpoint import EndpointClient
 
-    return EndpointClient(url, prompting, timeout=seconds, retries=1, exact=prompting is not None)
+    client = EndpointClient(url, timeout=seconds, retries=1, exact=exact)
+    client.prompting = prompting_of(client.model, registry)
+    return client
 
 
 def _listing(url: str) -> Callable[[], list[str]]:

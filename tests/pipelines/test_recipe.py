@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,7 @@ from tutorloop.pipelines.recipe import load_recipe
 from tutorloop.pipelines.sources import read_sources
 from tutorloop.pipelines.starter import copy_shipped
 from tutorloop.records import UserError
-from tutorloop.records.files import shipped
+from tutorloop.records.files import shipped, yaml_text
 
 SHIPPED = sorted(path.stem for path in shipped("pipelines").glob("*.yaml"))
 
@@ -85,3 +86,30 @@ def test_a_broken_file_is_named(tmp_path, text, message):
 def test_a_gate_and_one_judge_go_together(judge, gate, message):
     with pytest.raises(UserError, match=message):
         load_recipe("quickstart", [f"judge={judge}", f"gate={gate}"])
+
+
+@pytest.mark.parametrize("name", sorted(set(SHIPPED) - {"sample"}))
+def test_every_recipe_that_init_copies_reads_the_copied_templates(name, tmp_path):
+    copy_shipped(tmp_path)
+    assert load_recipe(str(tmp_path / f"pipelines/{name}.yaml")).prompt.templates == tmp_path / "prompts"
+    assert (tmp_path / "prompts/reply.en.jinja").is_file()
+
+
+@pytest.mark.parametrize(
+    "text", ["[Role] Be kind.", "{name} is a tutor", "It costs $5\nand then $6.\n\nBe kind."]
+)
+def test_a_system_text_stays_text_when_it_is_set_and_when_a_job_reads_it(text, tmp_path):
+    recipe = load_recipe("no-labels", [f"prompt.system={text}"])
+    (tmp_path / "job.yaml").write_text(yaml_text(recipe.model_dump(mode="json", exclude_defaults=True)))
+    assert load_recipe(str(tmp_path / "job.yaml")).prompt.system == text
+    assert load_recipe("no-labels", ["prompt.system={en: Hi}"]).prompt.system == {"en": "Hi"}
+
+
+@pytest.mark.parametrize("kind", ["logs", "cases", "rankings"])
+def test_only_an_optional_source_may_have_no_file(kind, tmp_path):
+    data = shutil.copytree(shipped("examples"), tmp_path / "data", ignore=shutil.ignore_patterns(f"{kind}.*"))
+    found = read_sources(load_recipe("next-round", [f"data_dir={data}"]))
+    assert [name for name, dataset in found.items() if not dataset.records] == [kind]
+    for name, folder in (("quickstart", data), ("next-round", tmp_path / "dtaa")):
+        with pytest.raises(UserError, match="no file matches"):
+            read_sources(load_recipe(name, [f"data_dir={folder}"]))

@@ -16,7 +16,7 @@ from tests.project import sets
 from tests.services import programs
 
 ROOT = Path(__file__).parents[2]
-EDITABLE = ("annotation", "configs", "examples", "pipelines", "reward", "slurm")
+EDITABLE = ("annotation", "configs", "examples", "pipelines", "prompts", "reward", "slurm")
 
 
 def files_in(folder):

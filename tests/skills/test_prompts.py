@@ -1,9 +1,8 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from jinja2.exceptions import SecurityError
 
-from tutorloop.records import Exercise, Monitoring, ReplyInput, Turn
+from tutorloop.records import Exercise, Monitoring, ReplyInput, Turn, UserError
 from tutorloop.records.files import read_records, shipped
 from tutorloop.skills.examples import examples_of
 from tutorloop.skills.prompts import Prompting, TooLongError
@@ -82,5 +81,5 @@ def test_a_learners_template_syntax_stays_text():
 
 def test_a_checkpoints_template_cannot_reach_into_python():
     templates = Prompting().templates | {"reply.en.jinja": "{{ turns.__class__.__mro__ }}"}
-    with pytest.raises(SecurityError):
+    with pytest.raises(UserError, match="unsafe"):
         Prompting(templates=templates).render(ReplyInput())

@@ -9,12 +9,19 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from tutorloop.cli.options import Flag, Overrides
+from tutorloop.cli.options import Flag, Overrides, Reuse
 from tutorloop.cli.runs import show_plan
 
 
 def submit(
-    recipe: str, /, *, out: Path, cluster: str, overrides: Overrides = (), dry_run: Flag = False
+    recipe: str,
+    /,
+    *,
+    out: Path,
+    cluster: str,
+    overrides: Overrides = (),
+    reuse: Reuse = (),
+    dry_run: Flag = False,
 ) -> None:
     """Check a recipe, and submit its unfinished stages to Slurm. The same command resumes a failed run.
 
@@ -28,6 +35,9 @@ def submit(
         A YAML file, or a shipped profile: one-node, multi-node or cpu.
     overrides
         KEY=VALUE in place of the recipe's own, such as deepspeed=zero3. May be repeated.
+    reuse
+        Another run's folder. A stage that it finished with the same settings and inputs is copied from
+        it. May be repeated.
     dry_run
         Make the checks, and print the plan with its tokens, memory and batch scripts.
     """
@@ -40,10 +50,10 @@ def submit(
         from tutorloop.pipelines.slurm import submit as submitter
 
     if dry_run:
-        outlines, scripts = submitter.dry_submit(resolved, out, profile)
+        outlines, scripts = submitter.dry_submit(resolved, out, profile, reuse)
         show_plan(resolved, outlines, scripts)
         return
-    for stage, job in submitter.submit(resolved, out, profile).jobs.items():
+    for stage, job in submitter.submit(resolved, out, profile, reuse).jobs.items():
         print(f"{stage}: job {job.id}" if job else f"{stage}: already finished")
     print("Follow it with: " + shlex.join(["tutorloop", "status", str(out)]))
 
@@ -58,11 +68,11 @@ def status(
     if as_json:
         print(json.dumps([stage.model_dump(mode="json") for stage in stages], ensure_ascii=False, indent=2))
         return
-    for own in stages:
-        print(f"{own.stage:<12}{own.state:<12}{f'job {own.job}' if own.job else '':<14}{own.detail}".rstrip())
-    for own in stages:
-        if own.tail:
-            print(f"\nThe end of {own.log}:", *own.tail, sep="\n  ")
+    for row in stages:
+        print(f"{row.stage:<12}{row.state:<12}{f'job {row.job}' if row.job else '':<14}{row.detail}".rstrip())
+    for row in stages:
+        if row.tail:
+            print(f"\nThe end of {row.log}:", *row.tail, sep="\n  ")
 
 
 def cancel(folder: Path, /) -> None:

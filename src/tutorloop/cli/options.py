@@ -17,6 +17,7 @@ Root = Annotated[
 ]
 AsJson = Annotated[bool, Parameter(negative=(), help="Print JSON.")]
 Overrides = Annotated[tuple[str, ...], Parameter(name="--set", negative=(), show_default=False)]
+Reuse = Annotated[tuple[Path, ...], Parameter(name="--from", negative=(), show_default=False)]
 Flag = Annotated[bool, Parameter(negative=())]
 Database = Annotated[
     str | None,

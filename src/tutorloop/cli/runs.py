@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
-from tutorloop.cli.options import Flag, Overrides
+from tutorloop.cli.options import Flag, Overrides, Reuse
 from tutorloop.records.files import yaml_text
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def init(folder: Path, /) -> None:
-    """Copy the shipped recipes, rubrics, configs and examples into a folder, for editing."""
+    """Copy the shipped recipes, prompts, rubrics, configs and examples into a folder, for editing."""
     from tutorloop.pipelines.starter import copy_shipped
 
     for copy in copy_shipped(folder):
@@ -33,11 +33,12 @@ def run(
     *,
     out: Path,
     overrides: Overrides = (),
+    reuse: Reuse = (),
     only: str | None = None,
     processes: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     dry_run: Flag = False,
 ) -> int:
-    """Train, evaluate, publish and gate a tutor. The same command resumes an interrupted run.
+    """Run a recipe's stages, from training to the gate. The same command resumes an interrupted run.
 
     Parameters
     ----------
@@ -47,8 +48,11 @@ def run(
         The run's folder.
     overrides
         KEY=VALUE in place of the recipe's own, such as ppo.rollouts=10. May be repeated.
+    reuse
+        Another run's folder. A stage that it finished with the same settings and inputs is copied from
+        it. May be repeated.
     only
-        Run one stage: sft, reward, judge, ppo, evaluation, publish, gate or sample.
+        Run one stage: sft, reward, judge, dpo, ppo, grpo, evaluation, publish, gate or sample.
     processes
         Train on this many, under DeepSpeed. A recipe with a `deepspeed` key gets one for each GPU.
     dry_run
@@ -67,7 +71,8 @@ def run(
 
         options = [
             f"--out={out}",
-            *(f"--set={own}" for own in overrides),
+            *(f"--set={override}" for override in overrides),
+            *(f"--from={other}" for other in reuse),
             *([f"--only={only}"] if only else []),
         ]
         return distributed.launch(team, partial(main, ["run", *options, "--", recipe]))
@@ -76,9 +81,9 @@ def run(
         from tutorloop.pipelines import run as runner
 
     if dry_run:
-        show_plan(resolved, runner.dry_run(resolved, out, team or 1))
+        show_plan(resolved, runner.dry_run(resolved, out, team or 1, only, reuse))
     else:
-        _show_results(resolved, out, runner.run_recipe(resolved, out, only))
+        _show_results(resolved, out, runner.run_recipe(resolved, out, only, reuse))
     return 0
 
 
@@ -97,8 +102,13 @@ def show_plan(
 def _show_results(recipe: "AnyRecipe", out: Path, done: Mapping[str, "Manifest"]) -> None:
     from tutorloop.evaluation.results import Figures, summary
     from tutorloop.pipelines.folder import REPORT_FILE
+    from tutorloop.pipelines.recipe import Recipe
     from tutorloop.pipelines.stages import gate, sample
 
+    policies = recipe.policies if isinstance(recipe, Recipe) else []
+    if "reward" in done and not done.keys() & {*policies, "evaluation"}:
+        print("The reward model is ready. Score replies with it:")
+        print("  " + shlex.join(["tutorloop", "score", str(out / "reward"), "FILE.jsonl"]))
     if "evaluation" in done:
         print(summary({key: Figures.model_validate(row) for key, row in done["evaluation"].metrics.items()}))
         print(f"Report: {(out / REPORT_FILE).resolve()}")
@@ -106,6 +116,9 @@ def _show_results(recipe: "AnyRecipe", out: Path, done: Mapping[str, "Manifest"]
         registry = ["--registry", str(recipe.registry)] if recipe.registry else []
         print(f"Published {done['publish'].metrics['version']}. Talk to it:")
         print("  " + shlex.join(["tutorloop", "chat", str(done["publish"].metrics["version"]), *registry]))
+    elif trained := [name for name in policies if name in done]:
+        print(f"The tutor from {trained[-1]} is not published. Talk to it:")
+        print("  " + shlex.join(["tutorloop", "chat", str((out / trained[-1]).resolve())]))
     if "sample" in done:
         rankings, batch = str(out / "sample" / sample.RANKINGS_FILE), out.resolve().name
         print("Send these to teachers:")

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import JsonValue, TypeAdapter
+from pydantic import Field, JsonValue, TypeAdapter
 
 from tutorloop.records import Strict, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import SHARED, file_hash, folder_hashes, private_folder, write_text
+from tutorloop.records.files import SHARED, file_hash, folder_hashes, private_folder, replacing, write_text
 from tutorloop.records.progress import say
 
 MANIFEST_FILE = "manifest.json"
@@ -42,11 +42,19 @@ class Manifest(Strict):
     metrics: dict[str, JsonValue]
     seconds: float
     """Since the stage last started or resumed."""
+    subfolders: dict[str, str] = Field(default_factory=dict)
+    """Hashes of the files below `outputs`, such as the adapter. No later stage reads them."""
+    reused_from: str | None = None
+    """The run that it was copied from."""
+
+    @property
+    def files(self) -> dict[str, str]:
+        return self.outputs | self.subfolders
 
     @property
     def result(self) -> str:
         """A digest of what later stages use. To measure a reward model again does not change it."""
-        return digest({name: own for name, own in self.outputs.items() if name not in _MEASUREMENTS})
+        return digest({name: known for name, known in self.outputs.items() if name not in _MEASUREMENTS})
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,10 @@ class Workspace:
         for path in (self.out / MANIFEST_FILE, *self.out.glob(".*")):
             path.unlink(missing_ok=True)
         return folder_hashes(self.out)
+
+    def subfolders(self) -> dict[str, str]:
+        paths = sorted(path for path in self.out.glob("*/**/*") if path.is_file())
+        return {path.relative_to(self.out).as_posix(): file_hash(path) for path in paths}
 
 
 class RunFolder:
@@ -127,7 +139,7 @@ class RunFolder:
         manifest = self.manifest(stage)
         if manifest is None or manifest.fingerprint != fingerprint:
             return None
-        for name, known in manifest.outputs.items():
+        for name, known in manifest.files.items():
             if not (path := self.path / stage / name).is_file() or file_hash(path) != known:
                 say(f"{path} has changed since it was made, so {stage} is not finished")
                 return None
@@ -157,6 +169,30 @@ class RunFolder:
             raise UserError(
                 f"the disk filled up during {stage}; make room, and the same command resumes"
             ) from error
+
+    @contextmanager
+    def copy_of(self, run: "RunFolder", manifest: Manifest, fingerprint: str) -> Iterator[Workspace]:
+        """A workspace that gains all the files of a finished stage, with their modes, or none of them.
+
+        They are copies, since a hard link would carry an edit or a change of mode into the other run.
+        """
+        source = run.path / manifest.stage
+        listed = {
+            name: p for p in source.rglob("*") if (name := str(p.relative_to(source))) in manifest.files
+        }
+        size = sum(path.stat().st_size for path in listed.values())
+        with self.working_on(manifest.stage, fingerprint, size) as workspace:
+            copy = Workspace(workspace.scratch / "copy", workspace.scratch)
+            shutil.rmtree(copy.out, ignore_errors=True)
+            copy.out.mkdir()
+            for name, path in listed.items():
+                with replacing(copy.out / name) as partial:
+                    shutil.copy(path, partial)
+            if copy.outputs() | copy.subfolders() != manifest.files:
+                raise UserError(f"{source} changed while it was copied; run the same command again")
+            shutil.rmtree(workspace.out)
+            copy.out.rename(workspace.out)
+            yield workspace
 
     def finish(self, workspace: Workspace, manifest: Manifest) -> None:
         """One rename makes the stage exist. An earlier result stays until the new one is whole."""

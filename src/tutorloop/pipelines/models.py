@@ -8,6 +8,7 @@ from tutorloop.records import UserError
 from tutorloop.records.files import folder_hashes
 from tutorloop.registry import Location, Registry
 from tutorloop.skills.client import Client
+from tutorloop.skills.prompts import Prompting
 
 _URL = ("http://", "https://")
 
@@ -59,12 +60,21 @@ def identity(model: str, registry: Location = None) -> tuple[object, ...]:
     return (*found, folder_hashes(Path(model))) if Path(model).is_dir() else found
 
 
+def prompting_of(served: str, registry: Location = None) -> Prompting:
+    """For an endpoint's model: that of the version or folder whose name it has, or else the shipped one."""
+    if in_registry(served) and served.rpartition("@")[0] in Registry(registry).indexes():
+        return Prompting.stored_in(Registry(registry).resolve(served).folder)
+    return Prompting.stored_in(Path(served))
+
+
 def open_client(model: str, registry: Location = None) -> Client:
     """Each client is imported when it is used, since an endpoint should not wait for torch."""
     if is_endpoint(model):
         from tutorloop.modeling.endpoint import EndpointClient
 
-        return EndpointClient(model)
+        client = EndpointClient(model)
+        client.prompting = prompting_of(client.model, registry)
+        return client
     folder = model_folder(model, registry)
     from tutorloop.modeling.local import LocalClient
 

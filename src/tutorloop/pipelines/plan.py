@@ -1,12 +1,13 @@
 """A recipe's stages, checked and in order, and which of them a run folder has finished."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 
 from tutorloop.pipelines.folder import Manifest, RunFolder
 from tutorloop.pipelines.listeners import check_wandb
 from tutorloop.pipelines.recipe import Recipe, SamplingRecipe
+from tutorloop.pipelines.reuse import differences, manifests_in
 from tutorloop.pipelines.sources import Dataset, read_sources
 from tutorloop.pipelines.stages import evaluation, gate, publish, reward, sample
 from tutorloop.pipelines.stages.base import Context, Stage, zero_config
@@ -14,6 +15,7 @@ from tutorloop.pipelines.stages.judge import choose_judge
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.progress import describe, say
+from tutorloop.skills.prompts import Prompting, current_templates
 from tutorloop.training import zero
 from tutorloop.training.checkpoints import latest_checkpoint, resumed_state
 from tutorloop.training.memory import Hardware
@@ -26,7 +28,11 @@ class Plan:
     folder: RunFolder
     data: Mapping[str, Dataset]
     stages: dict[str, Stage]
+    others: Sequence[RunFolder] = ()
+    """The runs whose finished stages may be reused."""
     done: dict[str, Manifest] = field(default_factory=dict)
+    reused: dict[str, RunFolder] = field(default_factory=dict)
+    """The stages of `done` that were found in another run."""
 
     def inputs(self, stage: Stage) -> dict[str, str]:
         return stage.inputs | {name: self.done[name].result for name in stage.after}
@@ -48,6 +54,61 @@ class Plan:
                 self.done[stage.name] = manifest
         return stage.name in self.done
 
+    def needed_by(self, name: str) -> set[str]:
+        """A stage, and all that lead to it."""
+        return {name}.union(*map(self.needed_by, self.stages[name].after))
+
+    def find_reusable(self, stage: Stage) -> bool:
+        """Like `find_finished`, among the other runs. It writes nothing: `copy_reused` does."""
+        if stage.reusable and self.done.keys() >= set(stage.after):
+            for run, _ in manifests_in(self.others, stage.name):
+                if manifest := run.finished(stage.name, self.fingerprint(stage)):
+                    self.done[stage.name], self.reused[stage.name] = manifest, run
+                    break
+        return stage.name in self.reused
+
+    def copy_reused(self, name: str) -> None:
+        run, manifest = self.reused[name], self.done[name]
+        with self.folder.copy_of(run, manifest, manifest.fingerprint) as workspace:
+            self.folder.finish(workspace, manifest.model_copy(update={"reused_from": str(run.path)}))
+        say(f"{name}: {self.standing(name)}")
+
+    def standing(self, name: str) -> str:
+        """Of a stage that need not run."""
+        return f"reused from {self.reused[name].path}" if name in self.reused else "already finished"
+
+    def prepare(self, stage: Stage) -> None:
+        """Before a stage runs: say why it is not reused, and take its model if that is trained already."""
+        if reason := self._why_not_reused(stage):
+            say(f"{stage.name}: not reused: {reason}")
+        if found := self._same_model(stage):
+            with self.folder.copy_of(*found, self.fingerprint(stage)):
+                say(f"{stage.name}: the model is reused from {found[0].path}, and only measured again")
+
+    def _same_model(self, stage: Stage) -> tuple[RunFolder, Manifest] | None:
+        runs = [self.folder, *self.others] if stage.learned_from else []
+        for run, manifest in manifests_in(runs, stage.name):
+            same = manifest.metrics.get("learned_from") == stage.learned_from
+            if same and run.finished(stage.name, manifest.fingerprint):
+                return run, manifest
+        return None
+
+    def _why_not_reused(self, stage: Stage) -> str | None:
+        """By the closest of the other runs. None where there are none."""
+        if not self.others:
+            return None
+        if not stage.reusable:
+            return "its result lies in the registry, so each run makes it"
+        if not (found := manifests_in(self.others, stage.name)):
+            return "no other run has finished it"
+        if waiting := [name for name in stage.after if name not in self.done]:
+            return f"it follows {' and '.join(waiting)}, which must run"
+        run, reasons = min(
+            ((run, differences(m, stage.config, self.recipe.seed, self.inputs(stage))) for run, m in found),
+            key=lambda pair: len(pair[1]),
+        )
+        return f"compared with {run.path}, {'; '.join(reasons) or 'its files there have changed'}"
+
     def check_deepspeed(self, stage: str, launched: bool) -> None:
         if config := zero_config(self.recipe, stage, launched):
             with located(f"deepspeed, for {stage}"):
@@ -64,7 +125,7 @@ class Plan:
     def outline(self, stage: Stage, hardware: Hardware) -> dict[str, object]:
         """For a dry run."""
         config = zero_config(self.recipe, stage.name, hardware.ranks > 1)
-        return {
+        outline: dict[str, object] = {
             "after": list(stage.after),
             "data": describe(stage.counts),
             "tokens": stage.tokens,
@@ -72,9 +133,14 @@ class Plan:
             "zero": config.stage if config else None,
             "memory": f"about {stage.memory(hardware) / 1e9:.1f} GB a {'GPU' if hardware.gpu else 'process'}",
         }
+        if reason := self._why_not_reused(stage):
+            outline["not reused"] = reason
+        if found := self._same_model(stage):
+            outline |= {"model reused from": str(found[0].path), "tokens": 0}
+        return outline
 
 
-def plan_of(recipe: Recipe | SamplingRecipe, folder: RunFolder) -> Plan:
+def plan_of(recipe: Recipe | SamplingRecipe, folder: RunFolder, others: Sequence[RunFolder] = ()) -> Plan:
     """Bad input for any stage is found here, before the first one starts."""
     data = read_sources(recipe)
     check_wandb(recipe.wandb)
@@ -83,7 +149,7 @@ def plan_of(recipe: Recipe | SamplingRecipe, folder: RunFolder) -> Plan:
     )
     for stage in stages:
         folder.manifest(stage.name)  # Refuses a folder that is not a run's.
-    return Plan(recipe, folder, data, {stage.name: stage for stage in stages})
+    return Plan(recipe, folder, data, {stage.name: stage for stage in stages}, others)
 
 
 def _training(recipe: Recipe, folder: RunFolder, data: Mapping[str, Dataset]) -> list[Stage]:
@@ -97,6 +163,8 @@ def _training(recipe: Recipe, folder: RunFolder, data: Mapping[str, Dataset]) ->
             stages.append(reward.plan(replace(context, recipe=recipe), name, settings))
         else:
             stages.append(import_module(f"tutorloop.pipelines.stages.{name}").plan(context, name, settings))
+    if recipe.policies:
+        _say_what_is_inherited(context)
     if recipe.evaluation:
         stages.append(evaluation.plan(context, recipe.evaluation))
     if recipe.publish and recipe.policies:
@@ -104,3 +172,14 @@ def _training(recipe: Recipe, folder: RunFolder, data: Mapping[str, Dataset]) ->
     if recipe.gate and judge:
         stages.append(gate.plan(context, recipe.gate, judge))
     return stages
+
+
+def _say_what_is_inherited(context: Context) -> None:
+    stored, used = Prompting.stored_in(context.policy.folder), context.policy.renderer.prompting
+    edited = dict(stored.templates.items() - current_templates().items())
+    if kept := sorted(name for name, source in edited.items() if used.templates.get(name) == source):
+        say(f"prompt: {', '.join(kept)}, as {context.recipe.model} was trained")
+    if stored.show_answer and not used.show_answer:
+        say(
+            f"Warning: {context.recipe.model} was trained with prompt.show_answer, and this recipe has it off"
+        )

@@ -1,6 +1,7 @@
 """A recipe: one YAML file that describes a run."""
 
 import os
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import reduce
@@ -161,6 +162,8 @@ STAGES = (*TRAINING_STAGES, "evaluation", "publish", "gate", "sample")
 _PATH_KEYS = (
     "data_dir",
     "registry",
+    "prompt.templates",
+    *(f"{stage}.prompt.templates" for stage in _keys_of(RewardSettings)),
     *(f"{stage}.rubrics" for stage in TRAINING_STAGES),
     *(f"{stage}.student.settings" for stage in _keys_of(RlSettings)),
     "gate.difficult_turns",
@@ -232,4 +235,7 @@ def _apply(content: dict[str, Any], override: str) -> None:
             raise UserError(f"{section} has no keys of its own; set it whole")
         content = content[section]
     # Scalars stay text, for the key's own type to read: a folder named 2024 is a path.
-    content[last] = parse_yaml(text) if text == "null" or text.startswith(("[", "{")) else text
+    # A system text may begin with a bracket.
+    prose = re.search(r"\bprompt\.system\b", key) and not re.match(r"""\{\s*["']?(en|zh)["']?\s*:""", text)
+    structured = text.startswith(("[", "{")) and not prose
+    content[last] = parse_yaml(text) if text == "null" or structured else text

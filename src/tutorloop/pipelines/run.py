@@ -2,6 +2,7 @@
 
 import gc
 import time
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from tutorloop.pipelines.listeners import listening
 from tutorloop.pipelines.plan import Plan, plan_of
 from tutorloop.pipelines.recipe import TRAINING_STAGES, Recipe, SamplingRecipe
 from tutorloop.pipelines.reporting import write_report
+from tutorloop.pipelines.reuse import other_runs
 from tutorloop.pipelines.slurm.submission import claimed
 from tutorloop.pipelines.stages.base import Context, Stage
 from tutorloop.records import UserError
@@ -22,38 +24,61 @@ from tutorloop.training.memory import Hardware
 _LIBRARIES = ("tutorloop", "torch", "transformers", "trl", "peft", "accelerate")
 
 
-def run_recipe(recipe: Recipe | SamplingRecipe, out: Path, only: str | None = None) -> dict[str, Manifest]:
-    """Returns the manifest of each stage that is finished for this recipe; on later ranks, none."""
+def run_recipe(
+    recipe: Recipe | SamplingRecipe, out: Path, only: str | None = None, reuse: Sequence[Path] = ()
+) -> dict[str, Manifest]:
+    """Returns the manifest of each stage that is finished for this recipe; on later ranks, none.
+
+    A stage that one of the runs in `reuse` has finished with the same settings and inputs is copied.
+    """
     with distributed.team() as first:
         if not first:
             return {}
-        folder = RunFolder(out)
+        folder, others = RunFolder(out), other_runs(reuse)
         with claimed(folder):
-            return _run_stages(plan_of(recipe, folder), only)
+            return _run_stages(plan_of(recipe, folder, others), only)
 
 
-def dry_run(recipe: Recipe | SamplingRecipe, out: Path, processes: int = 1) -> dict[str, object]:
+def dry_run(
+    recipe: Recipe | SamplingRecipe,
+    out: Path,
+    processes: int = 1,
+    only: str | None = None,
+    reuse: Sequence[Path] = (),
+) -> dict[str, object]:
     """Check the recipe, data and models, write nothing, and say what each stage would do here."""
-    plan = plan_of(recipe, RunFolder(out))
+    plan = plan_of(recipe, RunFolder(out), other_runs(reuse))
+    wanted = _wanted(plan, only)
     outlines: dict[str, object] = {}
     for name, stage in plan.stages.items():
+        if name not in wanted:
+            continue
         plan.check_deepspeed(name, processes > 1)
         hardware = Hardware(processes if name in TRAINING_STAGES else 1, torch.cuda.is_available())
-        outlines[name] = "already finished" if plan.find_finished(stage) else plan.outline(stage, hardware)
+        found = plan.find_finished(stage) or plan.find_reusable(stage)
+        outlines[name] = plan.standing(name) if found else plan.outline(stage, hardware)
     return outlines
 
 
-def _run_stages(plan: Plan, only: str | None) -> dict[str, Manifest]:
+def _wanted(plan: Plan, only: str | None) -> set[str]:
     if only and only not in plan.stages:
         raise UserError(f"--only {only}: this recipe's stages are {', '.join(plan.stages)}")
+    return plan.needed_by(only) if only else set(plan.stages)
+
+
+def _run_stages(plan: Plan, only: str | None) -> dict[str, Manifest]:
+    wanted = _wanted(plan, only)
     for name in [only] if only else plan.stages:
         plan.check_deepspeed(name, distributed.launched())
     for stage in plan.stages.values():
         if plan.find_finished(stage):
             say(f"{stage.name}: already finished")
+        elif stage.name in wanted and plan.find_reusable(stage):
+            plan.copy_reused(stage.name)
         elif only in (None, stage.name):
             if waiting := [name for name in stage.after if name not in plan.done]:
                 raise UserError(f"--only {only}: run {' and '.join(waiting)} first, or leave out --only")
+            plan.prepare(stage)
             plan.done[stage.name] = _run(stage, plan)
         else:
             continue
@@ -79,6 +104,7 @@ def _run(stage: Stage, plan: Plan) -> Manifest:
             seed=recipe.seed,
             inputs=plan.inputs(stage),
             outputs=workspace.outputs(),
+            subfolders=workspace.subfolders(),
             libraries={name: version(name) for name in _LIBRARIES},
             counts={what: count for what, count in sorted(stage.counts.items()) if count},
             metrics=metrics,

@@ -19,6 +19,7 @@ from typing import Any, TextIO, TypeVar
 from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.representer import SafeRepresenter
 from ruamel.yaml.tokens import ScalarToken
 
 from tutorloop.records.erased import barred_learners, learner_of
@@ -109,9 +110,22 @@ def _refuse_spoilt_text(text: str) -> None:
                 raise UserError(f"line {line}: double quotes would spoil its backslashes; use single quotes")
 
 
+class _Representer(SafeRepresenter):
+    """Text with a dollar sign keeps its lines, since a `\\n` in double quotes would be taken for TeX."""
+
+
+_Representer.add_representer(
+    str,
+    lambda writer, text: writer.represent_scalar(
+        "tag:yaml.org,2002:str", text, style="|" if "$" in text and not text.isprintable() else None
+    ),
+)
+
+
 def yaml_text(content: object) -> str:
     """What `parse_yaml` reads back, with keys in their order."""
     writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.Representer = _Representer
     writer.default_flow_style, writer.width = False, 1000
     writer.representer.sort_base_mapping_type_on_output = False
     writer.dump(content, text)

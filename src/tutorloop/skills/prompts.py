@@ -3,17 +3,17 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import cache
-from importlib import resources
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, Self, TypedDict, TypeVar
+from typing import Annotated, Literal, Self, TypedDict, TypeVar
 
-from jinja2 import StrictUndefined, Template
+from jinja2 import StrictUndefined, Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import Field, PositiveInt
 
 from tutorloop.records import (
     Exercise,
+    Language,
     ReplyInput,
     SkillInput,
     SkillName,
@@ -22,7 +22,9 @@ from tutorloop.records import (
     Turn,
     UserError,
 )
+from tutorloop.records.base import ADDED, Text
 from tutorloop.records.errors import located
+from tutorloop.records.files import shipped
 from tutorloop.records.inputs import OUTPUT_TYPES
 
 PROMPTING_FILE = "prompting.json"
@@ -43,18 +45,28 @@ class TooLongError(UserError):
 
 
 def current_templates() -> dict[str, str]:
-    folder = resources.files("tutorloop.skills") / "templates"
-    return {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda f: f.name)}
+    return {path.name: path.read_text("utf-8") for path in sorted(shipped("prompts").glob("*.jinja"))}
 
 
-class PromptSettings(Strict):
+class _PromptLimits(Strict):
     max_tokens: PositiveInt = 2048
     """The longest prompt. It does not count the reply, which is never cut to make room."""
     show_answer: bool = False
     """Whether the model is told the problem's worked steps and answer."""
 
 
-class Prompting(PromptSettings):
+class PromptSettings(_PromptLimits):
+    """A recipe's. `editing.prompting_for` makes a `Prompting` of it."""
+
+    system: Annotated[Text | dict[Language, Text] | None, ADDED] = None
+    """Plain text in place of the tutor's instructions, for both languages or by language."""
+    templates: Annotated[Path | None, ADDED] = None
+    """A folder of edited templates."""
+    inherit: Annotated[bool, ADDED] = True
+    """Whether edits start from the templates that the model was trained with, or from the shipped ones."""
+
+
+class Prompting(_PromptLimits):
     """All that decides a prompt. A checkpoint stores this, and is served with what it stored."""
 
     schema_version: Literal[1] = 1
@@ -71,8 +83,18 @@ class Prompting(PromptSettings):
         """A system message, then user and assistant messages in turn, first and last the user's."""
         if given.problem and not self.show_answer:
             given = given.model_copy(update={"problem": Exercise(question=given.problem.question)})
-        shared, own = (self.templates[f"{name}.{given.language}.jinja"] for name in ("shared", given.skill))
-        template = compiled(shared + own)
+        names = [f"{name}.{given.language}.jinja" for name in ("shared", given.skill)]
+        source = "".join(self.templates[name] for name in names)
+        try:
+            return self._messages(compiled(source), given)
+        except (TemplateError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+            filled = ", ".join(field for field, value in given if value)
+            raise UserError(
+                f"{names[1]}, with {names[0]}, fails on an input that has only {filled}: {error}"
+            ) from error
+
+    @staticmethod
+    def _messages(template: Template, given: SkillInput) -> list[Message]:
         macros = template.make_module(dict(given))
 
         def part(name: str) -> str:
@@ -142,10 +164,14 @@ def _history(turns: Sequence[Turn]) -> list[Message]:
 
 @cache
 def compiled(source: str) -> Template:
+    return jinja_environment().from_string(source)
+
+
+def jinja_environment() -> ImmutableSandboxedEnvironment:
     # Sandboxed, because templates also come out of checkpoints that others made.
     environment = ImmutableSandboxedEnvironment(
         undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     # As a JSON string, a learner's text cannot close its own quotation and write instructions.
     environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
-    return environment.from_string(source)
+    return environment

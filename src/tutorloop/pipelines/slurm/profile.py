@@ -159,22 +159,22 @@ class Profile(Resources):
         values = self.model_dump(include=set(Resources.model_fields))
         if stage not in TRAINING_STAGES:
             values |= {"nodes": 1, "processes": 1, "gpus": min(self.gpus, 1)}
-        own = next((given for name, given in self.stages.items() if name == stage), Resources())
-        changes = own.model_dump(exclude_unset=True)
-        return Resources(**values | changes | {"options": self.options | own.options})
+        resources = next((given for name, given in self.stages.items() if name == stage), Resources())
+        changes = resources.model_dump(exclude_unset=True)
+        return Resources(**values | changes | {"options": self.options | resources.options})
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:
         for stage in (*self.stages, *TRAINING_STAGES):
-            own, where = self.resources(stage), f"stages.{stage}." if stage in self.stages else ""
-            if own.time < self.warning_minutes + _LEAST_WORKING_MINUTES:
+            resources, where = self.resources(stage), f"stages.{stage}." if stage in self.stages else ""
+            if resources.time < self.warning_minutes + _LEAST_WORKING_MINUTES:
                 raise ValueError(
-                    f"{where}time: {own.time} minutes leave no work before warning_minutes; "
+                    f"{where}time: {resources.time} minutes leave no work before warning_minutes; "
                     "raise it (HOURS:MINUTES:SECONDS), or lower that"
                 )
-            if stage not in TRAINING_STAGES and own.ranks > 1:
+            if stage not in TRAINING_STAGES and resources.ranks > 1:
                 raise ValueError(f"{where}nodes: {stage} runs in one process; remove nodes and processes")
-            if own.gpus and own.processes_per_node > own.gpus:
+            if resources.gpus and resources.processes_per_node > resources.gpus:
                 raise ValueError(f"{where}processes: each needs a GPU of its own; remove the key")
         return self
 

@@ -30,7 +30,9 @@ def check_reach(plan: Plan, profile: Profile) -> None:
             elif profile.offline and (name := _hub_name(place)):
                 locate(name, offline=True)
     folders = {key: place for key, place in models.items() if isinstance(place, Path)}
-    data = {f"data.{name}, {path.name}": path for name, own in plan.data.items() for path in own.files}
+    data = {
+        f"data.{name}, {path.name}": path for name, dataset in plan.data.items() for path in dataset.files
+    }
     data |= {f"${ERASED_VARIABLE}": erased_file()} if erased_file().exists() else {}
     _check_shared({"--out": plan.folder.path} | folders | data | paths_of(plan.recipe), profile)
 

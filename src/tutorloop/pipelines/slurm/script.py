@@ -31,18 +31,20 @@ def recipe_file(run: Path, stage: str) -> Path:
 
 
 def options_of(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> dict[str, object]:
-    own = profile.resources(stage)
+    resources = profile.resources(stage)
     options: dict[str, object] = {
         "job-name": job_name(recipe, stage),
-        "partition": own.partition,
-        "account": own.account,
-        "time": f"{own.time // 60}:{own.time % 60:02}:00",
-        "nodes": own.nodes,
-        "ntasks-per-node": own.processes_per_node,
-        "cpus-per-task": own.cpus,
-        "gres": ":".join(filter(None, ["gpu", own.gpu_type, str(own.gpus)])) if own.gpus else None,
-        "mem": own.memory,
-        **own.options,
+        "partition": resources.partition,
+        "account": resources.account,
+        "time": f"{resources.time // 60}:{resources.time % 60:02}:00",
+        "nodes": resources.nodes,
+        "ntasks-per-node": resources.processes_per_node,
+        "cpus-per-task": resources.cpus,
+        "gres": ":".join(filter(None, ["gpu", resources.gpu_type, str(resources.gpus)]))
+        if resources.gpus
+        else None,
+        "mem": resources.memory,
+        **resources.options,
         "chdir": slurm_folder(run),
         "output": _log_pattern(run, stage),
         "open-mode": "append",
@@ -54,9 +56,9 @@ def options_of(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> di
 
 
 def render(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> str:
-    own = profile.resources(stage)
+    resources = profile.resources(stage)
     offline = {"HF_HUB_OFFLINE": "1"} | ({"WANDB_MODE": "offline"} if recipe.wandb else {})
-    variables = {"HF_HUB_CACHE": Path(HF_HUB_CACHE).absolute(), "OMP_NUM_THREADS": own.cpus}
+    variables = {"HF_HUB_CACHE": Path(HF_HUB_CACHE).absolute(), "OMP_NUM_THREADS": resources.cpus}
     variables[ERASED_VARIABLE] = erased_file()  # A node may have another home.
     command = ["-m", "tutorloop", "run", recipe_file(run, stage), "--out", run.resolve(), "--only", stage]
     values = {
@@ -66,8 +68,8 @@ def render(recipe: AnyRecipe, stage: str, run: Path, profile: Profile) -> str:
         "variables": variables | (offline if profile.offline else {}) | profile.env,
         "stop_variable": STOP_FILE_VARIABLE,
         "command": [profile.python, *command],
-        "distributed": own.ranks > 1 or bool(recipe.deepspeed_of(stage)),
-        "cpus": own.cpus,
+        "distributed": resources.ranks > 1 or bool(recipe.deepspeed_of(stage)),
+        "cpus": resources.cpus,
         "seconds_to_save": 60 * profile.warning_minutes - 30,
         "max_requeues": profile.max_requeues,
     }

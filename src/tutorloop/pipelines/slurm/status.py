@@ -50,8 +50,10 @@ def _status(folder: RunFolder, stage: str, job: SubmittedJob | None, listed: Lis
     if job is None:
         whole = manifest.exists() and not folder.has_begun(stage)
         logs = slurm_folder(folder.path).glob(f"{stage}-*.log")  # Of an earlier submission.
-        last = max(logs, key=lambda own: own.stat().st_mtime, default=None)
-        return StageStatus(stage=stage, state="finished" if whole else "unfinished", log=last)
+        last = max(logs, key=lambda log: log.stat().st_mtime, default=None)
+        origin = folder.require(stage).reused_from if whole else None
+        detail = f"reused from {origin}" if origin else ""
+        return StageStatus(stage=stage, state="finished" if whole else "unfinished", detail=detail, log=last)
 
     log = job.log(folder.path, stage)
     lines = _lines(log)
@@ -83,7 +85,7 @@ def _status(folder: RunFolder, stage: str, job: SubmittedJob | None, listed: Lis
 
 
 def cause_in(lines: list[str]) -> str:
-    """Our own message, or the last attempt's first crash. The other ranks' lost connections follow it."""
+    """Our log message, or the last attempt's first crash. The other ranks' lost connections follow it."""
     start = max((at for at, line in enumerate(lines) if _ATTEMPT.search(line)), default=0)
     ours = (line.removeprefix(_ERROR) for line in reversed(lines[start:]) if line.startswith(_ERROR))
     crashes = (found[0] for line in lines[start:] if (found := _CRASH.search(line)))

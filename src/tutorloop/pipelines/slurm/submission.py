@@ -67,8 +67,8 @@ class Submission(Strict):
 @contextmanager
 def claimed(folder: RunFolder) -> Iterator[None]:
     """The right to run stages here."""
-    own = os.environ.get("SLURM_JOB_ID")
-    if any(job and str(job.id) == own for job in Submission.load(folder.path).jobs.values()):
+    job_id = os.environ.get("SLURM_JOB_ID")
+    if any(job and str(job.id) == job_id for job in Submission.load(folder.path).jobs.values()):
         yield
         return
     with folder.locked():

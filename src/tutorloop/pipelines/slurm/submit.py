@@ -1,6 +1,6 @@
 """Submitting a recipe's unfinished stages as a graph of jobs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -8,6 +8,7 @@ import torch
 from tutorloop.pipelines.folder import RunFolder
 from tutorloop.pipelines.plan import Plan, plan_of
 from tutorloop.pipelines.recipe import Recipe, SamplingRecipe
+from tutorloop.pipelines.reuse import other_runs
 from tutorloop.pipelines.slurm import queue
 from tutorloop.pipelines.slurm.profile import Profile
 from tutorloop.pipelines.slurm.reach import check_reach
@@ -22,14 +23,26 @@ from tutorloop.registry import Registry
 from tutorloop.training.memory import Hardware
 
 
-def submit(recipe: Recipe | SamplingRecipe, out: Path, profile: Profile) -> Submission:
-    """All of the jobs, or none. A live job that is doing the same work is kept, and waited for."""
+def submit(
+    recipe: Recipe | SamplingRecipe, out: Path, profile: Profile, reuse: Sequence[Path] = ()
+) -> Submission:
+    """All of the jobs, or none. A live job that is doing the same work is kept, and waited for.
+
+    What the runs in `reuse` have finished is copied now, so no job depends on them.
+    """
     queue.require()
-    folder = RunFolder(out)
+    folder, others = RunFolder(out), other_runs(reuse)
     with folder.locked():
-        plan, scripts = _checked(recipe, folder, profile)
+        live = Submission.load(out).live()
+        plan, scripts = _checked(recipe, folder, profile, others, live)
         jobs: dict[str, SubmittedJob | None] = dict.fromkeys(plan.stages)
-        jobs |= _kept(plan, scripts, Submission.load(out).live())
+        jobs |= _kept(plan, scripts, live)
+        for name in plan.reused:
+            plan.copy_reused(name)
+            plan.stages[name].accept()
+        for name in scripts:
+            if name not in live:
+                plan.prepare(plan.stages[name])
         new: list[int] = []
         try:
             for stage in [name for name in scripts if not jobs[name]]:
@@ -45,28 +58,32 @@ def submit(recipe: Recipe | SamplingRecipe, out: Path, profile: Profile) -> Subm
 
 
 def dry_submit(
-    recipe: Recipe | SamplingRecipe, out: Path, profile: Profile
+    recipe: Recipe | SamplingRecipe, out: Path, profile: Profile, reuse: Sequence[Path] = ()
 ) -> tuple[dict[str, object], dict[str, str]]:
     """Each stage's outline, and each unfinished one's script. It writes nothing, and needs no Slurm."""
-    plan, scripts = _checked(recipe, RunFolder(out), profile)
-    outlines: dict[str, object] = dict.fromkeys(plan.stages, "already finished")
+    plan, scripts = _checked(recipe, RunFolder(out), profile, other_runs(reuse))
+    outlines: dict[str, object] = {name: plan.standing(name) for name in plan.stages}
     for name in scripts:
-        own = profile.resources(name)
-        outlines[name] = plan.outline(plan.stages[name], Hardware(own.ranks, own.gpus > 0))
+        resources = profile.resources(name)
+        outlines[name] = plan.outline(plan.stages[name], Hardware(resources.ranks, resources.gpus > 0))
     return outlines, scripts
 
 
 def _checked(
-    recipe: Recipe | SamplingRecipe, folder: RunFolder, profile: Profile
+    recipe: Recipe | SamplingRecipe,
+    folder: RunFolder,
+    profile: Profile,
+    others: Sequence[RunFolder],
+    live: Collection[str] = (),
 ) -> tuple[Plan, dict[str, str]]:
     # A node may have another home, or other variables.
-    plan = plan_of(recipe.model_copy(update={"registry": Registry(recipe.registry).location}), folder)
+    plan = plan_of(recipe.model_copy(update={"registry": Registry(recipe.registry).location}), folder, others)
     check_reach(plan, profile)
     scripts = {}
     for name, stage in plan.stages.items():
         if plan.find_finished(stage):
             stage.accept()
-        else:
+        elif name in live or not plan.find_reusable(stage):
             plan.check_deepspeed(name, profile.resources(name).ranks > 1)
             plan.check_resumable(stage, profile.resources(name).ranks)
             scripts[name] = render(plan.recipe, name, folder.path, profile)

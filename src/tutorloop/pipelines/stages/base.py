@@ -21,12 +21,17 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import folder_hashes
 from tutorloop.records.progress import describe
 from tutorloop.records.splits import Split
-from tutorloop.skills.prompts import Prompting, PromptSettings
+from tutorloop.skills.editing import prompting_for
+from tutorloop.skills.prompts import PromptSettings
 from tutorloop.training import distributed
 from tutorloop.training.memory import Hardware, Pass, Shape, training_bytes
 from tutorloop.training.settings import RewardSettings, TrainerSettings
 from tutorloop.training.tracking import Job, Listener
 from tutorloop.training.zero_config import DEFAULT_CONFIG, ZeroConfig
+
+
+def _always(metrics: Mapping[str, Any]) -> bool:
+    return True
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,17 @@ class Stage:
     """Fills the workspace, and returns metrics for the manifest."""
     models: Mapping[str, Path | str] = field(default_factory=dict)
     """The folders and endpoints outside the run that it needs, by the recipe's key."""
-    still_holds: Callable[[Mapping[str, Any]], bool] = lambda metrics: True
+    still_holds: Callable[[Mapping[str, Any]], bool] = _always
     """For a stage whose result lies outside the run folder."""
     accept: Callable[[], None] = lambda: None
     """Raises where the finished result, which is kept, is not fit for the stages after it."""
+    learned_from: str | None = None
+    """A digest of what decides its model. Given the files of a stage with the same one, it only measures."""
+
+    @property
+    def reusable(self) -> bool:
+        """Whether its folder is its whole result, so that another run can copy it."""
+        return self.still_holds is _always
 
 
 @dataclass(frozen=True)
@@ -138,7 +150,7 @@ class Context:
     def _base(self, model: str, prompt: PromptSettings, must_chat: bool) -> Base:
         folder = model_folder(pinned(model, self.folder, self.recipe.registry), self.recipe.registry)
         check_weights(folder, AutoModelForCausalLM if must_chat else AutoModel)
-        return Base(folder, Renderer.load(folder, Prompting(**dict(prompt)), must_chat=must_chat))
+        return Base(folder, Renderer.load(folder, prompting_for(prompt, folder), must_chat=must_chat))
 
 
 def zero_config(recipe: AnyRecipe, stage: str, launched: bool) -> ZeroConfig | None:

@@ -37,7 +37,8 @@ def policy_stage(
     start = context.folder.path / previous[0] if previous else base.folder
     inputs, models = {**inputs, **context.data_inputs(name)}, dict(models or {})
     if not previous:
-        config, inputs = config | {"prompt": recorded(context.recipe.prompt)}, inputs | base.inputs()
+        prompt = recorded(context.recipe.prompt, "templates", "inherit")  # The inputs hold their outcome.
+        config, inputs = config | {"prompt": prompt}, inputs | base.inputs()
         models["model"] = base.folder
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The stage that trains a reward model, measures it on held-out rankings, and probes it."""
 
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,11 @@ from pydantic import TypeAdapter
 from tutorloop.evaluation.assessment import ASSESSMENT_FILE, Assessment, Predictions, Trial, agreement
 from tutorloop.evaluation.probes import probe_pairs, take_probes
 from tutorloop.modeling.packing import packed_size
-from tutorloop.pipelines.folder import RunFolder, Workspace
+from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.reward_trials import Partition, RewardInputs, predict, reward_inputs
 from tutorloop.pipelines.stages.base import Base, Context, Stage, config_of, nothing_left
 from tutorloop.records import UserError
-from tutorloop.records.base import digest
+from tutorloop.records.base import digest, recorded
 from tutorloop.records.errors import located
 from tutorloop.records.files import write_text
 from tutorloop.records.progress import say
@@ -49,12 +48,13 @@ def plan(context: Context, name: str, settings: RewardSettings) -> Stage:
     probes = _probes(given, settings, split, base)
 
     config = config_of(settings, "rubrics", "backbone", "weights", "probes") | {"split": split}
+    config["prompt"] = recorded(settings.prompt, "templates", "inherit")  # The inputs hold their outcome.
     inputs = base.inputs() | context.data_inputs(name) | {"targets": given.digest}
     learned_from = digest(config, inputs, recipe.seed)
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         out, engine = workspace.out, None
-        if not (out / _PREDICTIONS_FILE).exists() and not _reuse(context.folder, name, learned_from, out):
+        if not (out / _PREDICTIONS_FILE).exists():
             job = context.job(name, workspace, listener)
             engine = _train(RewardLearner(base.folder, base.renderer, data, settings, job), methods, job, out)
         given.weights.save(out)
@@ -111,6 +111,7 @@ def plan(context: Context, name: str, settings: RewardSettings) -> Stage:
         run=run,
         models={f"{name}.backbone": base.folder},
         accept=lambda: _accept(context.folder.path / name, settings),
+        learned_from=learned_from,
     )
 
 
@@ -165,20 +166,6 @@ def _train(learner: RewardLearner, methods: Mapping[str, list[Partition]], job: 
     predictions[last] = [kept.predicted_by(learner)]
     write_text(out / _PREDICTIONS_FILE, _PREDICTIONS.dump_json(predictions).decode())
     return learner.engine
-
-
-def _reuse(folder: RunFolder, name: str, learned_from: str, out: Path) -> bool:
-    """Where only weights or probes changed, the earlier model is measured again, not trained again."""
-    earlier = folder.manifest(name)
-    if earlier is None or earlier.metrics.get("learned_from") != learned_from:
-        return False
-    if not folder.finished(name, earlier.fingerprint):
-        return False
-    for file in earlier.outputs.keys() - {_PREDICTIONS_FILE, ASSESSMENT_FILE}:  # A copy would not be private.
-        shutil.copyfile(folder.path / name / file, out / file)
-    # Last and whole, since it marks the model as trained.
-    write_text(out / _PREDICTIONS_FILE, (folder.path / name / _PREDICTIONS_FILE).read_text("utf-8"))
-    return True
 
 
 def _accept(folder: Path, settings: RewardSettings) -> None:

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.reward import toys
+
 ASKED = [{"role": "student", "content": "Is 6 × 7 equal to 13?"}]
 LINES = [
     {"messages": ASKED, "reply": "Did you add or multiply?", "problem": "6 × 7?", "answer": 42, "id": 1},
@@ -11,8 +13,9 @@ LINES = [
 
 
 @pytest.fixture
-def score(finished, tutorloop, tmp_path):
-    def run(lines, *options, reward=finished / "run" / "reward"):
+def score(request, tutorloop, tmp_path):
+    def run(lines, *options, reward=None):
+        reward = reward or request.getfixturevalue("finished") / "run" / "reward"
         (tmp_path / "replies.jsonl").write_text("\n".join(map(json.dumps, lines)))
         code, out, err = tutorloop("score", reward, tmp_path / "replies.jsonl", *options)
         return code, [json.loads(line) for line in out.splitlines()], err
@@ -63,3 +66,25 @@ def test_a_bad_line_is_named_before_any_score_is_printed(score, line, message):
 def test_a_folder_that_is_no_reward_model_is_refused(score, finished):
     code, _, err = score(LINES, reward=finished / "run" / "sft")
     assert (code, "give the `reward` folder" in err) == (2, True)
+
+
+def test_a_function_scores_and_what_it_prints_stays_out_of_the_results(score, tmp_path):
+    function = f"{toys.write(tmp_path / 'mine.py', toys.SPACES + 'print(1)')}:spaces"
+    assert score(LINES, reward=function)[:2] == (0, [{"score": n, "dimensions": {}} for n in (4, 0, 0)])
+    code, _, err = score(LINES, "--weight", "tone=2", reward=function)
+    assert (code, "--weight does not apply to a function" in err) == (2, True)
+
+
+def test_a_classifier_scores_the_label_that_is_named(score, tmp_path):
+    folder = toys.classifier(tmp_path / "model", num_labels=2)
+    no, yes = (score(LINES, "--label", f"LABEL_{n}", reward=folder)[1] for n in (0, 1))
+    assert [-line["score"] for line in no] == pytest.approx([line["score"] for line in yes])
+    assert len({line["score"] for line in yes}) == 3
+
+
+def test_a_judge_rates_by_the_rubric_under_the_weights_given(score):
+    with toys.judge() as server:
+        code, (line,), _ = score(LINES[:1], "--judge", "--weight", "guidance=1e9", reward=server.url)
+        assert "add --judge" in score(LINES, reward=server.url)[2]
+    assert (code, list(line), len(line["dimensions"])) == (0, ["score", "dimensions"], 8)
+    assert line["score"] == pytest.approx(line["dimensions"]["guidance"])

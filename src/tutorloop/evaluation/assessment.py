@@ -79,8 +79,8 @@ def agreement(trials: Sequence[Trial], weights: Weights) -> Agreement:
             rated[dimension].append(one)
     held_out = [comparison for trial in trials for comparison in trial.held_out]
     return Agreement(
-        pairs=pair_accuracy(held_out, [own for trial in trials for own in trial.scores(weights)], rivals),
-        dimensions={dimension: dimension_figures(own) for dimension, own in sorted(rated.items())},
+        pairs=pair_accuracy(held_out, [row for trial in trials for row in trial.scores(weights)], rivals),
+        dimensions={dimension: dimension_figures(cells) for dimension, cells in sorted(rated.items())},
     )
 
 

@@ -1,4 +1,4 @@
-"""Probes: does a reward model score a good reply above a spoiled copy of it?"""
+"""Probes: does a reward score a good reply above a spoiled copy of it?"""
 
 import random
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from tutorloop.records import SkillInput, Strict
 from tutorloop.records.progress import progress
 from tutorloop.reward.comparisons import Comparison
 from tutorloop.reward.perturbations import FAULTS, Fault, Perturbed, Wording, perturb
-from tutorloop.reward.scoring import Score, Scorer
+from tutorloop.reward.scoring import Scorer
 from tutorloop.skills.examples import Example
 
 TITLES: dict[Fault, str] = {
@@ -32,7 +32,8 @@ class Probe(Strict):
     pairs: int
     rate: float | None
     """The share of pairs in which the good reply scores higher. None is unchecked: there was no pair."""
-    rate_without_checks: float | None
+    rate_without_checks: float | None = None
+    """Of our reward model's learned terms alone."""
     failures: tuple[tuple[Scored, Scored], ...]
     """The worst few, the good reply first."""
 
@@ -47,29 +48,41 @@ def probe_pairs(held_out: Sequence[Comparison], wording: Wording, replies: int, 
 
 
 def take_probes(scorer: Scorer, pairs: Sequence[Perturbed], label: str) -> dict[Fault, Probe]:
-    examples = {repr(example): example for pair in pairs for example in (pair.good, pair.bad)}
+    examples = probe_examples(pairs)
     with progress(label, len(examples)) as advance:
-        scores = dict(zip(examples, scorer.score(list(examples.values()), advance), strict=True))
+        scores = scorer.score(examples, advance)
+    whole = probe_results(pairs, [result.score for result in scores])
+    learned = probe_results(
+        pairs, [result.score + scorer.weights.penalty(result.checks) for result in scores]
+    )
+    return {
+        fault: probe.model_copy(update={"rate_without_checks": learned[fault].rate})
+        for fault, probe in whole.items()
+    }
 
-    def scored(example: Example) -> Scored:
-        return Scored(input=example.input, output=example.output, score=scores[repr(example)].score)
 
-    def learned(example: Example) -> float:
-        score: Score = scores[repr(example)]
-        return score.score + scorer.weights.penalty(score.checks)
+def probe_examples(pairs: Sequence[Perturbed]) -> list[Example]:
+    """Both sides of every pair, each once."""
+    return list({repr(example): example for pair in pairs for example in (pair.good, pair.bad)}.values())
 
+
+def probe_results(pairs: Sequence[Perturbed], scores: Sequence[float | None]) -> dict[Fault, Probe]:
+    """`scores` are those of `probe_examples(pairs)`. A pair is left out if a side has none."""
+    scored = {
+        repr(example): Scored(input=example.input, output=example.output, score=score)
+        for example, score in zip(probe_examples(pairs), scores, strict=True)
+        if score is not None
+    }
     probes = {}
     for fault in FAULTS:
-        own = [pair for pair in pairs if pair.fault == fault]
-        sides = [(scored(pair.good), scored(pair.bad)) for pair in own]
+        keys = [(repr(pair.good), repr(pair.bad)) for pair in pairs if pair.fault == fault]
+        sides = [(scored[good], scored[bad]) for good, bad in keys if good in scored and bad in scored]
         failures = sorted(
             (s for s in sides if s[0].score <= s[1].score), key=lambda s: s[0].score - s[1].score
         )
-        unaided = sum(learned(pair.good) > learned(pair.bad) for pair in own)
         probes[fault] = Probe(
-            pairs=len(own),
-            rate=(len(own) - len(failures)) / len(own) if own else None,
-            rate_without_checks=unaided / len(own) if own else None,
+            pairs=len(sides),
+            rate=(len(sides) - len(failures)) / len(sides) if sides else None,
             failures=tuple(failures[:_EXAMPLES]),
         )
     return probes

@@ -135,9 +135,11 @@ class Recipe(AnyRecipe):
     def _fits_together(self) -> Self:
         if not self.sources():
             raise ValueError("there is no stage to run; add a section such as `sft` or `evaluation`")
-        for name in self.sections(RlSettings):
-            if not self.reward:
-                raise ValueError(f"{name} needs a reward model; add a `reward` section, or remove `{name}`")
+        for name, section in self.sections(RlSettings).items():
+            if section.uses_reward_stage and not self.reward:
+                raise ValueError(
+                    f"{name} needs a reward model; add a `reward` section, or list others in {name}.rewards"
+                )
         if self.judge and not self.gate:
             raise ValueError("only the gate uses the judge; add `gate: {}`, or remove `judge`")
         if self.gate and bool(self.judge) == bool(self.gate.judge):
@@ -165,11 +167,16 @@ _PATH_KEYS = (
     "prompt.templates",
     *(f"{stage}.prompt.templates" for stage in _keys_of(RewardSettings)),
     *(f"{stage}.rubrics" for stage in TRAINING_STAGES),
-    *(f"{stage}.student.settings" for stage in _keys_of(RlSettings)),
+    *(
+        f"{stage}.{key}"
+        for stage in _keys_of(RlSettings)
+        for key in ("student.settings", "environment", "rewards.function", "rewards.rubrics")
+    ),
     "gate.difficult_turns",
     "gate.students.settings",
 )
 _MODEL_KEYS = ("model", "reward.backbone", "judge.backbone", "gate.judge", "sample.models")
+_REWARD_KEYS = [f"{stage}.rewards.{key}" for stage in _keys_of(RlSettings) for key in ("model", "judge")]
 _CONFIG_KEYS = ("deepspeed", *(f"{stage}.deepspeed" for stage in TRAINING_STAGES))
 
 
@@ -214,13 +221,14 @@ def _anchor(content: dict[str, Any], folder: Path) -> None:
         exists = path.is_file() if key in _CONFIG_KEYS else path.is_dir()
         return str(path) if key in _PATH_KEYS or exists else value
 
-    for key in (*_PATH_KEYS, *_MODEL_KEYS, *_CONFIG_KEYS):
+    for key in (*_PATH_KEYS, *_MODEL_KEYS, *_REWARD_KEYS, *_CONFIG_KEYS):
         *sections, last = key.split(".")
         holder: Any = content
         for section in sections:
             holder = holder.get(section) if isinstance(holder, dict) else None
-        if isinstance(holder, dict) and last in holder:
-            holder[last] = anchored(key, holder[last])
+        for entry in holder if isinstance(holder, list) else [holder]:
+            if isinstance(entry, dict) and last in entry:
+                entry[last] = anchored(key, entry[last])
 
 
 def _apply(content: dict[str, Any], override: str) -> None:
@@ -228,7 +236,13 @@ def _apply(content: dict[str, Any], override: str) -> None:
     if not equals or not key:
         raise UserError("write it as KEY=VALUE, such as ppo.rollouts=10")
     *sections, last = key.split(".")
-    for section in sections:
+    while sections:
+        section = sections.pop(0)
+        if isinstance(entries := content.get(section), list) and sections and sections[0].isdecimal():
+            if (place := int(sections.pop(0))) >= len(entries) or not isinstance(entries[place], dict):
+                raise UserError(f"{section} has no entry {place} with keys; the first is number 0")
+            content = entries[place]
+            continue
         if content.get(section) is None:
             content[section] = {}
         if not isinstance(content[section], dict):

@@ -15,7 +15,7 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.records.splits import Split
-from tutorloop.reward.perturbations import Wording, read_wordings
+from tutorloop.reward.perturbations import Wording, wordings_beside
 from tutorloop.reward.weights import Weights
 from tutorloop.training.reward.data import RewardData, reward_data
 from tutorloop.training.reward.learner import RewardLearner
@@ -39,9 +39,7 @@ def reward_inputs(
     rubrics = read_rubrics(folder)
     with located("weights"):
         weights = Weights.of(rubrics).changed(settings.weights)
-    negatives, probes = read_wordings(
-        (folder if (folder / "probes").is_dir() else shipped("reward")) / "probes"
-    )
+    negatives, probes = wordings_beside(folder)
     data = reward_data(records, rubrics, renderer, settings.exclude)
     # In cross-validation the held-out splits take their turn as training data.
     splits: tuple[Split, ...] = get_args(Split) if settings.folds else ("train",)
@@ -49,7 +47,7 @@ def reward_inputs(
         data.make_negatives(split, negatives, settings.negatives, seed, renderer)
     values = {
         skill: {
-            name: {level: own.value for level, own in d.levels.items()}
+            name: {key: level.value for key, level in d.levels.items()}
             for name, d in rubric.dimensions.items()
         }
         for skill, rubric in rubrics.items()
@@ -78,8 +76,10 @@ def predict(learner: RewardLearner, partition: Partition, job: Job, name: str) -
     folder = job.scratch / name
 
     def fitted() -> Predictions:
-        own = Job(f"{job.name}, {name}", folder, folder / job.metrics.name, job.seed, deepspeed=job.deepspeed)
-        learner.fit(partition.training, own)
+        fold_job = Job(
+            f"{job.name}, {name}", folder, folder / job.metrics.name, job.seed, deepspeed=job.deepspeed
+        )
+        learner.fit(partition.training, fold_job)
         return partition.predicted_by(learner)
 
     return saved(folder / "predictions.json", TypeAdapter(Predictions), fitted)

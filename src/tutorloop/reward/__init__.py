@@ -1,1 +1,1 @@
-"""The reward model, what it learns from, and scoring."""
+"""The reward model and what it learns from, and every other source of reward."""

@@ -90,10 +90,10 @@ def _overlap(example: Example) -> list[float]:
     everything = " ".join([subject, *(turn.content for turn in turns)])
     features = []
     for pattern in (_TERM, _NUMBER):
-        own, *parts = (
+        written, *parts = (
             set(pattern.findall(t.casefold())) for t in (example.output, subject, last, everything)
         )
-        features.append(math.log1p(len(own - parts[-1])))
+        features.append(math.log1p(len(written - parts[-1])))
         for part in parts:
-            features += [math.log1p(len(own & part)), len(own & part) / (1 + len(own))]
+            features += [math.log1p(len(written & part)), len(written & part) / (1 + len(written))]
     return features

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from tutorloop.records import ReplyInput, Strict, UserError
 from tutorloop.records.base import Language, Text, digest
-from tutorloop.records.files import read_as
+from tutorloop.records.files import read_as, shipped
 from tutorloop.records.splits import canonical
 from tutorloop.reward.comparisons import Comparison
 from tutorloop.skills.checks.leaks import gives_away
@@ -38,7 +38,7 @@ class Wording(Strict):
         return self
 
     def phrases(self) -> list[str]:
-        return [phrase for _, by_language in self for own in by_language.values() for phrase in own]
+        return [phrase for _, by_language in self for group in by_language.values() for phrase in group]
 
 
 def read_wordings(folder: Path) -> tuple[Wording, Wording]:
@@ -49,6 +49,11 @@ def read_wordings(folder: Path) -> tuple[Wording, Wording]:
         if canonical(phrase) in taught:
             raise UserError(f"{folder}: {phrase!r} is both a probe and a negative; reword one of them")
     return negatives, probes
+
+
+def wordings_beside(rubrics: Path) -> tuple[Wording, Wording]:
+    """Those in the `probes` folder of these rubrics, or else the shipped ones."""
+    return read_wordings((rubrics if (rubrics / "probes").is_dir() else shipped("reward")) / "probes")
 
 
 @dataclass(frozen=True)

@@ -1,40 +1,24 @@
 """Scoring outputs with a trained reward model. It takes text, so any policy's tokenizer will do."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
 import torch
 from torch import Tensor
+from typing_extensions import override
 
 from tutorloop.modeling.packing import Tokens, can_pack
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.errors import located
-from tutorloop.records.progress import progress, say
 from tutorloop.reward.comparisons import dimension_name
 from tutorloop.reward.features import features_of, load_backbone, states_of
 from tutorloop.reward.model import Heads, RewardHeadConfig
-from tutorloop.reward.perturbations import Fault
+from tutorloop.reward.sources import BaseScorer, Score
 from tutorloop.reward.weights import Weights
-from tutorloop.skills.checks import CheckName, check_reply
+from tutorloop.skills.checks import check_reply
 from tutorloop.skills.examples import Example
-from tutorloop.skills.prompts import TooLongError
-
-
-@dataclass(frozen=True)
-class Score:
-    score: float
-    dimensions: dict[str, float]
-    """The expected rating on each dimension, from 0 (worst) to 1."""
-    levels: dict[str, float] = field(default_factory=dict)
-    """The value of the level that each dimension is classed as."""
-    faults: dict[Fault, float] = field(default_factory=dict)
-    """The probability of each learned fault. Only replies have faults and checks."""
-    checks: dict[CheckName, bool | None] = field(default_factory=dict)
-    """True where a rule found the fault. None is unchecked."""
 
 
 def score_of(example: Example, logits: Tensor, description: RewardHeadConfig, weights: Weights) -> Score:
@@ -60,7 +44,7 @@ def score_of(example: Example, logits: Tensor, description: RewardHeadConfig, we
     )
 
 
-class Scorer:
+class Scorer(BaseScorer):
     def __init__(self, folder: Path, changes: Mapping[str, float | str] | None = None) -> None:
         """`changes` take the place of the weights that were saved with the model."""
         self.heads = Heads.load(folder)
@@ -71,33 +55,13 @@ class Scorer:
         self.backbone = load_backbone(folder)
         self.packed = can_pack(self.backbone)
 
+    @override
     def encode(self, example: Example) -> Tokens:
         if example.input.skill not in self.heads.description.skills:
             raise UserError(f"this reward model learned from no {example.input.skill} rankings")
         return self.renderer.example(example)
 
-    def score_located(self, examples: Mapping[str, Example]) -> list[Score]:
-        """For a user's file: one that cannot be scored is named by its key, before any work is done."""
-        for where, example in examples.items():
-            with located(where):
-                self.encode(example)
-        with progress("score", len(examples)) as advance:
-            return self.score(list(examples.values()), advance)
-
-    def score_sampled(
-        self, examples: Sequence[Example], advance: Callable[[int], None] = lambda count: None
-    ) -> list[float | None]:
-        """None for an output that does not fit: it may take far more of these tokens than of the policy's."""
-        fitting = {}
-        for place, example in enumerate(examples):
-            with suppress(TooLongError):
-                self.encode(example)
-                fitting[place] = example
-        if left_out := len(examples) - len(fitting):
-            say(f"{left_out} of {len(examples)} replies are too long for the reward model")
-        scores = dict(zip(fitting, self.score(list(fitting.values()), advance), strict=True))
-        return [scores[place].score if place in scores else None for place in range(len(examples))]
-
+    @override
     @torch.no_grad()
     def score(
         self, examples: Sequence[Example], advance: Callable[[int], None] = lambda count: None

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from typing_extensions import override
 
 from tutorloop.records import Outcome, SkillName, Strict
-from tutorloop.records.base import ADDED, Share
+from tutorloop.records.base import ADDED, Share, Text
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.skills.prompts import PromptSettings
 
@@ -18,6 +18,7 @@ STOP_FILE_VARIABLE = "TUTORLOOP_STOP_FILE"
 CriticKind = Literal["separate", "shared"]
 """`separate` has its own adapter, or its own copy of the weights; `shared` is a head on the policy."""
 Fraction = Annotated[float, Field(ge=0, lt=1)]
+_REWARD_KINDS = ("stage", "model", "judge", "function")
 
 
 class Lora(Strict):
@@ -156,6 +157,47 @@ class StudentEnvironmentSettings(Strict):
     """A copy of `configs/student`."""
 
 
+class RewardEntry(Strict):
+    """One term of the reward. It has exactly one of the first four keys."""
+
+    stage: Literal["reward"] | None = None
+    """The model that this recipe's `reward` section trains."""
+    model: Text | None = None
+    """Another run's reward folder, or a sequence classifier."""
+    judge: Text | None = None
+    """A language model, which rates by the rubric."""
+    function: Text | None = None
+    """FILE.py:NAME"""
+    weight: float = 1.0
+    name: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    label: str | None = None
+    """Of a classifier with several: the one that is rewarded."""
+    rubrics: Path | None = None
+    """A judge's. Null means the stage's."""
+    prompt_tokens: PositiveInt | None = None
+    """A judge's longest prompt. Null means 4096."""
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in _REWARD_KINDS if getattr(self, kind))
+
+    @property
+    def logged_as(self) -> str:
+        return self.name or self.stage or (self.function.rpartition(":")[2] if self.function else self.kind)
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if sum(bool(getattr(self, kind)) for kind in _REWARD_KINDS) != 1:
+            raise ValueError(f"give exactly one of {', '.join(_REWARD_KINDS)}")
+        for key, kind in (("label", "model"), ("rubrics", "judge"), ("prompt_tokens", "judge")):
+            if getattr(self, key) is not None and self.kind != kind:
+                raise ValueError(f"only a {kind} takes `{key}`; remove it")
+        return self
+
+
+DEFAULT_REWARDS = (RewardEntry(stage="reward"),)
+
+
 class RlSettings(PolicySettings):
     sources: tuple[str, ...] = Field(min_length=1)
     skills: tuple[SkillName, ...] = Field(default=("reply",), min_length=1)
@@ -178,6 +220,19 @@ class RlSettings(PolicySettings):
     unfinished_penalty: NonNegativeFloat = 1.0
     student: StudentEnvironmentSettings | None = None
     """Whole dialogues with the simulated student, in place of single turns."""
+    environment: Annotated[Text | None, ADDED] = None
+    """FILE.py:NAME. It is called with each prompt's input, and returns an `Environment`."""
+    max_turns: Annotated[PositiveInt, ADDED] = 8
+    """An episode of `environment` is ended after this many of the policy's turns."""
+    rewards: Annotated[tuple[RewardEntry, ...], ADDED] = DEFAULT_REWARDS
+    rubrics: Annotated[Path | None, ADDED] = None
+    """For the judges and the probes. Null means those of `reward` or `dpo`, or else the shipped ones."""
+    probes: Annotated[ProbeSettings, ADDED] = ProbeSettings()
+    """Of the weighted sum of `rewards`. The default reward takes them in the stage that trains it."""
+
+    @property
+    def uses_reward_stage(self) -> bool:
+        return any(entry.stage for entry in self.rewards)
 
     @property
     def critic_kind(self) -> CriticKind | None:
@@ -189,6 +244,13 @@ class RlSettings(PolicySettings):
             raise ValueError("prompts_per_rollout must be a multiple of minibatches")
         if self.lora and self.lora.dropout:
             raise ValueError("lora.dropout would make the policy differ from the one that sampled; remove it")
+        if self.environment and self.student:
+            raise ValueError("`environment` takes the place of `student`; remove one of them")
+        if not (self.environment or self.student or any(entry.weight for entry in self.rewards)):
+            raise ValueError("rewards: nothing would be rewarded; add an entry whose weight is not 0")
+        names = [entry.logged_as for entry in self.rewards]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"rewards: two entries are called {repeated[0]!r}; give each a `name`")
         return self
 
 

@@ -12,6 +12,7 @@ from tutorloop.modeling.packing import packed_size
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.reward_trials import Partition, RewardInputs, predict, reward_inputs
 from tutorloop.pipelines.stages.base import Base, Context, Stage, config_of, nothing_left
+from tutorloop.pipelines.stages.independence import refuse_optimised_copy
 from tutorloop.records import UserError
 from tutorloop.records.base import digest, recorded
 from tutorloop.records.errors import located
@@ -36,13 +37,18 @@ def plan(context: Context, name: str, settings: RewardSettings) -> Stage:
     recipe, split = context.recipe, context.held_out_split
     optimised = settings is recipe.reward
     base = context.reward if optimised and context.reward else context.backbone(name, settings)
+    if not optimised:
+        refuse_optimised_copy(context, name, base)
     if not settings.frozen:
         context.check_lora(name, context.reward_shape(name, base))
     with located(name):
         given = reward_inputs(context.records(name), settings, base.renderer, recipe.seed)
     data = given.data
     skills = {
-        skill for section in recipe.sections(RlSettings).values() for skill in section.skills if optimised
+        skill
+        for section in recipe.sections(RlSettings).values()
+        if optimised and section.uses_reward_stage
+        for skill in section.skills
     }
     methods = _methods(data, settings, split, {"reply", *skills}, name)
     probes = _probes(given, settings, split, base)
@@ -61,13 +67,13 @@ def plan(context: Context, name: str, settings: RewardSettings) -> Stage:
         predictions = _PREDICTIONS.validate_json((out / _PREDICTIONS_FILE).read_bytes())
         trials = {
             method: [
-                Trial(data.comparisons(part.training), data.comparisons(part.held_out), own)
-                for part, own in zip(partitions, predictions[method], strict=True)
+                Trial(data.comparisons(part.training), data.comparisons(part.held_out), predicted)
+                for part, predicted in zip(partitions, predictions[method], strict=True)
             ]
             for method, partitions in methods.items()
         }
         assessment = Assessment(
-            agreement={method: agreement(own, given.weights) for method, own in trials.items()},
+            agreement={method: agreement(parts, given.weights) for method, parts in trials.items()},
             probes=take_probes(Scorer(out), probes, f"{name}: probes"),
         )
         write_text(out / ASSESSMENT_FILE, assessment.model_dump_json(indent=2))

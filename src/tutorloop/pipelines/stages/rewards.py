@@ -5,11 +5,37 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from transformers import AutoModel, AutoModelForSequenceClassification
+
+from tutorloop.modeling.endpoint import EndpointClient
+from tutorloop.modeling.loading import check_weights
 from tutorloop.modeling.rendering import Renderer
+from tutorloop.pipelines.folder import MANIFEST_FILE, METRICS_FILE
+from tutorloop.pipelines.models import is_endpoint, model_folder, open_client, pinned
+from tutorloop.pipelines.scorers import is_reward_folder, prompt_limit
 from tutorloop.pipelines.stages.base import Context
+from tutorloop.records import SkillInput, UserError
+from tutorloop.records.base import digest
+from tutorloop.records.errors import located
+from tutorloop.records.files import folder_hashes, shipped
+from tutorloop.records.rubric import read_rubrics
+from tutorloop.reward.classifier import ClassifierFormat, ClassifierScorer
+from tutorloop.reward.function import FunctionScorer
+from tutorloop.reward.judge import PROMPT_TOKENS, JudgeScorer, RatingPrompts, rating_templates
+from tutorloop.reward.model import Heads
 from tutorloop.reward.scoring import Scorer
-from tutorloop.reward.sources import Reward
-from tutorloop.training.settings import RlSettings
+from tutorloop.reward.sources import BaseScorer, Reward
+from tutorloop.reward.user_code import UserCode
+from tutorloop.reward.weights import Weights
+from tutorloop.skills.examples import Example
+from tutorloop.skills.prompts import Message, TooLongError
+from tutorloop.training.memory import Shape
+from tutorloop.training.settings import RewardEntry, RlSettings
+
+RATINGS_FOLDER = ".ratings"
+"""In the run folder. It holds a folder of saved ratings for each judge."""
+
+_NOT_THE_MODEL = {MANIFEST_FILE, METRICS_FILE, "assessment.json", "predictions.json"}
 
 
 @dataclass(frozen=True)
@@ -20,22 +46,176 @@ class PlannedRewards:
     inputs: Mapping[str, str] = field(default_factory=dict)
     """Digests of all else that decides their scores."""
     models: Mapping[str, Path | str] = field(default_factory=dict)
-    """The folders and endpoints outside the run that they need, by the recipe's key."""
+    """The files, folders and endpoints outside the run that they need, by the recipe's key."""
     readers: Sequence[Renderer] = ()
     """A prompt is practised only if each of these has room for it and a reply."""
     weights: int = 0
     """How many their models have, for the estimate of memory."""
+    has_room: Callable[[SkillInput], bool] = lambda given: True
+    """Like `readers`, for the classifiers and judges, which have other formats."""
+
+
+@dataclass(frozen=True)
+class _Source:
+    """One entry, checked."""
+
+    open: Callable[[], BaseScorer]
+    """It is pickled, to reach the other ranks."""
+    identity: str | None = None
+    """A digest of all that decides its scores. A stage's is that stage's result."""
+    places: Mapping[str, Path | str] = field(default_factory=dict)
+    """By the entry's key."""
+    weights: int = 0
+    reader: Renderer | None = None
+    encode: Callable[[Example, int], object] = lambda example, spare_tokens: None
 
 
 def plan_rewards(context: Context, stage: str, settings: RlSettings) -> PlannedRewards:
-    assert context.reward
+    sources, openers = [], []
+    inputs: dict[str, str] = {}
+    models: dict[str, Path | str] = {}
+    for number, entry in enumerate(settings.rewards):
+        key = f"{stage}.rewards.{number}"
+        where = f"{key} ({entry.logged_as})"
+        with located(where):
+            source = _source(context, entry, settings)
+        sources.append(source)
+        openers.append(partial(_open, where, entry, source.open))
+        models |= {f"{key}.{name}": place for name, place in source.places.items()}
+        if source.identity:
+            inputs[f"rewards.{entry.logged_as}"] = source.identity
+
+    def has_room(given: SkillInput) -> bool:
+        try:
+            for source in sources:
+                source.encode(Example(given, ""), settings.max_new_tokens)
+        except TooLongError:
+            return False
+        return True
+
     return PlannedRewards(
-        partial(_open, context.folder.path / "reward"),
-        after=("reward",),
-        readers=[context.reward.renderer],
-        weights=context.reward_shape("reward", context.reward).weights,
+        partial(_open_all, openers),
+        after=("reward",) if settings.uses_reward_stage else (),
+        inputs=inputs,
+        models=models,
+        readers=[source.reader for source in sources if source.reader],
+        weights=sum(source.weights for source in sources),
+        has_room=has_room,
     )
 
 
-def _open(folder: Path) -> list[Reward]:
-    return [Reward("reward", 1.0, Scorer(folder).score_sampled)]
+def rubrics_folder(context: Context, settings: RlSettings) -> Path:
+    """The rubrics that the recipe's rankings are rated on."""
+    named = (part.rubrics for part in (settings, context.recipe.reward, context.recipe.dpo) if part)
+    return next(filter(None, named), shipped("reward"))
+
+
+def folder_of(context: Context, model: str) -> Path:
+    """With an alias pinned."""
+    recipe = context.recipe
+    return model_folder(pinned(model, context.folder, recipe.registry), recipe.registry)
+
+
+def _source(context: Context, entry: RewardEntry, settings: RlSettings) -> _Source:
+    if entry.function:
+        code = UserCode.read(entry.function)
+        return _Source(partial(FunctionScorer, code), code.digest, {"function": code.path})
+    if not (model := entry.model or entry.judge):
+        assert context.reward
+        return _Source(
+            partial(Scorer, context.folder.path / "reward"),
+            weights=context.reward_shape("reward", context.reward).weights,
+            reader=context.reward.renderer,
+        )
+    written = [(context.folder.path / name).resolve() for name in (*context.recipe.sources(), "judge")]
+    if Path(model).resolve() in written:
+        raise UserError(
+            f"this run writes {model}; use another run's, or {{stage: reward}} for this recipe's reward model"
+        )
+    if entry.judge:
+        return _judge(context, entry, model, settings)
+    if is_endpoint(model):
+        raise UserError("an endpoint can only rate by the rubric; write `judge` in place of `model`")
+    folder = folder_of(context, model)
+    return _reward_model(folder, entry, settings) if is_reward_folder(folder) else _classifier(folder, entry)
+
+
+def _reward_model(folder: Path, entry: RewardEntry, settings: RlSettings) -> _Source:
+    if entry.label is not None:
+        raise UserError("a run's reward model has no labels; remove `label`")
+    if missing := set(settings.skills) - set(Heads.load(folder).description.skills):
+        raise UserError(f"{folder} learned from no {min(missing)} rankings; choose another model")
+    Weights.load(folder)
+    check_weights(folder, AutoModel)
+    return _Source(
+        partial(Scorer, folder),
+        _model_digest(folder),
+        {"model": folder},
+        Shape.of(folder, speaks=False).weights,
+        reader=Renderer.load(folder),
+    )
+
+
+def _classifier(folder: Path, entry: RewardEntry) -> _Source:
+    form = ClassifierFormat(folder, entry.label)
+    check_weights(folder, AutoModelForSequenceClassification)
+    return _Source(
+        partial(ClassifierScorer, folder, entry.label),
+        digest(_model_digest(folder), form.column, form.prompting),
+        {"model": folder},
+        Shape.of(folder, speaks=False).weights,
+        encode=form.inputs,
+    )
+
+
+def _judge(context: Context, entry: RewardEntry, model: str, settings: RlSettings) -> _Source:
+    limit, rubrics = entry.prompt_tokens or PROMPT_TOKENS, entry.rubrics or rubrics_folder(context, settings)
+    length: Callable[[list[Message]], int]
+    place: Path | str
+    if is_endpoint(model):
+        # With the model's name, which the recipe may leave out: the server could later hold another.
+        client = EndpointClient(model)
+        place = identity = f"{client.url}#{client.model}"
+        weights, length = 0, client.length
+    else:
+        folder = folder_of(context, model)
+        check_weights(folder)
+        renderer = Renderer.load(folder)
+        place, identity, weights = folder, _model_digest(folder), Shape.of(folder).weights
+        limit, length = prompt_limit(renderer.context, limit), lambda said: len(renderer.messages(said))
+    prompts = RatingPrompts(read_rubrics(rubrics), limit)
+    used = [prompts.rubric(skill) for skill in settings.skills]
+    # Ratings are filed by their prompts, so they outlive a change of weights.
+    saved = context.folder.path / RATINGS_FOLDER / digest(identity)
+    return _Source(
+        partial(_open_judge, str(place), prompts, saved),
+        digest(identity, used, limit, rating_templates()),
+        {"judge": place} | ({"rubrics": entry.rubrics} if entry.rubrics else {}),
+        weights,
+        encode=partial(prompts.messages, length),
+    )
+
+
+def _model_digest(folder: Path) -> str:
+    return digest(
+        {name: found for name, found in folder_hashes(folder).items() if name not in _NOT_THE_MODEL}
+    )
+
+
+def _open_judge(model: str, prompts: RatingPrompts, saved: Path) -> JudgeScorer:
+    return JudgeScorer(open_client(model), prompts, saved)
+
+
+def _open_all(openers: Sequence[Callable[[], Reward]]) -> list[Reward]:
+    return [open_reward() for open_reward in openers]
+
+
+def _open(where: str, entry: RewardEntry, open_scorer: Callable[[], BaseScorer]) -> Reward:
+    with located(where):
+        scorer = open_scorer()
+
+    def source(examples: Sequence[Example]) -> list[float | None]:
+        with located(where):
+            return scorer.score_sampled(examples)
+
+    return Reward(entry.logged_as, entry.weight, source)

@@ -42,7 +42,7 @@ def quotes_a_learner(path, project):
     turns = [turn for log in read_records(project / "data/logs.jsonl") for turn in log.turns]
     said = {turn.content for turn in turns if turn.role == "student" and len(turn.content) > 15}
     content = path.read_bytes()
-    return any(own.encode() in content or json.dumps(own)[1:-1].encode() in content for own in said)
+    return any(text.encode() in content or json.dumps(text)[1:-1].encode() in content for text in said)
 
 
 def test_learners_words_are_private_and_models_follow_the_umask(finished, tmp_path, tutorloop):
@@ -54,9 +54,10 @@ def test_learners_words_are_private_and_models_follow_the_umask(finished, tmp_pa
     models += [tmp_path / "out", tmp_path / "pulled/tiny/1"]
     for folder in models:
         assert folder.stat().st_mode & 0o777 == 0o777 & ~umask
-        own = [path for path in folder.iterdir() if path.name not in ("assessment.json", "predictions.json")]
-        assert {path.name: path.stat().st_mode & 0o777 for path in own} == {
-            path.name: 0o666 & ~umask for path in own
+        private = ("assessment.json", "predictions.json")
+        shared = [path for path in folder.rglob("*") if path.is_file() and path.name not in private]
+        assert {path.name: path.stat().st_mode & 0o777 for path in shared} == {
+            path.name: 0o666 & ~umask for path in shared
         }
     files = [path for top in (finished / "run", registry) for path in top.rglob("*") if path.is_file()]
     quoting = [path for path in files if quotes_a_learner(path, finished)]
@@ -107,7 +108,7 @@ def test_a_reward_model_that_fails_its_probes_stops_the_run_before_ppo(finished,
 
 def test_new_weights_train_no_new_reward_model(finished, project, tutorloop, monkeypatch):
     shutil.copytree(finished / "run", project / "run")
-    monkeypatch.delattr("tutorloop.training.reward.RewardLearner.fit")
+    monkeypatch.delattr("tutorloop.training.reward.learner.RewardLearner.fit")
     code, _, err = tutorloop(*RUN, "--only", "reward", *sets("reward.weights.tone=9"))
     assert (code, ran(err)) == (0, ["reward"])
     before, after = (folder / "run" / "reward" for folder in (finished, project))

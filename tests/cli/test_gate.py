@@ -120,6 +120,19 @@ def test_a_kill_just_after_promoting_does_not_compare_the_version_with_itself(
     assert (verdict_in(tmp_path).baseline, len(registry.index("tiny").history)) == (str(base), 1)
 
 
+def test_without_publishing_a_pass_changes_no_registry(registry, passing, tutorloop, base, tmp_path):
+    code, out, _ = tutorloop(*RUN, "--set", "publish=false")
+    assert (code, f"Gate: pass. ppo against {base}" in out, "registry is unchanged" in out) == (0, True, True)
+    assert not (tmp_path / "registry").exists()
+    assert "gate: already finished" in tutorloop(*RUN, "--set", "publish=false")[2]
+
+    tutorloop("models", "add", base, "--name", "tiny", "--registry", "registry")
+    registry.promote("tiny@1", by="Ana", force_reason="the first")
+    before = registry.index("tiny")
+    assert "ppo against tiny@1" in tutorloop(*RUN, "--set", "publish=false")[1]
+    assert registry.index("tiny") == before
+
+
 def test_with_approval_a_person_promotes(registry, passing, tutorloop):
     _, out, _ = tutorloop(*RUN, "--set", "gate.approval=true")
     assert registry.production("tiny") is None

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from tests import tiny
-from tutorloop.evaluation.answering import answer_cases
+from tutorloop.evaluation.answering import Checkpoint, answer_cases
 from tutorloop.evaluation.results import Case, figures_of, summary
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.records import ReplyInput
@@ -22,20 +22,23 @@ def log_prob(model, prompt, reply, temperature):
 
 def test_loss_and_kl_match_plain_forward_passes(base, renderer, tmp_path):
     other = tiny.save(tmp_path / "other", initializer_range=0.2)
-    answered = answer_cases(CASES, {"base": base, "sft": other}, renderer, None, SETTINGS, 0, tmp_path)
+    models = {"base": Checkpoint(base, renderer), "sft": Checkpoint(other, renderer)}
+    answered = answer_cases(CASES, models, None, SETTINGS, 0, tmp_path)
     first, second = tiny.model(), tiny.model(initializer_range=0.2)
     for case in answered:
         teacher = renderer.example(Example(case.input, case.teacher))
         expected = -log_prob(second, teacher.prompt, teacher.reply, 1)
         assert case.answers["sft"].teacher_loss == pytest.approx(expected, abs=1e-3)
         for reply in case.answers["sft"].replies:
-            own, earlier = (log_prob(model, teacher.prompt, reply.ids, 0.5) for model in (second, first))
-            assert reply.kl == pytest.approx(own - earlier, abs=1e-3)
+            later, earlier = (log_prob(model, teacher.prompt, reply.ids, 0.5) for model in (second, first))
+            assert reply.kl == pytest.approx(later - earlier, abs=1e-3)
 
 
 def test_a_copy_differs_by_nothing_and_leakage_with_no_answer_is_unchecked(base, renderer, tmp_path):
     figures = figures_of(
-        answer_cases(CASES, {"base": base, "sft": base}, renderer, None, SETTINGS, 0, tmp_path)
+        answer_cases(
+            CASES, dict.fromkeys(("base", "sft"), Checkpoint(base, renderer)), None, SETTINGS, 0, tmp_path
+        )
     )
     assert figures["teacher_loss"].differences["sft − base"].interval == pytest.approx((0, 0), abs=1e-5)
     assert figures["kl"].models["sft"].value == pytest.approx(0, abs=1e-4)

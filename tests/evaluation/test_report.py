@@ -4,6 +4,7 @@ from tutorloop.evaluation.assessment import Assessment
 from tutorloop.evaluation.gate.verdict import Verdict
 from tutorloop.evaluation.probes import Probe, Scored
 from tutorloop.evaluation.report import Report
+from tutorloop.evaluation.report.charts import training_charts
 from tutorloop.evaluation.results import Answer, Case, Reply
 from tutorloop.records import ReplyInput
 
@@ -48,8 +49,26 @@ def test_the_report_needs_no_other_file_and_keeps_text_as_text():
         counts={},
     )
     counts = {TYPED: {"rows": 1}}
-    page = Page(Report("run", TYPED, "test", cases, metrics, counts, {"reward": assessment}, verdict).html())
+    page = Page(
+        Report("run", TYPED, "test", cases, metrics, counts, {"reward": assessment}, [verdict]).html()
+    )
     assert page.text.count(TYPED) == 22
     assert "script" not in page.tags
     assert [source.partition(",")[0] for source in page.sources] == ["data:image/svg+xml;base64"]
     assert page.text.count("gives the answer") == 2
+
+
+def test_charts_follow_the_keys_that_any_stage_logs():
+    rows = [{"step": 1, "score": 1.0, "kl": 0.1, "rewards/$^$": 2.0}, {"step": 2, "dev_loss": 1.0, "rate": 1}]
+    assert list(training_charts({"new": rows, "idle": []})) == [
+        "new: loss on the dev split",
+        "new: score",
+        "new: KL from its starting model",
+        "new: rewards/$^$",
+        "new: score against KL",
+    ]
+
+
+def test_a_run_with_no_evaluation_has_a_report_of_its_training():
+    page = Page(Report("run", "model", "test", (), {"dpo": [{"step": 1, "accuracy": 0.5}]}, {}).html())
+    assert (len(page.sources), "Results" in page.text) == (1, False)

@@ -14,6 +14,7 @@ from tutorloop.cli import (
     cluster,
     course,
     data,
+    evaluate,
     experiment,
     learners,
     logs,
@@ -33,7 +34,7 @@ app = App(
 )
 for command in (
     *(runs.init, data.app, annotate.app, runs.run, cluster.submit, cluster.status, cluster.cancel),
-    *(score.score, models.app, chat.chat),
+    *(score.score, evaluate.evaluate, evaluate.compare, models.app, chat.chat),
     *(serve.serve, course.app, learners.app, care.app, logs.app, experiment.app, student.app, classroom.app),
 ):
     app.command(command)

@@ -1,20 +1,20 @@
 """`tutorloop models`: what the registry holds, and which version is `production`."""
 
-from collections.abc import Sequence
+import shlex
 from getpass import getuser
-from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter, validators
 
 from tutorloop.cli.options import AsJson, Root
+from tutorloop.cli.tables import print_columns, print_json
 from tutorloop.records import UserError
 
 if TYPE_CHECKING:
     from tutorloop.registry import Index, Version
 
-app = App(name="models", help="List, inspect, promote and pull the published versions.")
+app = App(name="models", help="List, inspect, add, promote and pull the published versions.")
 
 Who = Annotated[str | None, Parameter(help="Who the history names. The default is the login name.")]
 
@@ -28,7 +28,7 @@ def list_versions(*, registry: Root = None, json: AsJson = False) -> None:
     store = Registry(registry)
     versions = [(name, index, number) for name, index in store.indexes().items() for number in index.versions]
     if json:
-        _print_json(
+        print_json(
             [
                 {
                     "reference": f"{name}@{number}",
@@ -40,7 +40,7 @@ def list_versions(*, registry: Root = None, json: AsJson = False) -> None:
             ]
         )
     elif versions:
-        _print_columns(
+        print_columns(
             [
                 (
                     f"{name}@{number}",
@@ -73,11 +73,11 @@ def show(reference: str, /, *, registry: Root = None, json: AsJson = False) -> N
     if json:
         place = {"reference": version.reference, "folder": str(version.folder)}
         verdict = {"ancestors": earlier, "verdict": _verdict_json(index, version.number)}
-        _print_json(place | verdict | version.manifest.model_dump(mode="json"))
+        print_json(place | verdict | version.manifest.model_dump(mode="json"))
         return
     _print_place(version)
     print(f"Aliases: {', '.join(index.aliases_of(version.number)) or 'none'}")
-    for move in (own for own in index.history if own.to == version.number):
+    for move in (past for past in index.history if past.to == version.number):
         reason = f" ({move.reason})" if move.reason else ""
         print(f"To production on {move.time:%Y-%m-%d}: {move.kind}, by {move.who}{reason}")
     if earlier:
@@ -87,6 +87,27 @@ def show(reference: str, /, *, registry: Root = None, json: AsJson = False) -> N
         for reason in result.reasons:
             print(f"  - {reason}")
     print(f"\n{version.card}", end="")
+
+
+@app.command
+def add(model: str, /, *, name: str, registry: Root = None) -> None:
+    """Register a model that was trained elsewhere as the next version, and point `candidate` at it.
+
+    Parameters
+    ----------
+    model
+        A folder or a hub name.
+    name
+        The name to publish it under, with no `@`.
+    """
+    from tutorloop.pipelines.adding import add_model
+    from tutorloop.registry import Registry
+
+    _print_place(version := add_model(model, name, registry))
+    baseline = f"{name}@production" if Registry(registry).index(name).production else "BASELINE"
+    command = ["tutorloop", "evaluate", baseline, version.reference, "--data", "FILE", "--judge", "MODEL"]
+    options = ["--out", "DIR", "--record", *(["--registry", registry] if registry else [])]
+    print(f"To put it through the gate:\n  {shlex.join([*command, *options])}")
 
 
 @app.command
@@ -150,9 +171,9 @@ def history(name: str, /, *, registry: Root = None, json: AsJson = False) -> Non
 
     moves = Registry(registry).index(name).history
     if json:
-        _print_json([move.model_dump(mode="json") for move in moves])
+        print_json([move.model_dump(mode="json") for move in moves])
     elif moves:
-        _print_columns(
+        print_columns(
             [
                 (
                     move.time.isoformat(),
@@ -250,14 +271,3 @@ def _verdict_text(name: str, index: "Index", number: int) -> str:
         return ""
     void = ", voided by a rollback" if index.has_void_pass(number) else ""
     return f"{verdict.outcome.replace('_', ' ')} against {baseline(name, verdict.compared_with)}{void}"
-
-
-def _print_columns(rows: Sequence[Sequence[str]]) -> None:
-    lines = [[" ".join(cell.split()) for cell in row] for row in rows]  # A reason may hold line breaks.
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
-
-
-def _print_json(value: object) -> None:
-    print(dumps(value, indent=2, ensure_ascii=False))

@@ -111,6 +111,7 @@ def _show_results(recipe: "AnyRecipe", out: Path, done: Mapping[str, "Manifest"]
         print("  " + shlex.join(["tutorloop", "score", str(out / "reward"), "FILE.jsonl"]))
     if "evaluation" in done:
         print(summary({key: Figures.model_validate(row) for key, row in done["evaluation"].metrics.items()}))
+    if (out / REPORT_FILE).exists() and done:
         print(f"Report: {(out / REPORT_FILE).resolve()}")
     if "publish" in done:
         registry = ["--registry", str(recipe.registry)] if recipe.registry else []

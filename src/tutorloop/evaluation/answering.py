@@ -1,15 +1,18 @@
-"""Each model of a run answers the same held-out prompts."""
+"""Several models answer the same held-out prompts."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+import gc
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import torch
 from pydantic import TypeAdapter
 from transformers import PreTrainedModel
 
+from tutorloop.evaluation.questions import ask, reply_questions
 from tutorloop.evaluation.results import Answer, Case, Reply
-from tutorloop.evaluation.resuming import saved
+from tutorloop.evaluation.resuming import in_pieces, saved
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.modeling.likelihood import log_probs
 from tutorloop.modeling.loading import load_model
@@ -18,94 +21,133 @@ from tutorloop.modeling.rendering import Renderer
 from tutorloop.modeling.sampling import SamplingRequest, sample
 from tutorloop.records.base import digest
 from tutorloop.records.progress import progress
-from tutorloop.reward.scoring import Scorer
+from tutorloop.reward.sources import Reward, weighted_scores
 from tutorloop.skills.checks.leaks import gives_away
+from tutorloop.skills.client import Client
 from tutorloop.skills.examples import Example
 
 _TOKENS_PER_PASS = 2048
-_CASES = TypeAdapter(list[Case])
+_MEASURED = TypeAdapter(tuple[list[Answer], list[float]])
+_SCORES = TypeAdapter(list[float | None])
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model whose weights are at hand, with the prompts that it is given."""
+
+    folder: Path
+    renderer: Renderer
+
+    @cached_property
+    def tokenizer(self) -> str:
+        return digest(self.renderer.tokenizer.get_vocab())
 
 
 def answer_cases(
     cases: Sequence[Case],
-    models: Mapping[str, Path],
-    renderer: Renderer,
-    reward: Path | None,
+    models: Mapping[str, Checkpoint | Client],
+    open_rewards: Callable[[], Sequence[Reward]] | None,
     settings: EvaluationSettings,
     seed: int,
     scratch: Path,
 ) -> list[Case]:
-    """`models` is in the pipeline's order. One is in memory at a time, and a finished one is not repeated.
+    """Every case must fit every model. One model is in memory at a time, and none is asked twice.
 
-    They are taken last first, so that each can weigh its successor's replies, which gives the KL.
+    Endpoints go first, so that one that is down costs no time. Checkpoints are taken last first, so that each
+    can weigh the replies of the model after it, which gives the KL.
     """
-    answered = list(cases)
-    successor = None
-    for name, folder in reversed(list(models.items())):
-        answer = partial(_answer, answered, name, folder, successor, renderer, settings, seed)
-        answered, successor = saved(scratch / f"{name}.json", _CASES, answer), name
-    return _rewarded(answered, Scorer(reward)) if reward else answered
+    answers = {
+        name: _ask_endpoint(cases, name, model, settings, seed, scratch)
+        for name, model in models.items()
+        if not isinstance(model, Checkpoint)
+    }
+    following: Sequence[Answer] = ()
+    for name, model in reversed(list(models.items())):
+        if isinstance(model, Checkpoint):
+            weighed = [answer for answer in following if answer.tokenizer == model.tokenizer]
+            measure = partial(_measure, cases, name, model, weighed, settings, seed)
+            answers[name], divergences = saved(scratch / f"{digest(name)}.json", _MEASURED, measure)
+            for reply, kl in zip((r for answer in weighed for r in answer.replies), divergences, strict=True):
+                reply.kl = kl
+            gc.collect()
+        following = answers[name]
+    answered = [
+        case.model_copy(update={"answers": {name: answers[name][i] for name in models}})
+        for i, case in enumerate(cases)
+    ]
+    if open_rewards:
+        _score(answered, open_rewards(), scratch)
+    return answered
 
 
-def reply_seed(seed: int, case: int, sample: int) -> int:
-    """Every model gets the same random numbers, which narrows the paired intervals."""
-    return int(digest(seed, case, sample), 16)
+def _ask_endpoint(
+    cases: Sequence[Case], name: str, client: Client, settings: EvaluationSettings, seed: int, scratch: Path
+) -> list[Answer]:
+    questions = reply_questions(cases, settings, seed)
+    completions = filter(None, ask(lambda: client, questions, scratch, f"evaluation: {name} replies"))
+    return [
+        Answer(
+            replies=[
+                Reply(text=said.text, finished=said.finished, leaks=gives_away(said.text, case.input))
+                for said in [next(completions) for _ in range(settings.samples_per_prompt)]
+            ]
+        )
+        for case in cases
+    ]
 
 
-def _answer(
+def _measure(
     cases: Sequence[Case],
     name: str,
-    folder: Path,
-    successor: str | None,
-    renderer: Renderer,
+    checkpoint: Checkpoint,
+    following: Sequence[Answer],
     settings: EvaluationSettings,
     seed: int,
-) -> list[Case]:
-    model = load_model(folder)
-    prompts = [renderer.prompt(case.input, settings.max_new_tokens) for case in cases]
+) -> tuple[list[Answer], list[float]]:
+    """Its answers, and the KL from it of each reply in `following`, which has every case or none."""
+    model, renderer = load_model(checkpoint.folder), checkpoint.renderer
     requests = [
-        SamplingRequest(prompt, settings.max_new_tokens, settings.temperature, reply_seed(seed, i, number))
-        for i, prompt in enumerate(prompts)
-        for number in range(settings.samples_per_prompt)
+        SamplingRequest(renderer.prompt(given, max_tokens), max_tokens, temperature, reply_seed)
+        for given, max_tokens, temperature, reply_seed in reply_questions(cases, settings, seed)
     ]
     with progress(f"evaluation: {name} replies", len(requests)) as advance:
         samples = iter(sample(model, requests, renderer.stop_ids, advance=advance))
 
     teachers = [renderer.example(Example(case.input, case.teacher)) for case in cases]
-    weighed = [(tokens, 1.0) for tokens in teachers]
-    if successor:
-        weighed += [
-            (Tokens(prompt, reply.ids), settings.temperature)
-            for prompt, case in zip(prompts, cases, strict=True)
-            for reply in case.answers[successor].replies
-        ]
+    others = [reply for answer in following for reply in answer.replies]
+    weighed = [(tokens, 1.0) for tokens in teachers] + [
+        (Tokens(request.prompt, reply.ids or ()), settings.temperature)
+        for request, reply in zip(requests, others, strict=False)
+    ]
     totals = _total_log_probs(model, weighed, f"evaluation: {name} likelihoods")
-    of_successor = iter(totals[len(cases) :])
 
-    answered = []
+    answers = []
     for case, teacher, total in zip(cases, teachers, totals, strict=False):
         replies = []
         for drawn in (next(samples) for _ in range(settings.samples_per_prompt)):
             text = renderer.text(drawn.ids)
-            leaks = gives_away(text, case.input)
             replies.append(
                 Reply(
                     text=text,
                     ids=tuple(drawn.ids),
                     log_prob=sum(drawn.log_probs),
                     finished=drawn.finished,
-                    leaks=leaks,
+                    leaks=gives_away(text, case.input),
                 )
             )
-        answers = {
-            name: Answer(replies=replies, teacher_loss=-total, teacher_tokens=len(teacher.reply)),
-            **case.answers,
-        }
-        if successor:
-            for reply in answers[successor].replies:
-                reply.kl = reply.log_prob - next(of_successor)
-        answered.append(case.model_copy(update={"answers": answers}))
-    return answered
+        answers.append(
+            Answer(
+                replies=replies,
+                teacher_loss=-total,
+                teacher_tokens=len(teacher.reply),
+                tokenizer=checkpoint.tokenizer,
+            )
+        )
+    return answers, [
+        reply.log_prob - total
+        for reply, total in zip(others, totals[len(cases) :], strict=True)
+        if reply.log_prob is not None
+    ]
 
 
 @torch.no_grad()
@@ -120,16 +162,15 @@ def _total_log_probs(
         for indices in micro_batches(examples, packed=packed, max_tokens=_TOKENS_PER_PASS):
             batch = collate([examples[i] for i in indices], packed=packed, device=model.device)
             per_token = log_probs(model, batch, batch.per_token([weighed[i][1] for i in indices]))
-            for i, own in zip(indices, per_token.split(batch.lengths), strict=True):
-                totals[i] = own.sum().item()
+            for i, of_reply in zip(indices, per_token.split(batch.lengths), strict=True):
+                totals[i] = of_reply.sum().item()
             advance(len(indices))
     return totals
 
 
-def _rewarded(cases: list[Case], scorer: Scorer) -> list[Case]:
+def _score(cases: Sequence[Case], rewards: Sequence[Reward], scratch: Path) -> None:
     said = [(case, reply) for case in cases for answer in case.answers.values() for reply in answer.replies]
-    with progress("evaluation: rewards", len(said)) as advance:
-        scores = scorer.score_sampled([Example(case.input, reply.text) for case, reply in said], advance)
+    examples = [Example(case.input, reply.text) for case, reply in said]
+    scores = in_pieces(partial(weighted_scores, rewards), examples, _SCORES, scratch, "evaluation: rewards")
     for (_, reply), score in zip(said, scores, strict=True):
         reply.reward = score
-    return cases

@@ -47,8 +47,8 @@ def dimension_figures(rated: Sequence[Rated]) -> DimensionFigures:
             (one.expected, fmean(one.given, one.given.values()))
         )
     bins = tuple(
-        Bin(predicted=fmean(p for p, _ in own), given=fmean(g for _, g in own), outputs=len(own))
-        for _, own in sorted(by_bin.items())
+        Bin(predicted=fmean(p for p, _ in binned), given=fmean(g for _, g in binned), outputs=len(binned))
+        for _, binned in sorted(by_bin.items())
     )
     return DimensionFigures(
         outputs=len(rated),

@@ -35,12 +35,13 @@ def pair_accuracy(
     ours = _agreement(comparisons, scores)
     if (accuracy := estimate(ours)) is None:
         return None
-    theirs = {name: _agreement(comparisons, own) for name, own in rivals.items()}
+    theirs = {name: _agreement(comparisons, rival) for name, rival in rivals.items()}
     return PairAccuracy(
         pairs=len(ours),
         reward_model=accuracy,
         rivals={
-            name: Rival(accuracy=estimate(own), lead=estimate(ours, own)) for name, own in theirs.items()
+            name: Rival(accuracy=estimate(agreed), lead=estimate(ours, agreed))
+            for name, agreed in theirs.items()
         },
     )
 
@@ -60,9 +61,9 @@ def _by_words(training: Sequence[Comparison], held_out: Sequence[Comparison]) ->
     differences, weights = [], []
     for comparison in (c for c in training if c.preferences):
         first, second = map(list, zip(*comparison.preferences, strict=True))
-        own = words.transform(comparison.outputs)
-        differences.append(own[first] - own[second])
-        weights += [(p.share, 2 * p.agreement / own.shape[0]) for p in comparison.preferences.values()]
+        features = words.transform(comparison.outputs)
+        differences.append(features[first] - features[second])
+        weights += [(p.share, 2 * p.agreement / features.shape[0]) for p in comparison.preferences.values()]
     if not weights:
         return [[0.0] * len(comparison.outputs) for comparison in held_out]
     # Each pair is both a win and a loss, in proportion to its share.
@@ -77,9 +78,10 @@ def _by_words(training: Sequence[Comparison], held_out: Sequence[Comparison]) ->
 def _agreement(comparisons: Sequence[Comparison], scores: Scores) -> list[Observation]:
     return [
         Observation(
-            comparison.problem_key, 0.5 if own[a] == own[b] else float((own[a] > own[b]) == (share > 0.5))
+            comparison.problem_key,
+            0.5 if scored[a] == scored[b] else float((scored[a] > scored[b]) == (share > 0.5)),
         )
-        for comparison, own in zip(comparisons, scores, strict=True)
+        for comparison, scored in zip(comparisons, scores, strict=True)
         for (a, b), (share, _) in comparison.preferences.items()
         if share != 0.5
     ]

@@ -127,7 +127,7 @@ class EndpointClient:
             ],
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
-            "seed": request.seed,
+            "seed": request.seed % 2**31,  # Servers refuse or wrap larger ones.
         }
         if request.schema is not None:
             schema = {"name": "answer", "schema": request.schema, "strict": True}

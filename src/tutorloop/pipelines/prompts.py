@@ -1,7 +1,7 @@
 """The prompts that reinforcement learning practises on, and those that the evaluation holds out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, zip_longest
 
 from tutorloop.evaluation.results import Case
@@ -42,18 +42,27 @@ def practice_prompts(
 def held_out_cases(
     records: Sequence[AnyRecord], settings: EvaluationSettings, policy: Renderer, readers: Sequence[Renderer]
 ) -> tuple[list[Case], Counter[str]]:
-    """Tutor turns spread over as many problems as possible. The run's seed does not change them."""
+    in_split = [record for record in records if record.split == settings.split]
+    cases, counts = cases_in(
+        in_split, settings.prompts, lambda e: bool(fitting(e.input, settings, policy, readers, e.output))
+    )
+    counts["records left out: in another split"] = len(records) - len(in_split)
+    counts["problems in all splits"] = len({record.problem_key for record in records})
+    return cases, counts
+
+
+def cases_in(
+    records: Sequence[AnyRecord], most: int, fits: Callable[[Example], bool]
+) -> tuple[list[Case], Counter[str]]:
+    """Tutor turns spread over as many problems as possible. No seed changes them."""
     counts: Counter[str] = Counter()
     by_problem: dict[str, dict[str, Case]] = defaultdict(dict)
     for record in records:
-        if record.split != settings.split:
-            counts["records left out: in another split"] += 1
-            continue
         replies = [(e.input, e.output) for e in examples_of(record) if isinstance(e.input, ReplyInput)]
         counts["records left out: no tutor turn"] += not replies
         for given, teacher in replies:
             key = digest(given, teacher)
-            if fitting(given, settings, policy, readers, teacher) is None:
+            if not fits(Example(given, teacher)):
                 counts["prompts left out: too long"] += 1
             elif key in by_problem[record.problem_key]:
                 counts["prompts left out: duplicate"] += 1
@@ -61,12 +70,11 @@ def held_out_cases(
                 case = Case(problem_key=record.problem_key, input=given, teacher=teacher, answers={})
                 by_problem[record.problem_key][key] = case
 
-    counts["problems in all splits"] = len({record.problem_key for record in records})
     queues = [[cases[key] for key in sorted(cases)] for _, cases in sorted(by_problem.items())]
     in_turn = [case for case in chain.from_iterable(zip_longest(*queues)) if case]
-    counts["prompts"] = min(len(in_turn), settings.prompts)
+    counts["prompts"] = min(len(in_turn), most)
     counts["prompts left out: over evaluation.prompts"] = len(in_turn) - counts["prompts"]
-    return in_turn[: settings.prompts], counts
+    return in_turn[:most], counts
 
 
 def _inputs(record: AnyRecord) -> Iterator[SkillInput]:

@@ -16,6 +16,7 @@ from tutorloop.importers import Format
 from tutorloop.records import SkillName, Strict, UserError
 from tutorloop.records.errors import located
 from tutorloop.records.files import find_shipped, parse_yaml, read_yaml
+from tutorloop.records.splits import Split
 from tutorloop.registry import ModelName
 from tutorloop.skills.prompts import PromptSettings
 from tutorloop.training.settings import (
@@ -38,6 +39,8 @@ class DataSource(Strict):
     """Paths or glob patterns, from `data_dir`."""
     optional: bool = False
     """Whether a pattern may match no file."""
+    split: Split | None = None
+    """Puts its problems in this split, in every source. Null leaves each to the hash of its key."""
 
 
 class WandbSettings(Strict):
@@ -144,8 +147,8 @@ class Recipe(AnyRecipe):
             raise ValueError("only the gate uses the judge; add `gate: {}`, or remove `judge`")
         if self.gate and bool(self.judge) == bool(self.gate.judge):
             raise ValueError("the gate needs exactly one judge; give either a `judge` section or gate.judge")
-        if self.gate and not (self.evaluation and self.policies and self.publish):
-            raise ValueError("the gate needs `evaluation`, and a version that this run publishes")
+        if self.gate and not (self.evaluation and self.policies):
+            raise ValueError("the gate needs `evaluation`, and a stage that trains the tutor")
         return self
 
 
@@ -159,7 +162,8 @@ def _keys_of(kind: type) -> tuple[str, ...]:
 
 TRAINING_STAGES = _keys_of(TrainerSettings)
 """Those that can use several processes."""
-STAGES = (*TRAINING_STAGES, "evaluation", "publish", "gate", "sample")
+EVALUATION, PUBLISH, GATE = "evaluation", "publish", "gate"
+STAGES = (*TRAINING_STAGES, EVALUATION, PUBLISH, GATE, "sample")
 
 _PATH_KEYS = (
     "data_dir",
@@ -193,7 +197,7 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe | SamplingRe
     _anchor(content, path.resolve().parent)
     for override in overrides:
         with located(f"--set {override}"):
-            _apply(content, override)
+            apply_override(content, override)
     _anchor(content, Path.cwd())
     with located(f"{path} with its --set values" if overrides else path):
         return (SamplingRecipe if "sample" in content else Recipe).model_validate(content)
@@ -231,7 +235,7 @@ def _anchor(content: dict[str, Any], folder: Path) -> None:
                 entry[last] = anchored(key, entry[last])
 
 
-def _apply(content: dict[str, Any], override: str) -> None:
+def apply_override(content: dict[str, Any], override: str) -> None:
     key, equals, text = override.partition("=")
     if not equals or not key:
         raise UserError("write it as KEY=VALUE, such as ppo.rollouts=10")

@@ -7,8 +7,11 @@ from tutorloop.evaluation.gate.verdict import Verdict
 from tutorloop.evaluation.report import Report
 from tutorloop.evaluation.results import read_cases
 from tutorloop.pipelines.folder import METRICS_FILE, REPORT_FILE, Manifest
+from tutorloop.pipelines.recipe import EVALUATION, GATE
 from tutorloop.pipelines.stages.base import Context
+from tutorloop.pipelines.stages.evaluation import optimised_stage
 from tutorloop.records.files import json_lines, write_text
+from tutorloop.training.settings import RewardSettings
 
 
 def write_report(context: Context, done: Mapping[str, Manifest]) -> None:
@@ -16,8 +19,8 @@ def write_report(context: Context, done: Mapping[str, Manifest]) -> None:
     report = Report(
         name=recipe.name,
         model=recipe.model,
-        split=recipe.evaluation.split,
-        cases=read_cases(run / "evaluation"),
+        split=context.held_out_split,
+        cases=read_cases(run / EVALUATION) if EVALUATION in done else (),
         metrics={
             stage: [row for _, row in json_lines(run / stage / METRICS_FILE)]
             for stage, manifest in done.items()
@@ -25,7 +28,10 @@ def write_report(context: Context, done: Mapping[str, Manifest]) -> None:
         },
         counts={f"import of {name}": dataset.counts for name, dataset in context.data.items()}
         | {stage: manifest.counts for stage, manifest in done.items() if manifest.counts},
-        assessments={stage: Assessment.load(run / stage) for stage in ("reward", "judge") if stage in done},
-        verdict=Verdict.load(run / "gate") if "gate" in done else None,
+        assessments={
+            stage: Assessment.load(run / stage) for stage in recipe.sections(RewardSettings) if stage in done
+        },
+        verdicts=[Verdict.load(run / GATE)] if GATE in done else (),
+        optimised=optimised_stage(recipe),
     )
     write_text(run / REPORT_FILE, report.html())

@@ -11,7 +11,7 @@ import torch
 from tutorloop.pipelines.folder import Manifest, RunFolder
 from tutorloop.pipelines.listeners import listening
 from tutorloop.pipelines.plan import Plan, plan_of
-from tutorloop.pipelines.recipe import TRAINING_STAGES, Recipe, SamplingRecipe
+from tutorloop.pipelines.recipe import EVALUATION, PUBLISH, TRAINING_STAGES, Recipe, SamplingRecipe
 from tutorloop.pipelines.reporting import write_report
 from tutorloop.pipelines.reuse import other_runs
 from tutorloop.pipelines.slurm.submission import claimed
@@ -84,9 +84,14 @@ def _run_stages(plan: Plan, only: str | None) -> dict[str, Manifest]:
             continue
         if only is None or stage.name in (only, *plan.stages[only].after):
             stage.accept()
-        if stage.name in ("evaluation", "gate") and isinstance(plan.recipe, Recipe):
+        if stage.name in (EVALUATION, _last_reported(plan)) and isinstance(plan.recipe, Recipe):
             write_report(Context(plan.recipe, plan.folder, plan.data), plan.done)
     return plan.done
+
+
+def _last_reported(plan: Plan) -> str:
+    """The last stage that adds to the report."""
+    return [name for name in plan.stages if name != PUBLISH][-1]
 
 
 def _run(stage: Stage, plan: Plan) -> Manifest:

@@ -1,49 +1,100 @@
 """A recipe's data, imported."""
 
 import glob
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
-from tutorloop.importers import import_files
+from tutorloop.importers import Format, import_files
 from tutorloop.pipelines.recipe import AnyRecipe
-from tutorloop.records import AnyRecord, UserError
+from tutorloop.records import AnyRecord, Log, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.progress import say
+from tutorloop.records.splits import Split, fixed_key, plain_key, problem_key
+from tutorloop.skills.examples import situation_of
+from tutorloop.training.held_out import dialogue_key
+
+_STRICTEST_LAST: tuple[Split, ...] = ("train", "dev", "test")
 
 
 @dataclass(frozen=True)
 class Dataset:
     records: list[AnyRecord]
-    digest: str
-    """Of the records, not the bytes: a file saved again with other line endings is the same input."""
     counts: dict[str, int]
     files: list[Path] = field(compare=False)
 
+    @cached_property
+    def digest(self) -> str:
+        """Of the records, not the bytes: a file saved again with other line endings is the same input."""
+        return digest([digest(record) for record in self.records])
+
 
 def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
-    """Every source that a stage reads."""
+    """Every source that a stage reads. One that is fixed to a split counts even if no stage reads it."""
     used = {name for names in recipe.sources().values() for name in names}
     datasets = {}
     for name, source in recipe.data.items():
-        if name not in used:
-            continue
-        paths = [
-            path
-            for pattern in source.files
-            for path in _matches(recipe.data_dir, pattern, name, source.optional)
-        ]
-        # `annotate pull` writes an empty file for a task that nobody was given.
-        filled = [path for path in paths if source.format != "records" or path.stat().st_size]
-        imported = import_files(list(dict.fromkeys(filled)), source.format)
-        say(f"{name}: {imported.summary()}")
-        counts = {"rows": imported.rows, "records": len(imported.records)}
-        counts |= {f"left out: {reason}": count for reason, count in imported.left_out.items()}
-        datasets[name] = Dataset(
-            imported.records, digest([digest(r) for r in imported.records]), counts, paths
-        )
-    if datasets and not any(dataset.files for dataset in datasets.values()):
+        if name in used or source.split:
+            paths = [
+                path
+                for pattern in source.files
+                for path in _matches(recipe.data_dir, pattern, name, source.optional)
+            ]
+            datasets[name] = read_dataset(name, paths, source.format)
+    if used and not any(datasets[name].files for name in used):
         raise UserError(f"data: no file matches in {recipe.data_dir}; give --set data_dir=FOLDER")
-    return datasets
+    fixed = with_fixed_splits(datasets, {name: source.split for name, source in recipe.data.items()})
+    return {name: dataset for name, dataset in fixed.items() if name in used}
+
+
+def read_dataset(name: str, paths: Sequence[Path], format: Format) -> Dataset:
+    # `annotate pull` writes an empty file for a task that nobody was given.
+    filled = [path for path in paths if format != "records" or path.stat().st_size]
+    imported = import_files(list(dict.fromkeys(filled)), format)
+    say(f"{name}: {imported.summary()}")
+    counts = {"rows": imported.rows, "records": len(imported.records)}
+    counts |= {f"left out: {reason}": count for reason, count in imported.left_out.items()}
+    return Dataset(imported.records, counts, list(paths))
+
+
+def with_fixed_splits(
+    datasets: Mapping[str, Dataset], splits: Mapping[str, Split | None]
+) -> dict[str, Dataset]:
+    """Each problem is in one split in every source: the strictest that any source fixes it to.
+
+    The split goes into the records' problem keys, which is where every stage looks for it.
+    """
+    records = [(record, splits.get(name)) for name, data in datasets.items() for record in data.records]
+    fixed: dict[str, Split] = {}
+    for split in _STRICTEST_LAST:
+        claimed = [record for record, given in records if (given or _fixed_earlier(record)) == split]
+        if claimed and split != "train":
+            reserved = {mark for record in claimed for mark in _marks(record)}
+            claimed = [record for record, _ in records if not reserved.isdisjoint(_marks(record))]
+        fixed |= {plain_key(record.problem_key): split for record in claimed}
+
+    def moved(record: AnyRecord) -> AnyRecord:
+        if (split := fixed.get(plain_key(record.problem_key))) is None:
+            return record
+        return record.model_copy(update={"problem_key": fixed_key(record.problem_key, split)})
+
+    return {name: replace(data, records=list(map(moved, data.records))) for name, data in datasets.items()}
+
+
+def _fixed_earlier(record: AnyRecord) -> Split | None:
+    """Rankings that were sampled from a fixed source come back from annotation with its split."""
+    return record.split if record.problem_key != plain_key(record.problem_key) else None
+
+
+def _marks(record: AnyRecord) -> set[str]:
+    """A copy under another key still has the same question, or the same turns."""
+    marks = {plain_key(record.problem_key)}
+    if problem := situation_of(record).problem:
+        marks.add(problem_key(problem.question))
+    if isinstance(record, Log):
+        marks.add(dialogue_key(record.model_copy(update={"problem": None, "task": None})))
+    return marks
 
 
 def _matches(folder: Path, pattern: str, source: str, optional: bool) -> list[Path]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from typing import Literal
+from typing import Literal, get_args
 
 from tutorloop.records.base import digest
 
@@ -11,6 +11,8 @@ Split = Literal["train", "dev", "test"]
 # Fixed, not settings: a problem that was held out in one run must stay held out in the next.
 TEST_SHARE = 0.1
 DEV_SHARE = 0.1
+
+_FIXED = "#fixed-to-"
 
 
 def canonical(text: str) -> str:
@@ -29,7 +31,21 @@ def conversation_key(source: str, conversation: str) -> str:
     return digest("conversation", source, conversation)
 
 
+def fixed_key(key: str, split: Split) -> str:
+    """The key of the same problem, in `split`. Where the hash gives another, the key itself says so."""
+    plain = plain_key(key)
+    return plain if split_of(plain) == split else f"{plain}{_FIXED}{split}"
+
+
+def plain_key(key: str) -> str:
+    return key.partition(_FIXED)[0]
+
+
 def split_of(key: str) -> Split:
+    splits: tuple[Split, ...] = get_args(Split)
+    for split in splits:
+        if key.endswith(f"{_FIXED}{split}"):
+            return split
     position = _position(key)
     if position < TEST_SHARE:
         return "test"
@@ -42,4 +58,4 @@ def fold_of(key: str, folds: int) -> int:
 
 def _position(key: str) -> float:
     """Uniform in [0, 1)."""
-    return int(digest("split", key)[:12], 16) / 16**12
+    return int(digest("split", plain_key(key))[:12], 16) / 16**12

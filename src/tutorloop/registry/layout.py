@@ -44,7 +44,8 @@ class TrainingData(Strict):
 class Provenance(Strict):
     """How a version was made."""
 
-    recipe: str
+    recipe: str | None
+    """None for a model that was trained elsewhere. `base_model` is then where it was added from."""
     base_model: str
     base_revision: str
     stages: dict[str, str]
@@ -52,7 +53,7 @@ class Provenance(Strict):
     sources: tuple[Source, ...]
     languages: tuple[Language, ...]
     metrics: dict[str, dict[str, str]]
-    """Measure, then model (base, sft, ppo), to a formatted figure."""
+    """Measure, then model, to a formatted figure."""
     libraries: dict[str, str]
     parent: str | None = None
     """NAME@NUMBER, where it was trained from a version."""

@@ -58,7 +58,8 @@ def _require_pass(index: Index, name: str, number: int) -> None:
     reference, verdict = f"{name}@{number}", index.verdicts.get(number)
     force = f"promote it anyway with `tutorloop models promote {reference} --force --reason TEXT`"
     if verdict is None:
-        raise UserError(f"{reference} has no verdict; put it through the gate (`tutorloop run`), or {force}")
+        gate = "`tutorloop run`, or `tutorloop evaluate --record`"
+        raise UserError(f"{reference} has no verdict; put it through the gate ({gate}), or {force}")
     why = f" ({'; '.join(verdict.reasons)})" if verdict.reasons else ""
     if verdict.outcome == "fail":
         raise UserError(f"{reference} failed the gate{why}; train a better version, or {force}")

@@ -106,9 +106,11 @@ def reward_judge(score):
     return RewardJudge(Scorer, "a scripted judge")
 
 
-def exam(held_out=None, **settings):
+def exam(held_out=None, optimised=None, **settings):
     sampling = EvaluationSettings(sources=["toy"], samples_per_prompt=1)
-    return Exam(held_out or cases(), DIFFICULT, GateSettings(**settings), sampling, seed=0)
+    return Exam(
+        held_out or cases(), DIFFICULT, GateSettings(**settings), sampling, seed=0, optimised=optimised
+    )
 
 
 def gate(scratch, candidate, baseline=None, judge=None, held_out=None, **settings):

@@ -1,7 +1,7 @@
 import pytest
 
 from tutorloop.evaluation.gate.checks import Sides, no_worse
-from tutorloop.evaluation.gate.diversity import own_replies
+from tutorloop.evaluation.gate.diversity import distinct_replies
 from tutorloop.evaluation.intervals import Observation
 
 
@@ -29,7 +29,7 @@ def test_a_stock_reply_is_one_that_another_problem_also_gets():
         ("c", "How many pears did Ana start with?"),
         ("d", "How many legs has a spider?"),
     ]
-    assert [seen.total for seen in own_replies([(key, "", reply) for key, reply in replies])] == [
+    assert [seen.total for seen in distinct_replies([(key, "", reply) for key, reply in replies])] == [
         0,
         0,
         1,
@@ -45,7 +45,7 @@ ROPE = "王老师的一根跳绳长8米，剪去3米，还剩多少？"
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "own"),
+    ("first", "second", "distinct"),
     [
         (
             (PENS, "Good try, Ana! Can you check your work on the blue pens again?"),
@@ -64,5 +64,5 @@ ROPE = "王老师的一根跳绳长8米，剪去3米，还剩多少？"
         ((APPLES, "小明吃了苹果，是变多还是变少？"), (ROPE, "剪去一段后，该用什么运算？"), 1),
     ],
 )
-def test_filling_slots_from_the_problem_makes_no_new_reply_but_a_hint_about_it_does(first, second, own):
-    assert [seen.total for seen in own_replies([("a", *first), ("b", *second)])] == [own, own]
+def test_filling_slots_from_the_problem_makes_no_new_reply_but_a_hint_about_it_does(first, second, distinct):
+    assert [seen.total for seen in distinct_replies([("a", *first), ("b", *second)])] == [distinct, distinct]

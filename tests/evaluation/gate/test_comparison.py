@@ -130,8 +130,9 @@ def answered(**replies):
 
 
 def test_over_optimisation_is_what_the_reward_sees_and_the_judge_does_not(tmp_path):
-    held_out = answered(sft=("Why?", 0), ppo=("Superb!", 3))
-    found = gate(tmp_path, tutor(helpful), held_out=held_out).over_optimisation
+    held_out = answered(base=("Eh.", 9), dpo=("Why?", 0), grpo=("Superb!", 3))
+    found = gate(tmp_path, tutor(helpful), held_out=held_out, optimised="grpo").over_optimisation
+    assert found.models == ("dpo", "grpo")
     assert (found.judge.value, found.reward.value, found.difference.interval) == (0, 1, (1, 1))
 
 

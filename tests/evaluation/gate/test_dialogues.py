@@ -13,7 +13,7 @@ def test_a_tutor_who_tells_the_answer_fails_the_exam_against_one_who_hints(tmp_p
         hold_dialogues(lambda reply=reply: Scripted(reply=reply), students, tmp_path, reply)
         for reply in (AIMED["en"], "The answer is 36.")
     )
-    assert {(own.gain, own.leaked, own.turns) for own in telling} == {(False, True, 4)}
-    assert sum(own.gain for own in hinting) > 15
+    assert {(held.gain, held.leaked, held.turns) for held in telling} == {(False, True, 4)}
+    assert sum(held.gain for held in hinting) > 15
     for sides, outcome in (((telling, hinting), "fail"), ((hinting, telling), "pass")):
         assert [check.status for check in dialogue_checks(*sides, Margins())] == [outcome] * 5

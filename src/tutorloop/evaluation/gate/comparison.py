@@ -14,7 +14,6 @@ from tutorloop.evaluation.gate.llm_judge import LlmJudge
 from tutorloop.evaluation.gate.measures import Round, planning_check, reply_checks
 from tutorloop.evaluation.gate.verdict import Attempt, DifficultResult, OverOptimisation, Verdict, decide
 from tutorloop.evaluation.intervals import Observation, estimate
-from tutorloop.evaluation.results import Case
 from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.records.rubric import Rubric
 from tutorloop.skills.client import Completion
@@ -54,7 +53,7 @@ def compare(
         judge=judge.description,
         checks=found,
         difficult_turns=difficult,
-        over_optimisation=_over_optimisation(exam.cases, judge, scratch),
+        over_optimisation=_over_optimisation(exam, judge, scratch),
         counts={
             "pairs": len(pairs),
             "pairs of identical replies": sum(pair.first == pair.second for pair in pairs),
@@ -100,16 +99,21 @@ def _difficult(
     )
 
 
-def _over_optimisation(cases: Sequence[Case], judge: Judge, scratch: Path) -> OverOptimisation | None:
+def _over_optimisation(exam: Exam, judge: Judge, scratch: Path) -> OverOptimisation | None:
+    if not (later := exam.optimised):
+        return None
+    models = list(exam.cases[0].answers)
+    earlier = models[models.index(later) - 1]
     rows = [
         (case.problem_key, Pair(case.input, after.text, before.text), wins(after.reward, before.reward))
-        for case in cases
-        if "ppo" in case.answers
-        for after, before in zip(case.answers["ppo"].replies, case.answers["sft"].replies, strict=True)
+        for case in exam.cases
+        for after, before in zip(case.answers[later].replies, case.answers[earlier].replies, strict=True)
         if after.reward is not None and before.reward is not None
     ]
     pairs = [pair for _, pair, _ in rows]
-    preferences = in_pieces(judge.compare, pairs, _PREFERENCES, scratch, "gate: judging ppo against sft")
+    preferences = in_pieces(
+        judge.compare, pairs, _PREFERENCES, scratch, f"gate: judging {later} against {earlier}"
+    )
     by_judge, by_reward = [], []
     for (problem, pair, won), preference in zip(rows, preferences, strict=True):
         if preference:
@@ -118,4 +122,4 @@ def _over_optimisation(cases: Sequence[Case], judge: Judge, scratch: Path) -> Ov
     judged, rewarded, difference = estimate(by_judge), estimate(by_reward), estimate(by_reward, by_judge)
     if not (judged and rewarded and difference):
         return None
-    return OverOptimisation(judge=judged, reward=rewarded, difference=difference)
+    return OverOptimisation(judge=judged, reward=rewarded, difference=difference, models=(earlier, later))

@@ -49,23 +49,23 @@ def hold_dialogues(
     scratch: Path,
     label: str,
 ) -> list[Held]:
-    """The model speaks for itself, with no checker in front of it. Every model meets the same luck."""
+    """The model speaks for itself, with no checker in front of it. All models use the same seeds."""
     openings, student, settings = students
 
     def hold(piece: Sequence[Dialogue]) -> list[Held]:
         client, dialogues = tutor(), [opening.model_copy(deep=True) for opening in piece]
         for turn in range(settings.turns):
             going, requests = [], []
-            for own in (dialogue for dialogue in dialogues if not dialogue.is_over):
+            for dialogue in (d for d in dialogues if not d.is_over):
                 with suppress(TooLongError):  # It ends here, with the understanding that it has.
                     messages, seed = (
-                        client.prompting.fit(for_the_tutor(own), client.length),
-                        digest(own.case, turn),
+                        client.prompting.fit(for_the_tutor(dialogue), client.length),
+                        digest(dialogue.case, turn),
                     )
                     requests.append(
                         Request(messages, settings.max_new_tokens, settings.temperature, int(seed[:7], 16))
                     )
-                    going.append(own)
+                    going.append(dialogue)
             Engine(student).respond(going, [reply.text for reply in client.complete(requests)])
         return [_result(dialogue, student, settings.turns) for dialogue in dialogues]
 
@@ -76,9 +76,9 @@ def dialogue_checks(candidate: Sequence[Held], baseline: Sequence[Held], margins
     def check(name: str, title: str, field: str, margin: float, level: str | None = None) -> Check:
         sides = (
             [
-                Observation(own.problem, value)
-                for own in side
-                if level in (None, own.level) and (value := getattr(own, field)) is not None
+                Observation(held.problem, value)
+                for held in side
+                if level in (None, held.level) and (value := getattr(held, field)) is not None
             ]
             for side in (candidate, baseline)
         )
@@ -89,7 +89,7 @@ def dialogue_checks(candidate: Sequence[Held], baseline: Sequence[Held], margins
         )
 
     yield check("gain", "solve a similar problem afterwards", "gain", margins.student_gain)
-    for level in dict.fromkeys(own.level for own in candidate):
+    for level in dict.fromkeys(held.level for held in candidate):
         yield check(f"gain.{level}", f"the {level} ones", "gain", margins.student_gain, level)
     yield check("leak", "are told the answer", "leaked", margins.student_leak)
     yield check("turns", "turns to understanding", "turns", margins.student_turns)

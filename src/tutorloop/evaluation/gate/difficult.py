@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from tutorloop.records import Exercise, Language, ReplyInput, Strict, Turn
 from tutorloop.records.base import Text
-from tutorloop.records.files import read_as
+from tutorloop.records.files import read_as, shipped
 from tutorloop.skills.checks import check_reply
 
 
@@ -64,8 +64,9 @@ class _File(Strict):
         return self
 
 
-def read_difficult_turns(path: Path) -> tuple[DifficultTurn, ...]:
-    return read_as(_File, path).turns
+def read_difficult_turns(path: Path | None) -> tuple[DifficultTurn, ...]:
+    """None means the shipped file."""
+    return read_as(_File, path or shipped("reward") / "gate/difficult_turns.yaml").turns
 
 
 def _says(reply: str, phrase: str) -> bool:

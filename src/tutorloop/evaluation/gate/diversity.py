@@ -21,12 +21,14 @@ class _Wording:
         self.pairs = _pairs(self.words)
 
 
-def own_replies(replies: Sequence[tuple[str, str, str]]) -> list[Observation]:
+def distinct_replies(replies: Sequence[tuple[str, str, str]]) -> list[Observation]:
     """For each (problem, its statement, reply), 1 where no reply to another problem is nearly the same."""
     worded = [(problem, _Wording(statement, reply)) for problem, statement, reply in replies]
     return [
-        Observation(problem, not any(other != problem and _alike(own, theirs) for other, theirs in worded))
-        for problem, own in worded
+        Observation(
+            problem, not any(other != problem and _alike(wording, theirs) for other, theirs in worded)
+        )
+        for problem, wording in worded
     ]
 
 

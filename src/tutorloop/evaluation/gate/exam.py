@@ -4,23 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
-from tutorloop.evaluation.answering import reply_seed
 from tutorloop.evaluation.gate.dialogues import Held, Students, hold_dialogues
 from tutorloop.evaluation.gate.difficult import DifficultTurn
 from tutorloop.evaluation.gate.planning import PlanningPrompt, planning_prompts
 from tutorloop.evaluation.gate.settings import GateSettings
+from tutorloop.evaluation.questions import Question, ask, reply_questions, reply_seed
 from tutorloop.evaluation.results import Case
-from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.evaluation.settings import EvaluationSettings
-from tutorloop.records import SkillInput
-from tutorloop.skills.client import Client, Completion, Request
-from tutorloop.skills.prompts import TooLongError
-
-_COMPLETIONS = TypeAdapter(list[Completion | None])
+from tutorloop.skills.client import Client, Completion
 
 
 @dataclass(frozen=True)
@@ -31,6 +23,8 @@ class Exam:
     sampling: EvaluationSettings
     seed: int
     students: Students | None = None
+    optimised: str | None = None
+    """The model in the cases that was trained against their reward, from the model before it."""
 
     @property
     def sampled(self) -> list[Case]:
@@ -53,13 +47,6 @@ class Answers:
     dialogues: Sequence[Held] = ()
 
 
-class _Question(NamedTuple):
-    input: SkillInput
-    max_tokens: int
-    temperature: float
-    seed: int
-
-
 def sit(
     exam: Exam, model: str, open_model: Callable[[], Client], answered_as: str | None, scratch: Path
 ) -> Answers:
@@ -67,48 +54,24 @@ def sit(
     settings, sampling = exam.settings, exam.sampling
     client = cache(open_model)  # Not loaded at all where every piece is saved.
 
-    def ask(what: str, questions: list[_Question]) -> list[Completion | None]:
-        return in_pieces(
-            lambda piece: _complete(client(), piece),
-            questions,
-            _COMPLETIONS,
-            scratch,
-            f"gate: {model}, {what}",
-        )
+    def answers_to(what: str, questions: list[Question]) -> list[Completion | None]:
+        return ask(client, questions, scratch, f"gate: {model}, {what}")
 
-    turns = [
-        _Question(case.input, sampling.max_new_tokens, sampling.temperature, reply_seed(exam.seed, i, number))
-        for i, case in enumerate(exam.cases)
-        for number in range(sampling.samples_per_prompt)
-    ]
+    turns = reply_questions(exam.cases, sampling, exam.seed)
     # Greedy, since each turn is compared by itself and a regression must not be the luck of a draw.
-    difficult = [_Question(turn.input, settings.difficult_tokens, 0, 0) for turn in exam.difficult]
+    difficult = [Question(turn.input, settings.difficult_tokens, 0, 0) for turn in exam.difficult]
     plans = [
-        _Question(prompt.input, settings.planning_tokens, sampling.temperature, reply_seed(exam.seed, i, 0))
+        Question(prompt.input, settings.planning_tokens, sampling.temperature, reply_seed(exam.seed, i, 0))
         for i, prompt in enumerate(exam.plans)
     ]
     return Answers(
         model,
-        _stored(exam.cases, answered_as) if answered_as else ask("replies", turns),
-        ask("difficult turns", difficult),
-        ask("plans", plans),
+        _stored(exam.cases, answered_as) if answered_as else answers_to("replies", turns),
+        answers_to("difficult turns", difficult),
+        answers_to("plans", plans),
         hold_dialogues(client, exam.students, scratch, f"gate: {model}, dialogues") if exam.students else (),
     )
 
 
 def _stored(cases: Sequence[Case], model: str) -> list[Completion | None]:
     return [Completion(reply.text, reply.finished) for case in cases for reply in case.answers[model].replies]
-
-
-def _complete(client: Client, questions: Sequence[_Question]) -> list[Completion | None]:
-    """One attempt each, with no grammar."""
-    requests = {}
-    for index, (given, max_tokens, temperature, seed) in enumerate(questions):
-        try:
-            requests[index] = Request(
-                client.prompting.fit(given, client.length), max_tokens, temperature, seed
-            )
-        except TooLongError:
-            continue
-    completions = dict(zip(requests, client.complete(list(requests.values())), strict=True))
-    return [completions.get(index) for index in range(len(questions))]

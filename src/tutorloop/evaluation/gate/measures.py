@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tutorloop.evaluation.gate import checks
 from tutorloop.evaluation.gate.checks import Sides, no_worse
-from tutorloop.evaluation.gate.diversity import own_replies
+from tutorloop.evaluation.gate.diversity import distinct_replies
 from tutorloop.evaluation.gate.exam import Answers, Exam
 from tutorloop.evaluation.gate.judges import Preference
 from tutorloop.evaluation.gate.planning import is_valid
@@ -59,8 +59,8 @@ def reply_checks(rounds: Sequence[Round], dimensions: Iterable[str], exam: Exam)
         "diversity",
         "Diversity (replies given to no other problem)",
         Sides(
-            own_replies([(r.case.problem_key, _statement(r.case), r.candidate.text) for r in rounds]),
-            own_replies([(r.case.problem_key, _statement(r.case), r.baseline.text) for r in rounds]),
+            distinct_replies([(r.case.problem_key, _statement(r.case), r.candidate.text) for r in rounds]),
+            distinct_replies([(r.case.problem_key, _statement(r.case), r.baseline.text) for r in rounds]),
         ),
         margins.diversity,
         higher_is_better=True,

@@ -42,6 +42,10 @@ def was_rolled_back(registry: Registry, name: str, number: int) -> bool:
     return any(published_weights(registry, name, other) == weights for other in undone if other)
 
 
+def result_of(verdict: Verdict, compared_with: int | None) -> GateResult:
+    return GateResult(outcome=verdict.outcome, compared_with=compared_with, reasons=verdict.reasons)
+
+
 def act_on(result: GateResult, version: Version, registry: Registry, approval: bool) -> None:
     registry.record_verdict(version, result)
     if result.outcome != "pass" or approval or was_rolled_back(registry, version.name, version.number):
@@ -53,9 +57,7 @@ def act_on(result: GateResult, version: Version, registry: Registry, approval: b
 
 def announce(verdict: Verdict, root: Location) -> str:
     """The verdict, its reasons, and what is now true of production."""
-    outcome = verdict.outcome.replace("_", " ")
-    lines = [f"Gate: {outcome}. {verdict.candidate} against {verdict.baseline}, judged by {verdict.judge}."]
-    return "\n".join([*lines, *(f"  - {reason}" for reason in verdict.reasons), _what_follows(verdict, root)])
+    return f"{verdict.summary()}\n{_what_follows(verdict, root)}"
 
 
 def _what_follows(verdict: Verdict, root: Location) -> str:

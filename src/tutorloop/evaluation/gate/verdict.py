@@ -51,12 +51,13 @@ class DifficultResult(Strict):
 
 
 class OverOptimisation(Strict):
-    """How often each prefers ppo's reply to sft's. A tie counts as half."""
+    """How often each prefers a reply from after reinforcement learning to one from before. A tie is half."""
 
     judge: Estimate
     reward: Estimate
     difference: Estimate
-    """The reward's share less the judge's. Above zero, PPO gained what the judge does not see."""
+    """The reward's share less the judge's. Above zero, training gained what the judge does not see."""
+    models: tuple[str, str] = ("the earlier model", "the later model")
 
 
 class Verdict(Strict):
@@ -64,15 +65,19 @@ class Verdict(Strict):
     outcome: Outcome
     reasons: tuple[str, ...]
     candidate: str
-    """NAME@NUMBER."""
+    """NAME@NUMBER, where it is in the registry."""
     baseline: str
-    """NAME@NUMBER, or the base model."""
     judge: str
     checks: tuple[Check, ...]
     """The win rate is first."""
     difficult_turns: tuple[DifficultResult, ...]
     over_optimisation: OverOptimisation | None
     counts: dict[str, int]
+
+    def summary(self) -> str:
+        outcome = self.outcome.replace("_", " ")
+        heading = f"Gate: {outcome}. {self.candidate} against {self.baseline}, judged by {self.judge}."
+        return "\n".join([heading, *(f"  - {reason}" for reason in self.reasons)])
 
     @classmethod
     def load(cls, folder: Path) -> Self:

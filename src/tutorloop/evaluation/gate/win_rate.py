@@ -61,9 +61,9 @@ def _at_equal_length(
     terms = np.zeros((len(weights), 3))
     moving = np.arange(len(weights))
     for _ in range(_NEWTON_STEPS):
-        own, chance = weights[moving], _sigmoid(terms[moving] @ features.T)
-        slope = (own * (won - chance)) @ features - penalties * terms[moving]
-        curvature = ((own * chance * (1 - chance)) @ products).reshape(-1, 3, 3) + np.diag(penalties)
+        counts, chance = weights[moving], _sigmoid(terms[moving] @ features.T)
+        slope = (counts * (won - chance)) @ features - penalties * terms[moving]
+        curvature = ((counts * chance * (1 - chance)) @ products).reshape(-1, 3, 3) + np.diag(penalties)
         step = np.linalg.solve(curvature, slope[..., None])[..., 0]
         size = np.abs(step).max(axis=1, keepdims=True)
         terms[moving] += step / np.maximum(size / 2, 1)  # A full step overshoots where wins are separable.

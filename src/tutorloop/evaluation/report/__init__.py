@@ -1,4 +1,4 @@
-"""The run's report: one HTML file that needs nothing else."""
+"""The report of a run or an evaluation: one HTML file that needs nothing else."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,20 +17,24 @@ _MOST_CASES = 100
 @dataclass(frozen=True)
 class Report:
     name: str
-    model: str
-    split: str
+    model: str | None
+    """What the run started from. None where nothing was trained."""
+    split: str | None
+    """None where the data was used whole."""
     cases: Sequence[Case]
     metrics: Mapping[str, Rows]
     """By training stage."""
     counts: Mapping[str, Mapping[str, int]]
     assessments: Mapping[str, Assessment] = field(default_factory=dict)
-    """Of `reward` and `judge`, where the run trained them."""
-    verdict: Verdict | None = None
+    """Of the reward models that the run trained, by stage."""
+    verdicts: Sequence[Verdict] = ()
+    optimised: str | None = None
+    """The model that was trained against the reward that is shown."""
 
     def html(self) -> str:
         return page_template(__name__).render(
             vars(self),
-            figures=figures_of(self.cases),
+            figures=figures_of(self.cases) if self.cases else {},
             charts=training_charts(self.metrics),
             measures=MEASURES,
             probe_titles=TITLES,

@@ -1,26 +1,32 @@
 """The evaluation stage."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tutorloop.evaluation.answering import answer_cases
-from tutorloop.evaluation.results import CASES_FILE, Case, figures_of
+from tutorloop.evaluation.answering import Checkpoint, answer_cases
+from tutorloop.evaluation.results import BASE, Case, figures_of, write_cases
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.prompts import held_out_cases
+from tutorloop.pipelines.recipe import EVALUATION, Recipe
 from tutorloop.pipelines.stages.base import Context, Stage, nothing_left
-from tutorloop.records.files import write_text
+from tutorloop.pipelines.stages.rewards import PlannedRewards, plan_rewards
+from tutorloop.reward.scoring import Scorer
+from tutorloop.reward.sources import Reward
 from tutorloop.training.memory import reading_bytes
+from tutorloop.training.settings import RlSettings
 from tutorloop.training.tracking import Listener, Table, prompt_cell
 
-_NEEDED_BYTES = 50 * 2**20
+NEEDED_BYTES = 50 * 2**20
 
 
 def plan(context: Context, settings: EvaluationSettings) -> Stage:
     recipe, folder, base = context.recipe, context.folder, context.policy
-    readers = [context.reward.renderer] if context.reward else []
-    cases, counts = held_out_cases(context.records("evaluation"), settings, base.renderer, readers)
+    rewards = _rewards(context)
+    readers = rewards.readers if rewards else ()
+    cases, counts = held_out_cases(context.records(EVALUATION), settings, base.renderer, readers)
     if not cases:
         raise nothing_left(
             "evaluation.sources",
@@ -29,15 +35,14 @@ def plan(context: Context, settings: EvaluationSettings) -> Stage:
             "about one problem in ten is held out, so add logs of more problems. "
             "A log with no `problem` or `id` is keyed by its opening turns",
         )
-    trained = tuple(stage for stage in recipe.sources() if stage != "evaluation")
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
-        models: Mapping[str, Path] = {"base": base.folder} | {s: folder.path / s for s in recipe.policies}
-        reward = folder.path / "reward" if recipe.reward else None
+        folders = {BASE: base.folder} | {stage: folder.path / stage for stage in recipe.policies}
+        models = {name: Checkpoint(path, base.renderer) for name, path in folders.items()}
         answered = answer_cases(
-            cases, models, base.renderer, reward, settings, recipe.seed, workspace.scratch
+            cases, models, rewards.open if rewards else None, settings, recipe.seed, workspace.scratch
         )
-        write_text(workspace.out / CASES_FILE, "".join(f"{case.model_dump_json()}\n" for case in answered))
+        write_cases(workspace.out, answered)
         figures = figures_of(answered)
         means = {f"{key}/{m}": e.value for key, row in figures.items() for m, e in row.models.items() if e}
         listener({**means, "replies": _replies(answered)})
@@ -46,16 +51,35 @@ def plan(context: Context, settings: EvaluationSettings) -> Stage:
     lengths = [len(base.renderer.prompt(case.input, settings.max_new_tokens)) for case in cases]
     draws, room = len(cases) * settings.samples_per_prompt, settings.max_new_tokens
     return Stage(
-        "evaluation",
-        after=trained,
+        EVALUATION,
+        after=tuple(stage for stage in recipe.sources() if stage != EVALUATION),
         config=settings.model_dump(mode="json"),
-        inputs=base.inputs() | context.data_inputs("evaluation"),
+        inputs=base.inputs() | context.data_inputs(EVALUATION) | dict(rewards.inputs if rewards else {}),
         counts=counts,
-        needed_bytes=_NEEDED_BYTES,
+        needed_bytes=NEEDED_BYTES,
         tokens=(1 + len(recipe.policies)) * (sum(lengths) + draws * room),
         memory=lambda hardware: reading_bytes(base.shape, draws, max(lengths) + room, hardware),
         run=run,
+        models={**({} if recipe.policies else {"model": base.folder}), **(rewards.models if rewards else {})},
     )
+
+
+def optimised_stage(recipe: Recipe) -> str | None:
+    """The last stage of reinforcement learning. The evaluation shows its rewards."""
+    return next(reversed(recipe.sections(RlSettings)), None)
+
+
+def _rewards(context: Context) -> PlannedRewards | None:
+    if stage := optimised_stage(context.recipe):
+        return plan_rewards(context, stage, context.recipe.sections(RlSettings)[stage])
+    if context.reward:
+        folder = context.folder.path / "reward"
+        return PlannedRewards(partial(reward_model_in, folder), readers=[context.reward.renderer])
+    return None
+
+
+def reward_model_in(folder: Path) -> list[Reward]:
+    return [Reward(folder.name, 1.0, Scorer(folder).score_sampled)]
 
 
 def _replies(cases: Sequence[Case]) -> Table:

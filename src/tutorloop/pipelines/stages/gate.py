@@ -1,70 +1,81 @@
-"""The gate stage: the version that this run published, against production."""
+"""The gate stage: the run's last policy, against production."""
 
 import gc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tutorloop.evaluation.gate import standing
 from tutorloop.evaluation.gate.comparison import compare
-from tutorloop.evaluation.gate.difficult import read_difficult_turns
+from tutorloop.evaluation.gate.dialogues import Students
+from tutorloop.evaluation.gate.difficult import DifficultTurn, read_difficult_turns
 from tutorloop.evaluation.gate.exam import Answers, Exam, sit
 from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.gate.standing import published_weights, weights_of
 from tutorloop.evaluation.gate.verdict import VERDICT_FILE, Verdict
-from tutorloop.evaluation.results import read_cases
+from tutorloop.evaluation.results import BASE, read_cases
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.modeling.sampling import BATCH_SIZE
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.models import open_client
-from tutorloop.pipelines.recipe import AnyRecipe
+from tutorloop.pipelines.prompts import fitting
+from tutorloop.pipelines.recipe import EVALUATION, GATE, PUBLISH, AnyRecipe, Recipe
 from tutorloop.pipelines.stages.base import Context, Stage
+from tutorloop.pipelines.stages.evaluation import NEEDED_BYTES, optimised_stage
 from tutorloop.pipelines.stages.judge import ChosenJudge
 from tutorloop.pipelines.stages.students import exam_students
 from tutorloop.records.base import digest
-from tutorloop.records.files import shipped, write_text
+from tutorloop.records.files import write_text
 from tutorloop.registry import GateResult, Registry
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.memory import Hardware, Shape, reading_bytes
 from tutorloop.training.tracking import Listener
 
-_NEEDED_BYTES = 50 * 2**20
-
 
 def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
-    recipe, folder = context.recipe, context.folder
+    recipe, folder, sampling = context.recipe, context.folder, context.recipe.evaluation
+    assert sampling
     registry = Registry(recipe.registry)
-    difficult = read_difficult_turns(
-        settings.difficult_turns or shipped("reward") / "gate/difficult_turns.yaml"
-    )
+    difficult = read_difficult_turns(settings.difficult_turns)
+    students = None
+    if settings.students:
+        students = exam_students(
+            (record for record in context.records(EVALUATION) if record.split == sampling.split),
+            context.data.values(),
+            settings.students,
+            lambda given: bool(fitting(given, sampling, context.policy.renderer, ())),
+        )
 
-    students = exam_students(context, settings.students) if settings.students else None
-
-    def contest() -> tuple[int, int | None]:
-        """The published version's number, and its rival's."""
-        number = int(str(folder.require("publish").metrics["version"]).rpartition("@")[2])
+    def contest() -> tuple[int | None, int | None]:
+        """The published version's number, if the run publishes, and its rival's."""
+        if not recipe.publish:
+            production = registry.production(recipe.name)
+            return None, production.number if production else None
+        number = int(str(folder.require(PUBLISH).metrics["version"]).rpartition("@")[2])
         return number, standing.rival(registry.index(recipe.name), number)
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         number, rival = contest()
-        cases = read_cases(folder.path / "evaluation")
-        exam = Exam(cases, difficult, settings, recipe.evaluation, recipe.seed, students)
-        candidate, baseline = (_answers(context, exam, model, workspace.scratch) for model in (number, rival))
+        cases = read_cases(folder.path / EVALUATION)
+        exam = Exam(cases, difficult, settings, sampling, recipe.seed, students, optimised_stage(recipe))
+        models = (
+            _version(context, number) if number else _last_policy(context),
+            _version(context, rival) if rival else _base_model(context),
+        )
+        candidate, baseline = (_answers(context, exam, model, workspace.scratch) for model in models)
         verdict = compare(exam, candidate, baseline, judge.make(), judge.rubric, workspace.scratch)
         write_text(workspace.out / VERDICT_FILE, verdict.model_dump_json(indent=2))
-        result = GateResult(outcome=verdict.outcome, compared_with=rival, reasons=verdict.reasons)
-        listener(
-            {own.name: figure.value for own in verdict.checks if (figure := own.difference or own.candidate)}
-        )
-        standing.act_on(result, registry.resolve(verdict.candidate), registry, settings.approval)
+        result = standing.result_of(verdict, rival)
+        listener({c.name: figure.value for c in verdict.checks if (figure := c.difference or c.candidate)})
+        if number:
+            standing.act_on(result, registry.resolve(verdict.candidate), registry, settings.approval)
         return {"number": number, "result": result.model_dump(mode="json")}
 
     def still_holds(metrics: Mapping[str, Any]) -> bool:
-        result = GateResult.model_validate(metrics["result"])
-        recorded = registry.index(recipe.name).verdicts.get(metrics["number"])
-        return contest() == (metrics["number"], result.compared_with) and recorded == result
+        number, result = metrics["number"], GateResult.model_validate(metrics["result"])
+        is_recorded = number is None or registry.index(recipe.name).verdicts.get(number) == result
+        return contest() == (number, result.compared_with) and is_recorded
 
-    sampling = recipe.evaluation
     written = (
         sampling.prompts * sampling.samples_per_prompt * sampling.max_new_tokens
         + len(difficult) * settings.difficult_tokens
@@ -84,18 +95,16 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         return max(reading_bytes(shape, BATCH_SIZE, tokens, hardware) for shape, tokens in readers)
 
     return Stage(
-        "gate",
-        after=(*recipe.sources(), "publish", *(["judge"] if judge.backbone else [])),
-        config=settings.model_dump(
-            mode="json", exclude={"judge": True, "difficult_turns": True, "students": {"settings"}}
+        GATE,
+        after=(
+            *recipe.sources(),
+            *([PUBLISH] if recipe.publish else []),
+            *(["judge"] if judge.backbone else []),
         ),
-        inputs={
-            "judging": judge.identity,
-            "difficult turns": digest(difficult),
-            "students": digest(students and (students.openings, students.student)),
-        },
+        config=config_of(settings),
+        inputs=inputs_of(judge, difficult, students),
         counts={"difficult turns": len(difficult), "dialogues": len(students.openings) if students else 0},
-        needed_bytes=_NEEDED_BYTES,
+        needed_bytes=NEEDED_BYTES,
         tokens=2 * written,
         memory=memory,
         run=run,
@@ -104,18 +113,53 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
     )
 
 
+def config_of(settings: GateSettings) -> dict[str, Any]:
+    """Without the names of models and files, whose contents are among the inputs."""
+    return settings.model_dump(
+        mode="json", exclude={"judge": True, "difficult_turns": True, "students": {"settings"}}
+    )
+
+
+def inputs_of(
+    judge: ChosenJudge, difficult: Sequence[DifficultTurn], students: Students | None
+) -> dict[str, str]:
+    return {
+        "judging": judge.identity,
+        "difficult turns": digest(difficult),
+        "students": digest(students and (students.openings, students.student)),
+    }
+
+
 def announcement(recipe: AnyRecipe, out: Path) -> str:
-    return standing.announce(Verdict.load(out / "gate"), recipe.registry)
+    verdict = Verdict.load(out / GATE)
+    if isinstance(recipe, Recipe) and not recipe.publish:
+        return f"{verdict.summary()}\nThe run does not publish, so the registry is unchanged."
+    return standing.announce(verdict, recipe.registry)
 
 
-def _answers(context: Context, exam: Exam, number: int | None, scratch: Path) -> Answers:
-    """Those of a version, or of the base model."""
-    recipe = context.recipe
-    if number is None:
-        name, folder, weights = recipe.model, context.policy.folder, weights_of(context.policy.hashes)
-    else:
-        registry, name = Registry(recipe.registry), f"{recipe.name}@{number}"
-        folder, weights = registry.resolve(name).folder, published_weights(registry, recipe.name, number)
+class _Model(NamedTuple):
+    name: str
+    folder: Path
+    weights: str
+
+
+def _version(context: Context, number: int) -> _Model:
+    registry, name = Registry(context.recipe.registry), context.recipe.name
+    version = registry.resolve(f"{name}@{number}")
+    return _Model(version.reference, version.folder, published_weights(registry, name, number))
+
+
+def _last_policy(context: Context) -> _Model:
+    stage = context.recipe.policies[-1]
+    return _Model(stage, context.folder.path / stage, weights_of(context.folder.require(stage).outputs))
+
+
+def _base_model(context: Context) -> _Model:
+    return _Model(context.recipe.model, context.policy.folder, weights_of(context.policy.hashes))
+
+
+def _answers(context: Context, exam: Exam, model: _Model, scratch: Path) -> Answers:
+    name, folder, weights = model
     answered_as = _answered_as(context, exam, folder, weights)
     answers = sit(exam, name, lambda: open_client(str(folder)), answered_as, scratch / weights)
     gc.collect()  # One model is in memory at a time.
@@ -133,7 +177,7 @@ def _answered_as(context: Context, exam: Exam, folder: Path, weights: str) -> st
     except TooLongError:
         return None
     for name in reversed(exam.cases[0].answers):
-        hashes = context.policy.hashes if name == "base" else context.folder.require(name).outputs
+        hashes = context.policy.hashes if name == BASE else context.folder.require(name).outputs
         if weights_of(hashes) == weights:
             return name
     return None

@@ -17,10 +17,12 @@ from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.files import shipped
 from tutorloop.records.rubric import Rubric, read_rubrics
-from tutorloop.registry import Registry
+from tutorloop.registry import Location, Registry
 from tutorloop.reward.scoring import Scorer
 from tutorloop.training.reward.data import without
 from tutorloop.training.settings import RewardSettings
+
+_BIASED = "this is the tutor's own model, which would favour its own replies; choose another"
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,57 @@ class ChosenJudge:
     """Of a second reward model, which the `judge` stage trains."""
     model: Path | str | None = None
     """An LLM judge's folder, or its endpoint."""
+    weights: str | None = None
+    """A digest of those in that folder."""
 
 
 def choose_judge(context: Context, settings: GateSettings, trained: RewardSettings | None) -> ChosenJudge:
-    """Refuses a judge that is the tutor, or the reward that PPO optimises."""
-    section = trained or context.recipe.reward
-    rubrics = (section.rubrics if section else None) or shipped("reward")
-    if (rubric := read_rubrics(rubrics).get("reply")) is None:
-        raise UserError(f"{rubrics}: the gate needs the rubric for replies; `tutorloop init` copies one")
+    """Refuses a judge that is the tutor, or a reward that the tutor is trained against."""
+    recipe = context.recipe
+    section = trained or recipe.reward
+    rubric = reply_rubric(section.rubrics if section else None)
     if trained:
         return _reward_judge(context, trained, rubric)
     with located("gate.judge"):
-        return _llm_judge(context, str(settings.judge), rubric, settings.judge_prompt_tokens)
+        model = str(settings.judge)
+        named = model.partition("#")[2] if is_endpoint(model) else model
+        if named == recipe.model or named.startswith(f"{recipe.name}@"):
+            raise UserError(_BIASED)
+        judge = llm_judge(model, recipe.registry, rubric, settings.judge_prompt_tokens)
+        if isinstance(judge.model, Path):
+            stages = [(context.folder.path / stage).resolve() for stage in recipe.sources()]
+            if judge.model.resolve() in stages or judge.weights in _tutor_weights(context):
+                raise UserError(_BIASED)
+    return judge
+
+
+def reply_rubric(folder: Path | None) -> Rubric:
+    """None means the shipped one."""
+    folder = folder or shipped("reward")
+    if (rubric := read_rubrics(folder).get("reply")) is None:
+        raise UserError(f"{folder}: the gate needs the rubric for replies; `tutorloop init` copies one")
+    return rubric
+
+
+def llm_judge(model: str, registry: Location, rubric: Rubric, prompt_tokens: int) -> ChosenJudge:
+    weights = None
+    if is_endpoint(model):
+        open_client(model)  # Checks the address now.
+        source = identity = model
+    else:
+        folder = model_folder(model, registry)
+        check_weights(folder)
+        judge = Base(folder, Renderer.load(folder))
+        source, identity, weights = str(folder), judge.digest, weights_of(judge.hashes)
+    return ChosenJudge(
+        lambda: LlmJudge(
+            lambda: open_client(source), f"{short_name(model)}, in both orders", rubric, prompt_tokens
+        ),
+        rubric,
+        digest(identity, rubric, judge_templates()),
+        model=model if is_endpoint(model) else Path(source),
+        weights=weights,
+    )
 
 
 def _reward_judge(context: Context, settings: RewardSettings, rubric: Rubric) -> ChosenJudge:
@@ -66,7 +107,7 @@ def _reward_judge(context: Context, settings: RewardSettings, rubric: Rubric) ->
     ):
         raise UserError(
             "judge: it has the backbone and most of the rankings of `reward`, so it would like whatever "
-            "PPO learns to exploit; change judge.backbone or judge.sources"
+            "the tutor learns to exploit; change judge.backbone or judge.sources"
         )
     name = short_name(settings.backbone or recipe.model)
     description = f"a reward model on {name}, from {', '.join(settings.sources)}"
@@ -78,34 +119,7 @@ def _reward_judge(context: Context, settings: RewardSettings, rubric: Rubric) ->
     )
 
 
-def _llm_judge(context: Context, model: str, rubric: Rubric, prompt_tokens: int) -> ChosenJudge:
-    recipe = context.recipe
-    named = model.partition("#")[2] if is_endpoint(model) else model
-    own = UserError("this is the tutor's own model, which would favour its own replies; choose another")
-    if named == recipe.model or named.startswith(f"{recipe.name}@"):
-        raise own
-    if is_endpoint(model):
-        open_client(model)  # Checks the address now.
-        source = identity = model
-    else:
-        folder = model_folder(model, recipe.registry)
-        check_weights(folder)
-        judge = Base(folder, Renderer.load(folder))
-        trained = [(context.folder.path / stage).resolve() for stage in recipe.sources()]
-        if folder.resolve() in trained or weights_of(judge.hashes) in _own(context):
-            raise own
-        source, identity = str(folder), judge.digest
-    return ChosenJudge(
-        lambda: LlmJudge(
-            lambda: open_client(source), f"{short_name(model)}, in both orders", rubric, prompt_tokens
-        ),
-        rubric,
-        digest(identity, rubric, judge_templates()),
-        model=model if is_endpoint(model) else Path(source),
-    )
-
-
-def _own(context: Context) -> set[str]:
+def _tutor_weights(context: Context) -> set[str]:
     """The weights of the base model, and of the versions that have an alias."""
     name, registry = context.recipe.name, Registry(context.recipe.registry)
     index = registry.indexes().get(name)

@@ -4,6 +4,7 @@ from collections import Counter
 
 from tutorloop.evaluation.results import MEASURES, Figures
 from tutorloop.pipelines.models import in_registry, pinned, resolved_name
+from tutorloop.pipelines.recipe import EVALUATION
 from tutorloop.pipelines.stages.base import Context
 from tutorloop.records.erased import learner_of
 from tutorloop.records.kinds import batches_of
@@ -17,20 +18,21 @@ def provenance_of(context: Context) -> Provenance:
     manifests = {stage: context.folder.require(stage) for stage in stages}
     # The dev split tunes the reward model.
     seen = [
-        own
+        record
         for stage in stages
-        if stage != "evaluation"
-        for own in context.records(stage)
-        if own.split != "test"
+        if stage != EVALUATION
+        for record in context.records(stage)
+        if record.split != "test"
     ]
-    taught = [own for own in seen if own.split == "train"]
+    taught = [record for record in seen if record.split == "train"]
     model = pinned(recipe.model, context.folder, recipe.registry)
     backbone = recipe.reward and pinned(
         recipe.reward.backbone or recipe.model, context.folder, recipe.registry
     )
     parent = Registry(recipe.registry).resolve(model) if in_registry(model) else None
     inherited = [parent.manifest.provenance] if parent else []
-    figures = {key: Figures.model_validate(row) for key, row in manifests["evaluation"].metrics.items()}
+    measured = manifests[EVALUATION].metrics if recipe.evaluation else {}
+    figures = {key: Figures.model_validate(row) for key, row in measured.items()}
     return Provenance(
         recipe=recipe.name,
         base_model=model,
@@ -39,29 +41,38 @@ def provenance_of(context: Context) -> Provenance:
         stages={stage: manifest.result for stage, manifest in manifests.items()},
         data={
             name: TrainingData(
-                digest=own.digest,
-                records=dict(sorted(Counter(record.split for record in own.records).items())),
+                digest=dataset.digest,
+                records=dict(sorted(Counter(record.split for record in dataset.records).items())),
                 stages=[stage for stage, names in stages.items() if name in names],
             )
-            for name, own in context.data.items()
+            for name, dataset in context.data.items()
             if any(name in names for names in stages.values())
         },
         batches=sorted({batch for record in seen for batch in batches_of(record)}),
         reward_backbone=resolved_name(backbone, recipe.registry) if backbone else None,
         learners=sorted(
-            {*filter(None, map(learner_of, seen)), *(one for own in inherited for one in own.learners)}
+            {
+                *filter(None, map(learner_of, seen)),
+                *(one for earlier in inherited for one in earlier.learners),
+            }
         ),
         sources=tuple(
             dict.fromkeys(
-                [*(own.source for own in taught), *(one for own in inherited for one in own.sources)]
+                [
+                    *(record.source for record in taught),
+                    *(one for earlier in inherited for one in earlier.sources),
+                ]
             )
         ),
         languages=sorted(
-            {*(own.language for own in taught), *(one for own in inherited for one in own.languages)}
+            {
+                *(record.language for record in taught),
+                *(one for earlier in inherited for one in earlier.languages),
+            }
         ),
         metrics={
             MEASURES[key].title: {model: MEASURES[key].show(figure) for model, figure in row.models.items()}
             for key, row in figures.items()
         },
-        libraries=manifests["evaluation"].libraries,
+        libraries=list(manifests.values())[-1].libraries,
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from tutorloop.modeling.local import LocalClient
 from tutorloop.pipelines.folder import METRICS_FILE, Workspace
+from tutorloop.pipelines.recipe import PUBLISH
 from tutorloop.pipelines.stages.base import Context, Stage
 from tutorloop.pipelines.stages.provenance import provenance_of
 from tutorloop.records import ReplyInput, UserError
@@ -25,7 +26,7 @@ def plan(context: Context) -> Stage:
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         policy = folder.require(recipe.policies[-1])
         files = [folder.path / policy.stage / name for name in policy.outputs if name != METRICS_FILE]
-        version = registry.publish(recipe.name, files, provenance_of(context), _speaks)
+        version = registry.publish(recipe.name, files, provenance_of(context), check_speaks)
         return {
             "version": version.reference,
             "folder": str(version.folder),
@@ -39,7 +40,7 @@ def plan(context: Context) -> Stage:
             return False
 
     return Stage(
-        "publish",
+        PUBLISH,
         after=earlier,
         config={"name": recipe.name, "registry": registry.location},
         inputs={},
@@ -52,9 +53,11 @@ def plan(context: Context) -> Stage:
     )
 
 
-def _speaks(folder: Path) -> None:
+def check_speaks(folder: Path) -> None:
     """Load the copy as a deployment will, and make it generate."""
     client = LocalClient(folder)
     if not all(weight.isfinite().all() for weight in client.model.parameters()):
-        raise UserError("the trained weights are not finite, so nothing was published; lower learning_rate")
+        raise UserError(
+            "the weights are not finite, so nothing was published; train with a lower learning_rate"
+        )
     client.complete([Request(client.prompting.render(ReplyInput()), max_tokens=8, temperature=0, seed=0)])

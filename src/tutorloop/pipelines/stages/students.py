@@ -1,14 +1,15 @@
 """The simulated students that reinforcement learning practises on, and those of the gate's exam."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from tutorloop.evaluation.gate.dialogues import Students
 from tutorloop.evaluation.gate.settings import ExamSettings
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.prompts import fitting
+from tutorloop.pipelines.sources import Dataset
 from tutorloop.pipelines.stages.base import Context, nothing_left
-from tutorloop.records import AnyRecord
+from tutorloop.records import AnyRecord, SkillInput
 from tutorloop.simulation.student.cases import Posed, for_the_tutor, gone_wrong, posed_in
 from tutorloop.simulation.student.settings import StudentSettings, load_student
 from tutorloop.simulation.student.state import Dialogue
@@ -25,7 +26,8 @@ def practice_dialogues(
     assert settings.student
     records = context.records(stage)
     training = [record for record, withheld in zip(records, held_out(records), strict=True) if not withheld]
-    openings = gone_wrong(_posed(context, training), settings.student.levels, student, context.recipe.seed)
+    posed = _posed(training, context.data.values())
+    openings = gone_wrong(posed, settings.student.levels, student, context.recipe.seed)
     if not openings:
         raise nothing_left(
             f"{stage}.student", "no problem suits the student", {"records": len(records)}, _MEND
@@ -39,17 +41,18 @@ def practice_dialogues(
     )
 
 
-def exam_students(context: Context, settings: ExamSettings) -> Students:
-    """The run's seed does not change them."""
-    sampling, student = context.recipe.evaluation, load_student(settings.settings)
-    records = sorted(
-        (own for own in context.records("evaluation") if own.split == sampling.split),
-        key=lambda own: own.problem_key,
-    )
+def exam_students(
+    held: Iterable[AnyRecord],
+    data: Iterable[Dataset],
+    settings: ExamSettings,
+    fits: Callable[[SkillInput], bool],
+) -> Students:
+    """On the problems of the `held` records, with worked steps from any of `data`. No seed changes them."""
+    student, records = load_student(settings.settings), sorted(held, key=lambda record: record.problem_key)
     openings = [
         opening
-        for opening in gone_wrong(_posed(context, records), settings.levels, student, seed=0)
-        if fitting(for_the_tutor(opening), sampling, context.policy.renderer, ())
+        for opening in gone_wrong(_posed(records, data), settings.levels, student, seed=0)
+        if fits(for_the_tutor(opening))
     ]
     if not openings:
         raise nothing_left(
@@ -61,5 +64,5 @@ def exam_students(context: Context, settings: ExamSettings) -> Students:
     )
 
 
-def _posed(context: Context, records: list[AnyRecord]) -> list[Posed]:
-    return posed_in(records, (record for data in context.data.values() for record in data.records))
+def _posed(records: list[AnyRecord], data: Iterable[Dataset]) -> list[Posed]:
+    return posed_in(records, (record for dataset in data for record in dataset.records))

@@ -137,7 +137,7 @@ def _is_a_reward(manifest: Manifest) -> bool:
 
 
 def _reward_of(stages: _Stages) -> str:
-    """A digest of what gave the evaluation's rewards: its inputs but the models and data, and their weights."""
+    """A digest of what gave the evaluation's rewards, and of their weights."""
     inputs = stages[EVALUATION].inputs
     policies = [
         stage

@@ -74,6 +74,15 @@ def test_each_model_is_prompted_as_served_and_lacking_measures_are_absent(
         assert stored == [completion.text for completion in client.complete(requests)]
 
 
+def test_a_function_is_a_reward_and_an_edit_to_it_is_noticed(project, server, tutorloop):
+    for weight in (1, 2):
+        (project / "short.py").write_text(
+            f"def score(xs):\n    return [{weight} * len(x.output) for x in xs]\n"
+        )
+        out = tutorloop("evaluate", server.url, *DATA, *SMALL, "--reward", "short.py:score", "--json")[1]
+        assert json.loads(out)["figures"]["reward"]["models"]["api"]["value"] == weight * len("Why?")
+
+
 def test_an_interrupted_evaluation_asks_only_for_what_is_missing(project, server, tutorloop):
     command = ("evaluate", server.url, *DATA, *sets("evaluation.prompts=20"))
     server.limit = 32
@@ -182,6 +191,19 @@ def test_runs_are_compared_on_the_prompts_that_they_share(project, finished, tut
     found = json.loads(tutorloop("compare", "first", "second", "--json")[1])
     assert ("reward" in found["figures"], "different rewards" in found["notes"][0]) == (False, True)
     assert "no stage has finished" in tutorloop("compare", "first", "data")[2]
+
+
+def test_a_run_shows_the_weighted_rewards_of_its_last_reinforcement_stage(project, tutorloop):
+    (project / "short.py").write_text("def score(xs):\n    return [len(x.output) for x in xs]\n")
+    grpo = "{sources: [logs], rollouts: 1, prompts_per_rollout: 1, max_new_tokens: 4}"
+    values = ("sft=null", "reward=null", "ppo=null", f"grpo={grpo}", "grpo.probes.on_failure=warn")
+    rewards = "grpo.rewards=[{function: 'short.py:score', weight: 2}]"
+    assert tutorloop("run", "recipe.yaml", "--out", "run", *sets(*values, rewards))[0] == 0
+    (case, *_) = read_cases(project / "run/evaluation")
+    assert list(case.answers) == ["base", "grpo"]
+    assert all(r.reward == 2 * len(r.text) for answer in case.answers.values() for r in answer.replies)
+    report = (project / "run/report.html").read_text("utf-8")
+    assert all(title in report for title in ("grpo: rewards/", "grpo: entropy", "The model of grpo was"))
 
 
 def test_a_run_with_no_evaluation_publishes_and_reports(project, finished, tutorloop):

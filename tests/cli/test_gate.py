@@ -58,7 +58,7 @@ def verdict_in(folder):
 def force_another(registry, folder):
     """Someone publishes the model in `folder`, and makes it production."""
     provenance = registry.resolve("tiny@1").manifest.provenance.model_copy(update={"recipe": "other"})
-    files = [path for path in folder.iterdir() if path.name not in ("manifest.json", "metrics.jsonl")]
+    files = [path for path in folder.glob("*.*") if path.name not in ("manifest.json", "metrics.jsonl")]
     version = registry.publish("tiny", files, provenance, lambda staged: None)
     registry.promote(version.reference, by="Ana", force_reason="a test")
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from tutorloop.evaluation.answering import Checkpoint
 from tutorloop.evaluation.gate.standing import weights_of
@@ -12,7 +11,14 @@ from tutorloop.modeling.endpoint import EndpointClient
 from tutorloop.modeling.loading import check_weights
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.folder import RunFolder
-from tutorloop.pipelines.models import in_registry, is_endpoint, model_folder, open_client, short_name
+from tutorloop.pipelines.models import (
+    in_registry,
+    is_endpoint,
+    model_folder,
+    open_client,
+    prompting_of,
+    short_name,
+)
 from tutorloop.pipelines.prompts import fitting
 from tutorloop.pipelines.recipe import TRAINING_STAGES
 from tutorloop.pipelines.stages.base import Base
@@ -78,9 +84,10 @@ def contestants_of(models: Sequence[str], registry: Location) -> list[Contestant
 def _contestant(model: str, registry: Location) -> Contestant:
     if is_endpoint(model):
         client = EndpointClient(model)
+        client.prompting = prompting_of(client.model, registry)
         return Contestant(client.model, client, digest(client.url, client.model, client.prompting))
     version = Registry(registry).resolve(model) if in_registry(model) else None
-    folder: Path = version.folder if version else model_folder(model)
+    folder = version.folder if version else model_folder(model)
     check_weights(folder)
     base = Base(folder, Renderer.load(folder))
     return Contestant(

@@ -27,13 +27,14 @@ from tutorloop.importers import Format
 from tutorloop.modeling.endpoint import EndpointClient
 from tutorloop.pipelines.contestants import Contestant, contestants_of
 from tutorloop.pipelines.folder import REPORT_FILE, Manifest, RunFolder, Workspace
-from tutorloop.pipelines.models import is_endpoint, short_name
+from tutorloop.pipelines.models import is_endpoint, model_folder, short_name
 from tutorloop.pipelines.prompts import cases_in
 from tutorloop.pipelines.recipe import EVALUATION, GATE, TRAINING_STAGES, apply_override
+from tutorloop.pipelines.scorers import is_function, is_reward_folder, open_reward
 from tutorloop.pipelines.sources import Dataset, read_dataset
 from tutorloop.pipelines.stages import gate
 from tutorloop.pipelines.stages.base import nothing_left
-from tutorloop.pipelines.stages.evaluation import NEEDED_BYTES, reward_model_in
+from tutorloop.pipelines.stages.evaluation import NEEDED_BYTES
 from tutorloop.pipelines.stages.judge import ChosenJudge, llm_judge, reply_rubric
 from tutorloop.pipelines.stages.students import exam_students
 from tutorloop.records import AnyRecord, Strict, UserError
@@ -42,8 +43,11 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import folder_hashes, write_text
 from tutorloop.records.progress import describe, say
 from tutorloop.registry import Registry
-from tutorloop.reward.model import HEADS_FILE, Heads
+from tutorloop.reward.classifier import ClassifierFormat
+from tutorloop.reward.model import Heads
 from tutorloop.reward.scoring import Scorer
+from tutorloop.reward.sources import Reward
+from tutorloop.reward.user_code import UserCode
 
 VERDICTS_FILE = "verdicts.json"
 
@@ -97,7 +101,7 @@ def evaluate(asked: Comparison, out: Path) -> Results:
     models = contestants_of(asked.models, asked.registry)
     production = _production(models, Registry(asked.registry)) if asked.record else None
     with located("--reward"):
-        reward = _reward_model(asked.reward) if asked.reward else None
+        reward = {"reward": _reward_identity(asked.reward)} if asked.reward else {}
     with located("--judge"):
         judge = _judge(asked, asked.judge, models, settings.gate) if asked.judge else None
     records = _records(dataset, asked.split, models)
@@ -115,7 +119,7 @@ def evaluate(asked: Comparison, out: Path) -> Results:
         )
 
     def answer(workspace: Workspace) -> None:
-        rewards = partial(reward_model_in, reward) if reward else None
+        rewards = partial(_open_rewards, asked.reward) if asked.reward else None
         by_name = {model.name: model.model for model in models}
         write_cases(workspace.out, answer_cases(cases, by_name, rewards, sampling, seed, workspace.scratch))
 
@@ -123,8 +127,7 @@ def evaluate(asked: Comparison, out: Path) -> Results:
         names = [model.name for model in models]
         config = sampling.model_dump(mode="json") | {"split": asked.split or "all", _MODELS: names}
         inputs = {"model": digest([model.identity for model in models]), "data.cases": digest(cases)}
-        inputs |= {"reward": digest(folder_hashes(reward))} if reward else {}
-        evaluated = _stage(folder, EVALUATION, config, seed, inputs, counts, answer)
+        evaluated = _stage(folder, EVALUATION, config, seed, inputs | reward, counts, answer)
         answered, verdicts = read_cases(out / EVALUATION), []
         if judge:
             exam = Exam(answered, difficult, settings.gate, sampling, seed, students)
@@ -183,18 +186,28 @@ def _records(dataset: Dataset, split: str | None, models: Sequence[Contestant]) 
     return [record for record in dataset.records if split in (None, "all", record.split)]
 
 
-def _reward_model(folder: str) -> Path:
-    Heads.load(Path(folder))
-    return Path(folder)
+def _reward_identity(reward: str) -> str:
+    """A digest of what decides its scores. It is checked, and no model is loaded."""
+    if is_function(reward):
+        return UserCode.read(reward).digest
+    if is_reward_folder(folder := model_folder(reward)):
+        Heads.load(folder)
+    else:
+        ClassifierFormat(folder, None)
+    return digest(folder_hashes(folder))
+
+
+def _open_rewards(reward: str) -> list[Reward]:
+    return [Reward("reward", 1.0, open_reward(reward, {}, checks=True, label=None).score_sampled)]
 
 
 def _judge(
     asked: Comparison, model: str, models: Sequence[Contestant], settings: GateSettings
 ) -> ChosenJudge:
     rubric = reply_rubric(asked.rubrics)
-    if (Path(model) / HEADS_FILE).is_file():
-        folder, description = _reward_model(model), f"the reward model in {short_name(model)}"
-        identity = digest(folder_hashes(folder), rubric)
+    if is_reward_folder(folder := Path(model)):
+        description = f"the reward model in {short_name(model)}"
+        identity = digest(_reward_identity(model), rubric)
         return ChosenJudge(lambda: RewardJudge(lambda: Scorer(folder), description), rubric, identity)
     judge = llm_judge(model, asked.registry, rubric, settings.judge_prompt_tokens)
     name = EndpointClient(model).model if is_endpoint(model) else None

@@ -23,11 +23,15 @@ def is_reward_folder(folder: Path) -> bool:
     return any((folder / name).exists() for name in (CONFIG_FILE, HEADS_FILE, WEIGHTS_FILE))
 
 
+def is_function(reward: str) -> bool:
+    return (".py:" in reward or reward.endswith(".py")) and not Path(reward).is_dir()
+
+
 def open_reward(reward: str, weights: Mapping[str, str], checks: bool, label: str | None) -> BaseScorer:
     """A run's reward folder, a classifier, or FILE.py:NAME."""
     if is_endpoint(reward):
         raise UserError("an endpoint can only rate by the rubric; add --judge")
-    if (".py:" in reward or reward.endswith(".py")) and not Path(reward).is_dir():
+    if is_function(reward):
         _refuse("a function", weight=weights, label=label)
         return FunctionScorer(UserCode.read(reward))
     if is_reward_folder(folder := model_folder(reward)):

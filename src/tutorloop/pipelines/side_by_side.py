@@ -63,7 +63,7 @@ def side_by_side(folders: Sequence[Path]) -> SideBySide:
 
 
 def _stages_in(path: Path) -> _Stages:
-    """A stage whose inputs have since been made again is left out: it describes an earlier run."""
+    """Without what an earlier recipe left here: a stage with stale inputs, or one that was not evaluated."""
     stages: dict[str, Manifest] = {}
     found = {stage: manifest for stage in STAGES if (manifest := RunFolder(path).manifest(stage))}
     for stage, manifest in found.items():
@@ -72,7 +72,14 @@ def _stages_in(path: Path) -> _Stages:
             stages[stage] = manifest
     if not stages:
         raise UserError(f"{path}: no stage has finished here; give the --out folder of `tutorloop run`")
-    return stages
+    if EVALUATION not in stages:
+        return stages
+    read = {
+        name for stage, manifest in stages.items() if stage not in TRAINING_STAGES for name in manifest.inputs
+    }
+    return {
+        name: manifest for name, manifest in stages.items() if name in read or name not in TRAINING_STAGES
+    }
 
 
 def _run(stages: _Stages, cases: Sequence[Case]) -> Run:

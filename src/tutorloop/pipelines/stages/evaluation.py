@@ -74,11 +74,11 @@ def _rewards(context: Context) -> PlannedRewards | None:
         return plan_rewards(context, stage, context.recipe.sections(RlSettings)[stage])
     if context.reward:
         folder = context.folder.path / "reward"
-        return PlannedRewards(partial(reward_model_in, folder), readers=[context.reward.renderer])
+        return PlannedRewards(partial(_open_reward_model, folder), readers=[context.reward.renderer])
     return None
 
 
-def reward_model_in(folder: Path) -> list[Reward]:
+def _open_reward_model(folder: Path) -> list[Reward]:
     return [Reward(folder.name, 1.0, Scorer(folder).score_sampled)]
 
 

@@ -40,9 +40,9 @@ class ChosenJudge:
 
 
 def choose_judge(context: Context, settings: GateSettings, trained: RewardSettings | None) -> ChosenJudge:
-    """Refuses a judge that is the tutor, or a reward that the tutor is trained against."""
+    """Refuses a judge that is the tutor, or a copy of the recipe's reward model."""
     recipe = context.recipe
-    section = trained or recipe.reward
+    section = trained or recipe.reward or recipe.dpo
     rubric = reply_rubric(section.rubrics if section else None)
     if trained:
         return _reward_judge(context, trained, rubric)

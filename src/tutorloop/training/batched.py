@@ -76,9 +76,9 @@ class BatchedTrainer(StageTrainer, Generic[Row]):
 
     @torch.no_grad()
     def _measure_dev(self) -> dict[str, float]:
-        model = self.model_wrapped.eval()
+        self.model_wrapped.eval()
         for inputs in self._shard(self.dev_rows):
-            loss = self.summed_loss(model, inputs).item()
+            loss = self.summed_loss(self.model_wrapped, inputs).item()
             self.means.add(inputs["weight"], {"loss": loss})
         return self.means.pop()
 

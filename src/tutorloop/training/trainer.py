@@ -143,8 +143,9 @@ class StageTrainer(Trainer):
 
     @override
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> LambdaLR:
+        optimizer = optimizer or self.optimizer
         self.lr_scheduler = LambdaLR(
-            optimizer or self.optimizer,
+            optimizer,
             lambda done: learning_rate_factor(self.settings, done, num_training_steps),
         )
         return self.lr_scheduler

@@ -6,7 +6,7 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 
 data_dir: ../data
 data:
-  mrbench: {format: mrbench, files: [mrbench/*V3*.json]}
+  mrbench: {format: mrbench, files: [mrbench/mrbench_v3_devset.json]}
   mathdial: {format: mathdial, files: [mathdial/*.jsonl]}
 
 prompt: {max_tokens: 512, templates: ../prompts}

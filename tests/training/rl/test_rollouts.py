@@ -77,6 +77,12 @@ def test_rewards_are_weighted_and_a_reply_too_long_for_one_scores_below_its_prom
     assert found[1].transitions[0].scores == {"model": 0.0, "half": 0.5}
 
 
+def test_a_reply_gains_nothing_by_being_too_long_for_a_reward_of_negative_weight():
+    rudeness = Reward("rudeness", -2.0, lambda _: [3.0, None, 1.0])
+    found = score([Trajectory((turn(),))] * 3, [rudeness], penalty=1)
+    assert [trajectory.reward for trajectory in found] == [-6, -8, -2]
+
+
 def test_a_reply_with_no_end_is_penalised_and_the_sampled_ids_are_kept(renderer):
     model = tiny.model()
     model.lm_head.register_forward_hook(lambda *call: call[2].index_fill(-1, torch.tensor(1), 5.0))

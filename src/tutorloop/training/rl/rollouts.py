@@ -56,7 +56,7 @@ def score(trajectories: Sequence[Trajectory], rewards: Sequence[Reward], penalty
     no reward reads, so the policy could otherwise learn to write it for free.
     """
     examples = [transition.example for trajectory in trajectories for transition in trajectory.transitions]
-    columns = [iter(_filled(reward.source(examples) if examples else [], examples)) for reward in rewards]
+    columns = [iter(_scores(reward, examples)) for reward in rewards]
 
     def scored(transition: Transition) -> Transition:
         scores = {reward.name: next(column) for reward, column in zip(rewards, columns, strict=True)}
@@ -68,15 +68,18 @@ def score(trajectories: Sequence[Trajectory], rewards: Sequence[Reward], penalty
     return [Trajectory(tuple(map(scored, trajectory.transitions))) for trajectory in trajectories]
 
 
-def _filled(scores: Sequence[float | None], examples: Sequence[Example]) -> list[float]:
-    """A reply that is too long for its source scores 1 below the worst other reply to its prompt."""
-    pairs = list(zip(examples, scores, strict=True))
+def _scores(reward: Reward, examples: Sequence[Example]) -> list[float]:
+    """A reply that is too long for the source scores 1 worse than the worst other reply to its prompt.
 
-    def worst(example: Example) -> float:
-        rivals = (value for other, value in pairs if value is not None and other.input == example.input)
-        return min(rivals, default=0.0)
+    Under a negative weight, a higher score is worse.
+    """
+    pairs = list(zip(examples, reward.source(examples) if examples else [], strict=True))
 
-    return [worst(example) - 1 if value is None else value for example, value in pairs]
+    def worse_than_all(example: Example) -> float:
+        rivals = [value for other, value in pairs if value is not None and other.input == example.input]
+        return max(rivals, default=0.0) + 1 if reward.weight < 0 else min(rivals, default=0.0) - 1
+
+    return [worse_than_all(example) if value is None else value for example, value in pairs]
 
 
 def replies_table(trajectories: Sequence[Trajectory]) -> Table:

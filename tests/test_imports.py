@@ -5,8 +5,6 @@ import networkx as nx
 def test_no_module_imports_itself_through_others_even_inside_a_function_or_for_types():
     package = grimp.build_graph("tutorloop", cache_dir=None)
     imports = nx.DiGraph({name: package.find_modules_directly_imported_by(name) for name in package.modules})
-    # Each rank of `run --processes` starts the whole command line again.
-    imports.remove_edges_from([("tutorloop.cli.runs", "tutorloop.cli")])
 
     assert imports.has_edge("tutorloop.registry.catalogue", "tutorloop.registry.backend")
     assert [cycle for cycle in nx.strongly_connected_components(imports) if len(cycle) > 1] == []

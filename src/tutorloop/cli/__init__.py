@@ -1,10 +1,9 @@
 """The command line: parse, call, show. Commands import torch only when they run."""
 
-import os
-import sys
 from collections.abc import Sequence
+from functools import partial
 
-from cyclopts import App, CycloptsError
+from cyclopts import App
 
 from tutorloop.cli import (
     annotate,
@@ -24,8 +23,7 @@ from tutorloop.cli import (
     serve,
     student,
 )
-from tutorloop.records.errors import StoppedError, UserError
-from tutorloop.records.progress import complain, say
+from tutorloop.cli.errors import exit_code_of
 
 app = App(
     name="tutorloop",
@@ -41,22 +39,4 @@ for command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    try:
-        return app(arguments, exit_on_error=False, result_action="return_value") or 0
-    except CycloptsError:  # It has printed its own message.
-        return 2
-    except UserError as error:
-        complain(f"Error: {error}")
-        return 2
-    except StoppedError as error:
-        say(f"Stopped on request, and {error}. The same command resumes.")
-        return 75  # EX_TEMPFAIL: try again later.
-    except BrokenPipeError:  # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        complain(f"Error: {error}")
-        return 2
-    except KeyboardInterrupt:
-        say("Interrupted. Finished work is kept, and the same command resumes.")
-        return 130
-    return 0
+    return exit_code_of(partial(app, arguments, exit_on_error=False, result_action="return_value"))

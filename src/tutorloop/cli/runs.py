@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from tutorloop.cli.errors import exit_code_of
 from tutorloop.cli.options import Flag, Overrides, Reuse
 from tutorloop.records.files import yaml_text
 
@@ -67,15 +68,8 @@ def run(
     sharded = any(map(resolved.deepspeed_of, [only] if only else TRAINING_STAGES))
     team = distributed.team_size(processes, sharded)
     if team and not (dry_run or distributed.launched()):
-        from tutorloop.cli import main
-
-        options = [
-            f"--out={out}",
-            *(f"--set={override}" for override in overrides),
-            *(f"--from={other}" for other in reuse),
-            *([f"--only={only}"] if only else []),
-        ]
-        return distributed.launch(team, partial(main, ["run", *options, "--", recipe]))
+        again = partial(run, recipe, out=out, overrides=overrides, reuse=reuse, only=only)
+        return distributed.launch(team, partial(exit_code_of, again))
 
     with redirect_stdout(sys.stderr):  # transformers prints as it is imported, when W&B is offline.
         from tutorloop.pipelines import run as runner

@@ -1,0 +1,32 @@
+"""The one place where an error becomes a message and an exit code."""
+
+import os
+import sys
+from collections.abc import Callable
+
+from cyclopts import CycloptsError
+
+from tutorloop.records.errors import StoppedError, UserError
+from tutorloop.records.progress import complain, say
+
+
+def exit_code_of(command: Callable[[], int | None]) -> int:
+    try:
+        return command() or 0
+    except CycloptsError:  # It has printed its own message.
+        return 2
+    except UserError as error:
+        complain(f"Error: {error}")
+        return 2
+    except StoppedError as error:
+        say(f"Stopped on request, and {error}. The same command resumes.")
+        return 75  # EX_TEMPFAIL: try again later.
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        complain(f"Error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        say("Interrupted. Finished work is kept, and the same command resumes.")
+        return 130
+    return 0

@@ -115,7 +115,7 @@ def test_a_kill_just_after_promoting_does_not_compare_the_version_with_itself(
     with monkeypatch.context() as patch:
         patch.setattr(RunFolder, "finish", killed)
         assert (tutorloop(*RUN)[0], registry.index("tiny").production) == (130, 1)
-    monkeypatch.setattr("tutorloop.pipelines.stages.gate.open_client", lambda model: pytest.fail("loaded"))
+    monkeypatch.setattr("tutorloop.pipelines.stages.gate.LocalClient", lambda *model: pytest.fail("loaded"))
     assert tutorloop(*RUN)[0] == 0
     assert (verdict_in(tmp_path).baseline, len(registry.index("tiny").history)) == (str(base), 1)
 
@@ -176,6 +176,19 @@ def test_replies_are_reused_only_where_the_model_is_served_the_same_prompts(
     force_another(registry, copy)
     tutorloop(*RUN)
     assert len(asked) == verdict_in(tmp_path).counts["pairs"] > 0
+
+
+def test_with_no_production_the_base_model_gets_the_recipes_prompt(registry, tutorloop, monkeypatch):
+    systems, complete = set(), LocalClient.complete
+
+    def noted(client, requests):
+        systems.update(request.messages[0]["content"].splitlines()[0] for request in requests)
+        return complete(client, requests)
+
+    monkeypatch.setattr(LocalClient, "complete", noted)
+    values = ["prompt.system=You are Ada.", "ppo=null", "sft.token_budget=600", "gate.planning_problems=0"]
+    code, _, err = tutorloop(*RUN, *(f"--set={value}" for value in values))
+    assert (code, systems) == (0, {"You are Ada."}), err
 
 
 def test_a_language_model_can_be_the_judge(registry, tutorloop, tmp_path):

@@ -40,8 +40,9 @@ class SchemaGrammar:
 
 
 class LocalClient:
-    def __init__(self, folder: Path) -> None:
-        self.renderer = Renderer.load(folder)
+    def __init__(self, folder: Path, renderer: Renderer | None = None) -> None:
+        """With no `renderer`, the model gets the prompts that it stores."""
+        self.renderer = renderer or Renderer.load(folder)
         self.model = load_model(folder, dtype=_dtype())
 
     @property

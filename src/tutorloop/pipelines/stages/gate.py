@@ -14,10 +14,10 @@ from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.gate.standing import published_weights, weights_of
 from tutorloop.evaluation.gate.verdict import VERDICT_FILE, Verdict
 from tutorloop.evaluation.results import BASE, read_cases
+from tutorloop.modeling.local import LocalClient
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.modeling.sampling import BATCH_SIZE
 from tutorloop.pipelines.folder import Workspace
-from tutorloop.pipelines.models import open_client
 from tutorloop.pipelines.prompts import fitting
 from tutorloop.pipelines.recipe import EVALUATION, GATE, PUBLISH, AnyRecipe, Recipe
 from tutorloop.pipelines.stages.base import Context, Stage
@@ -141,34 +141,39 @@ class _Model(NamedTuple):
     name: str
     folder: Path
     weights: str
+    renderer: Renderer
 
 
 def _version(context: Context, number: int) -> _Model:
     registry, name = Registry(context.recipe.registry), context.recipe.name
     version = registry.resolve(f"{name}@{number}")
-    return _Model(version.reference, version.folder, published_weights(registry, name, number))
+    weights = published_weights(registry, name, number)
+    return _Model(version.reference, version.folder, weights, Renderer.load(version.folder))
 
 
 def _last_policy(context: Context) -> _Model:
     stage = context.recipe.policies[-1]
-    return _Model(stage, context.folder.path / stage, weights_of(context.folder.require(stage).outputs))
+    folder = context.folder.path / stage
+    return _Model(stage, folder, weights_of(context.folder.require(stage).outputs), Renderer.load(folder))
 
 
 def _base_model(context: Context) -> _Model:
-    return _Model(context.recipe.model, context.policy.folder, weights_of(context.policy.hashes))
+    """With the recipe's prompt, as in the evaluation. Or a better prompt would pass for better training."""
+    base = context.policy
+    return _Model(context.recipe.model, base.folder, weights_of(base.hashes), base.renderer)
 
 
 def _answers(context: Context, exam: Exam, model: _Model, scratch: Path) -> Answers:
-    name, folder, weights = model
-    answered_as = _answered_as(context, exam, folder, weights)
-    answers = sit(exam, name, lambda: open_client(str(folder)), answered_as, scratch / weights)
+    name, folder, weights, renderer = model
+    answered_as = _answered_as(context, exam, renderer, weights)
+    answers = sit(exam, name, lambda: LocalClient(folder, renderer), answered_as, scratch / weights)
     gc.collect()  # One model is in memory at a time.
     return answers
 
 
-def _answered_as(context: Context, exam: Exam, folder: Path, weights: str) -> str | None:
+def _answered_as(context: Context, exam: Exam, served: Renderer, weights: str) -> str | None:
     """The evaluation's name for these weights, if it gave them the very prompts that they are served with."""
-    served, room = Renderer.load(folder), exam.sampling.max_new_tokens
+    room = exam.sampling.max_new_tokens
     try:
         if any(
             served.prompt(c.input, room) != context.policy.renderer.prompt(c.input, room) for c in exam.cases

@@ -32,7 +32,9 @@ def differences(
     theirs: Manifest, config: Mapping[str, JsonValue], seed: int, inputs: Mapping[str, str]
 ) -> list[str]:
     """The settings and inputs that give a stage another fingerprint than `theirs`."""
-    there, here = ({"seed": s, **dict(_flat(c))} for s, c in ((theirs.seed, theirs.config), (seed, config)))
+    there, here = (
+        {"seed": s, **dict(flattened(c))} for s, c in ((theirs.seed, theirs.config), (seed, config))
+    )
     settings = [
         f"{key} is {_shown(here, key)} here and {_shown(there, key)} there"
         for key in here | there
@@ -45,10 +47,11 @@ def differences(
     ]
 
 
-def _flat(config: Mapping[str, JsonValue], above: str = "") -> Iterator[tuple[str, JsonValue]]:
+def flattened(config: Mapping[str, JsonValue], above: str = "") -> Iterator[tuple[str, JsonValue]]:
+    """Each value under its dotted key."""
     for key, value in config.items():
         if isinstance(value, dict):
-            yield from _flat(value, f"{above}{key}.")
+            yield from flattened(value, f"{above}{key}.")
         else:
             yield above + key, value
 

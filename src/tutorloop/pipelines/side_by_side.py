@@ -1,6 +1,6 @@
 """Finished runs side by side: the settings that differ, the cost, and figures on the prompts they share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -8,6 +8,7 @@ from pydantic import JsonValue
 from tutorloop.evaluation.results import Answer, Case, Figures, figures_of, read_cases
 from tutorloop.pipelines.folder import Manifest, RunFolder
 from tutorloop.pipelines.recipe import EVALUATION, GATE, STAGES, TRAINING_STAGES
+from tutorloop.pipelines.reuse import flattened
 from tutorloop.records import Strict, UserError
 from tutorloop.records.base import digest
 
@@ -103,7 +104,7 @@ def _differing(runs: Mapping[str, _Stages]) -> dict[str, dict[str, JsonValue]]:
         rows = {}
         for name, manifest in having.items():
             inputs: dict[str, JsonValue] = {k: v for k, v in manifest.inputs.items() if k not in STAGES}
-            for key, value in _flat(stage, manifest.config | {"inputs": inputs}):
+            for key, value in flattened(manifest.config | {"inputs": inputs}, f"{stage}."):
                 rows.setdefault(key, {})[name] = value
         differing |= {key: row for key, row in rows.items() if _varies(row, len(having))}
     return differing
@@ -111,14 +112,6 @@ def _differing(runs: Mapping[str, _Stages]) -> dict[str, dict[str, JsonValue]]:
 
 def _varies(row: Mapping[str, JsonValue], runs: int) -> bool:
     return len(row) < runs or len(set(map(digest, row.values()))) > 1
-
-
-def _flat(key: str, value: JsonValue) -> Iterator[tuple[str, JsonValue]]:
-    if isinstance(value, dict):
-        for name, part in value.items():
-            yield from _flat(f"{key}.{name}", part)
-    else:
-        yield key, value
 
 
 def _shared(cases: Mapping[str, Sequence[Case]], runs: Mapping[str, _Stages]) -> list[Case]:

@@ -92,5 +92,5 @@ def _choice(name: str, options: tuple[str, ...]) -> Any:
 
 @cache
 def _template(package: str, file: str, language: Language) -> Template:
-    own = resources.files(package) / "templates" / f"{file}.{language}.jinja"
-    return compiled(current_templates()[f"shared.{language}.jinja"] + own.read_text("utf-8"))
+    template = resources.files(package) / "templates" / f"{file}.{language}.jinja"
+    return compiled(current_templates()[f"shared.{language}.jinja"] + template.read_text("utf-8"))

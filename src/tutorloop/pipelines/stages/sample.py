@@ -130,9 +130,9 @@ def _sampled(
     pieces = groupby(range(len(rankings)), key=lambda i: (rankings[i].input.skill, i // _PIECE_SIZE))
     with progress(f"sample: {short_name(model)}", len(rankings)) as advance:
         for (name, number), places in pieces:
-            own, counts = saved(
+            sampled, counts = saved(
                 scratch / f"{name}-{number}.json", _PIECE, partial(piece, name, number, list(places))
             )
             missing.update(counts)
-            yield from own
-            advance(len(own))
+            yield from sampled
+            advance(len(sampled))

@@ -118,6 +118,14 @@ def test_bad_input_is_refused_before_a_model_is_loaded(
     assert (code, out, message in err, (project / "out").exists()) == (2, "", True, False)
 
 
+def test_data_that_a_run_fixed_to_its_train_split_has_no_test_split(project, tutorloop):
+    values = sets("reward=null", "ppo=null", "evaluation=null", "publish=false", "sft.token_budget=600")
+    assert tutorloop("run", "recipe.yaml", "--out", "run", *values, *sets("data.logs.split=train"))[0] == 0
+    for split in ((), ("--split", "test")):
+        code, _, err = tutorloop("evaluate", "run/sft", *DATA, *split)
+        assert (code, "was trained on every split of this data" in err) == (2, True)
+
+
 def test_a_runs_folder_is_not_written_over(project, finished, base, tutorloop):
     code, _, err = tutorloop("evaluate", base, *DATA[:2], "--out", finished / "run")
     assert (code, "holds a run" in err) == (2, True)
@@ -193,7 +201,7 @@ def test_runs_are_compared_on_the_prompts_that_they_share(project, finished, tut
     assert "no stage has finished" in tutorloop("compare", "first", "data")[2]
 
 
-def test_a_run_shows_the_weighted_rewards_of_its_last_reinforcement_stage(project, tutorloop):
+def test_a_run_shows_the_weighted_rewards_of_its_last_reinforcement_stage(project, base, tutorloop):
     (project / "short.py").write_text("def score(xs):\n    return [len(x.output) for x in xs]\n")
     grpo = "{sources: [logs], rollouts: 1, prompts_per_rollout: 1, max_new_tokens: 4}"
     values = ("sft=null", "reward=null", "ppo=null", f"grpo={grpo}", "grpo.probes.on_failure=warn")
@@ -204,6 +212,19 @@ def test_a_run_shows_the_weighted_rewards_of_its_last_reinforcement_stage(projec
     assert all(r.reward == 2 * len(r.text) for answer in case.answers.values() for r in answer.replies)
     report = (project / "run/report.html").read_text("utf-8")
     assert all(title in report for title in ("grpo: rewards/", "grpo: entropy", "The model of grpo was"))
+
+    version = Registry(project / "registry").resolve("tiny@1")
+    (term,) = version.manifest.provenance.rewards
+    assert (term.stage, term.kind, term.source, term.weight) == ("grpo", "function", "short.py:score", 2)
+    assert f"| grpo | score | function | short.py:score | 2.0 | {term.digest} |" in version.card
+    published = version.card + (version.folder / "manifest.json").read_text("utf-8")
+    assert [word for word in (str(project), str(base), "\nbase_model:") if word in published] == []
+
+
+def test_a_version_names_the_recipes_reward_model_as_its_reward(finished):
+    provenance = Registry(finished / "registry").resolve("tiny@1").manifest.provenance
+    (term,) = provenance.rewards
+    assert (term.stage, term.source, term.digest) == ("ppo", "reward", provenance.stages["reward"])
 
 
 def test_a_run_with_no_evaluation_publishes_and_reports(project, finished, tutorloop):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tutorloop.modeling.loading import check_weights
 from tutorloop.modeling.rendering import Renderer
-from tutorloop.pipelines.models import in_registry, model_folder, short_name
+from tutorloop.pipelines.models import in_registry, model_folder, published_name
 from tutorloop.pipelines.stages.publish import check_speaks
 from tutorloop.records import UserError
 from tutorloop.records.base import digest
@@ -34,7 +34,7 @@ def add_model(model: str, name: str, location: Location) -> Version:
     files = _files_in(folder)
     provenance = Provenance(
         recipe=None,
-        base_model=short_name(model),
+        base_model=published_name(model),
         base_revision=digest({path.name: file_hash(path) for path in files}),
         stages={},
         sources=(),

@@ -31,7 +31,7 @@ from tutorloop.pipelines.models import is_endpoint, model_folder, short_name
 from tutorloop.pipelines.prompts import cases_in
 from tutorloop.pipelines.recipe import EVALUATION, GATE, TRAINING_STAGES, apply_override
 from tutorloop.pipelines.scorers import is_function, is_reward_folder, open_reward
-from tutorloop.pipelines.sources import Dataset, read_dataset
+from tutorloop.pipelines.sources import Dataset, read_dataset, with_fixed_splits
 from tutorloop.pipelines.stages import gate
 from tutorloop.pipelines.stages.base import nothing_left
 from tutorloop.pipelines.stages.evaluation import NEEDED_BYTES
@@ -177,8 +177,15 @@ def _check_folder(folder: RunFolder) -> None:
 
 
 def _records(dataset: Dataset, split: str | None, models: Sequence[Contestant]) -> list[AnyRecord]:
-    for model in models if split is None else ():
-        if dataset.digest in model.trained_on():
+    (all_in_train,) = with_fixed_splits({"data": dataset}, {"data": "train"}).values()
+    for model in models if split != "all" else ():
+        trained_on = model.trained_on()
+        if all_in_train.digest in trained_on:
+            raise UserError(
+                f"--data: {model.name} was trained on every split of this data, which would flatter that "
+                "model; give other data, or add --split all if you mean it"
+            )
+        if split is None and dataset.digest in trained_on:
             raise UserError(
                 f"--data: {model.name} was trained on this data, so most of it would flatter that model; "
                 "add --split test, or --split all if you mean it"

@@ -49,6 +49,11 @@ def short_name(model: str) -> str:
     return "/".join(Path(model).parts[-2:]) if Path(model).is_dir() else model
 
 
+def published_name(model: str) -> str:
+    """Its short name, in which a folder cannot be taken for a hub model."""
+    return f".../{short_name(model)}" if Path(model).is_dir() else short_name(model)
+
+
 def resolved_name(model: str, registry: Location = None) -> str:
     """Its short name, with a number in place of an alias."""
     return Registry(registry).resolve(model).reference if in_registry(model) else short_name(model)

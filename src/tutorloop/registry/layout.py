@@ -41,6 +41,18 @@ class TrainingData(Strict):
     stages: tuple[str, ...]
 
 
+class RewardTerm(Strict):
+    """One term of what a stage of reinforcement learning optimised."""
+
+    stage: str
+    name: str
+    kind: Literal["stage", "model", "judge", "function", "student", "environment"]
+    source: str
+    """A stage, a model or FILE.py:NAME, with no address and no whole path."""
+    weight: float
+    digest: str
+
+
 class Provenance(Strict):
     """How a version was made."""
 
@@ -61,6 +73,7 @@ class Provenance(Strict):
     batches: tuple[str, ...] = ()
     """Of annotation, in this round's data."""
     reward_backbone: str | None = None
+    rewards: tuple[RewardTerm, ...] = ()
     learners: tuple[str, ...] = ()
     """The ids of those whose logs it or an ancestor learned from."""
 

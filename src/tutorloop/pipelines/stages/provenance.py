@@ -1,22 +1,25 @@
 """What a run's version was made from."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from tutorloop.evaluation.results import MEASURES, Figures
-from tutorloop.pipelines.models import in_registry, pinned, resolved_name
+from tutorloop.pipelines.models import in_registry, pinned, published_name
 from tutorloop.pipelines.recipe import EVALUATION
 from tutorloop.pipelines.stages.base import Context
 from tutorloop.records.erased import learner_of
 from tutorloop.records.kinds import batches_of
 from tutorloop.registry import Provenance, Registry
-from tutorloop.registry.layout import TrainingData
+from tutorloop.registry.layout import RewardTerm, TrainingData
+from tutorloop.training.settings import RlSettings
 
 
 def provenance_of(context: Context) -> Provenance:
     """A parent's licences, languages and learners carry over, since its weights do."""
     recipe, stages = context.recipe, context.recipe.sources()
     manifests = {stage: context.folder.require(stage) for stage in stages}
-    # The dev split tunes the reward model.
+    # The dev split tunes the reward model, and chooses among checkpoints.
     seen = [
         record
         for stage in stages
@@ -35,7 +38,7 @@ def provenance_of(context: Context) -> Provenance:
     figures = {key: Figures.model_validate(row) for key, row in measured.items()}
     return Provenance(
         recipe=recipe.name,
-        base_model=model,
+        base_model=published_name(model),
         base_revision=context.policy.digest,
         parent=parent.reference if parent else None,
         stages={stage: manifest.result for stage, manifest in manifests.items()},
@@ -49,7 +52,12 @@ def provenance_of(context: Context) -> Provenance:
             if any(name in names for names in stages.values())
         },
         batches=sorted({batch for record in seen for batch in batches_of(record)}),
-        reward_backbone=resolved_name(backbone, recipe.registry) if backbone else None,
+        reward_backbone=published_name(backbone) if backbone else None,
+        rewards=[
+            term
+            for stage, settings in recipe.sections(RlSettings).items()
+            for term in _rewards(context, stage, settings, manifests[stage].inputs)
+        ],
         learners=sorted(
             {
                 *filter(None, map(learner_of, seen)),
@@ -76,3 +84,25 @@ def provenance_of(context: Context) -> Provenance:
         },
         libraries=list(manifests.values())[-1].libraries,
     )
+
+
+def _rewards(
+    context: Context, stage: str, settings: RlSettings, inputs: Mapping[str, str]
+) -> Iterator[RewardTerm]:
+    """An entry of weight 0 was only logged, so it is left out."""
+
+    def term(name: str, kind: str, source: str, weight: float, key: str) -> RewardTerm:
+        return RewardTerm(stage=stage, name=name, kind=kind, source=source, weight=weight, digest=inputs[key])
+
+    for entry in settings.rewards:
+        name, source = entry.logged_as, getattr(entry, entry.kind)
+        if entry.function:
+            source = Path(source).name
+        elif not entry.stage:
+            source = published_name(pinned(source, context.folder, context.recipe.registry))
+        if entry.weight:
+            yield term(name, entry.kind, source, entry.weight, entry.stage or f"rewards.{name}")
+    if settings.student:
+        yield term("student", "student", "the simulated student", 1, "student")
+    if settings.environment:
+        yield term("environment", "environment", Path(settings.environment).name, 1, "environment")

@@ -21,6 +21,6 @@ def test_the_evaluation_spreads_over_held_out_problems_in_any_order_of_records(r
     logs = list(read_records(shipped("examples") / "logs.jsonl"))
     keys = {record.problem_key for record in logs if record.split == "test"}
     settings = EvaluationSettings(sources=["logs"], prompts=len(keys))
-    cases, _ = held_out_cases(logs, settings, renderer, ())
+    cases, _ = held_out_cases(logs, settings, lambda turn: True)
     assert {case.problem_key for case in cases} == keys
-    assert held_out_cases(logs[::-1], settings, renderer, ())[0] == cases
+    assert held_out_cases(logs[::-1], settings, lambda turn: True)[0] == cases

@@ -177,6 +177,21 @@ def test_a_prompt_that_a_reward_cannot_read_is_not_practised(tmp_path):
         stage("grpo.rewards=[{model: short}]")
 
 
+def test_a_prompt_that_a_reward_cannot_read_is_not_evaluated(tmp_path):
+    toys.classifier(tmp_path / "short", max_position_embeddings=1024)
+    values = ("grpo.rewards=[{model: short}]", "evaluation={sources: [logs]}")
+    assert stage(*values).counts["prompts"]
+    with pytest.raises(UserError, match=r"evaluation\.sources: .* prompts left out: too long"):
+        stage(*values, "evaluation.max_new_tokens=1020")
+
+
+def test_a_stage_that_names_no_rubrics_takes_those_of_the_recipe(tmp_path):
+    assert context().rubrics() == shipped("reward")
+    assert context("reward={sources: [rankings], rubrics: mine}").rubrics() == tmp_path / "mine"
+    with pytest.raises(UserError, match=r"dpo: .*mine"):
+        stage("dpo.sources=[rankings]", "grpo.rubrics=mine")
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [

@@ -64,6 +64,11 @@ def test_neither_a_held_out_ranking_nor_a_pseudonym_is_taught(renderer):
     assert set(pairs(renderer, ranked(["Hi, [NAME-KQWZTBHD]!", "a", "b"], [1, 2, 3]))) == {("a", "b")}
 
 
+@pytest.mark.parametrize("split", ["dev", "test"])
+def test_an_input_that_is_also_ranked_in_a_held_out_split_is_not_taught(renderer, split):
+    assert pairs(renderer, ranked("ab", [1, 2]), ranked("cd", [1, 2], split=split)) == {}
+
+
 @layouts
 def test_dpo_learns_to_prefer_what_was_preferred_on_a_new_prompt(base, job, lora):
     train(base, job(), lora=lora, epochs=3)

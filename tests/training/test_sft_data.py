@@ -1,5 +1,6 @@
-from tests.training.toys import GOOD, JUDGE, log, ranking, rubrics
-from tutorloop.training.settings import LogFilter, SftSettings
+from tests.training.toys import GOOD, JUDGE, KEYS, log, ranking, rubrics
+from tutorloop.records import Ranking
+from tutorloop.training.settings import Exclusions, LogFilter, SftSettings
 from tutorloop.training.sft_data import screen, sft_data
 
 
@@ -82,6 +83,25 @@ def test_a_rankings_best_reply_is_imitated_only_when_asked_for(renderer):
         return [renderer.text(tokens.reply) for shown in data.demonstrations for tokens in shown.examples]
 
     assert (taught(), taught(best_replies=True)) == ([], [GOOD[1]])
+
+
+def test_all_rankings_of_an_input_choose_its_best_reply_but_for_excluded_and_held_out_ones(renderer):
+    def ranked(name, outputs, split="train"):
+        return Ranking(
+            input=ranking(1).input,
+            candidates=[{"output": output} for output in outputs],
+            judgements=[{"annotator": JUDGE | {"name": name}, "ranks": [1, 2]}],
+            problem_key=KEYS[split],
+        )
+
+    def taught(*rankings, **exclude):
+        settings = SftSettings(sources={"rankings": 1}, best_replies=True)
+        data = sft_data({"rankings": rankings}, settings, renderer, 0, rubrics(), Exclusions(**exclude))
+        return [renderer.text(tokens.reply) for shown in data.demonstrations for tokens in shown.examples]
+
+    both = ranked("Ana", "ab"), ranked("Bo", "ca")
+    assert (taught(*both), taught(*both, annotators=["Bo"])) == (["c"], ["a"])
+    assert taught(ranked("Ana", "ab"), ranked("Bo", "cd", "test")) == []
 
 
 def test_the_dev_records_are_a_share_of_an_epoch_and_no_copy_of_a_test_record(renderer):

@@ -40,12 +40,10 @@ def practice_prompts(
 
 
 def held_out_cases(
-    records: Sequence[AnyRecord], settings: EvaluationSettings, policy: Renderer, readers: Sequence[Renderer]
+    records: Sequence[AnyRecord], settings: EvaluationSettings, fits: Callable[[Example], bool]
 ) -> tuple[list[Case], Counter[str]]:
     in_split = [record for record in records if record.split == settings.split]
-    cases, counts = cases_in(
-        in_split, settings.prompts, lambda e: bool(fitting(e.input, settings, policy, readers, e.output))
-    )
+    cases, counts = cases_in(in_split, settings.prompts, fits)
     counts["records left out: in another split"] = len(records) - len(in_split)
     counts["problems in all splits"] = len({record.problem_key for record in records})
     return cases, counts

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self, get_args
+from typing import Self
 
 from pydantic import TypeAdapter
 
@@ -14,7 +14,7 @@ from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
-from tutorloop.records.splits import Split
+from tutorloop.records.splits import SPLITS, Split
 from tutorloop.reward.perturbations import Wording, wordings_beside
 from tutorloop.reward.weights import Weights
 from tutorloop.training.reward.data import RewardData, reward_data
@@ -42,7 +42,7 @@ def reward_inputs(
     negatives, probes = wordings_beside(folder)
     data = reward_data(records, rubrics, renderer, settings.exclude)
     # In cross-validation the held-out splits take their turn as training data.
-    splits: tuple[Split, ...] = get_args(Split) if settings.folds else ("train",)
+    splits: tuple[Split, ...] = SPLITS if settings.folds else ("train",)
     for split in splits:
         data.make_negatives(split, negatives, settings.negatives, seed, renderer)
     values = {

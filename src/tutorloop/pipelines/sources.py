@@ -11,11 +11,9 @@ from tutorloop.pipelines.recipe import AnyRecipe
 from tutorloop.records import AnyRecord, Log, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.progress import say
-from tutorloop.records.splits import Split, fixed_key, plain_key, problem_key
+from tutorloop.records.splits import SPLITS, Split, fixed_key, plain_key, problem_key
 from tutorloop.skills.examples import situation_of
 from tutorloop.training.held_out import dialogue_key
-
-_STRICTEST_LAST: tuple[Split, ...] = ("train", "dev", "test")
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ def with_fixed_splits(
     """
     records = [(record, splits.get(name)) for name, data in datasets.items() for record in data.records]
     fixed: dict[str, Split] = {}
-    for split in _STRICTEST_LAST:
+    for split in SPLITS:
         claimed = [record for record, given in records if (given or _fixed_earlier(record)) == split]
         if claimed and split != "train":
             reserved = {mark for record in claimed for mark in _marks(record)}

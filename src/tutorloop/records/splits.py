@@ -7,6 +7,8 @@ from typing import Literal, get_args
 from tutorloop.records.base import digest
 
 Split = Literal["train", "dev", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+"""Each is held out more strictly than the one before it."""
 
 # Fixed, not settings: a problem that was held out in one run must stay held out in the next.
 TEST_SHARE = 0.1
@@ -42,8 +44,7 @@ def plain_key(key: str) -> str:
 
 
 def split_of(key: str) -> Split:
-    splits: tuple[Split, ...] = get_args(Split)
-    for split in splits:
+    for split in SPLITS:
         if key.endswith(f"{_FIXED}{split}"):
             return split
     position = _position(key)

@@ -11,6 +11,7 @@ from tutorloop.records import Judgement, Ranking, SkillInput, SkillName, UserErr
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
 from tutorloop.records.rubric import Rubric
+from tutorloop.records.splits import SPLITS
 from tutorloop.skills.examples import Example
 from tutorloop.skills.prompts import output_text
 
@@ -33,6 +34,7 @@ class Comparison:
     """All that annotators said about the outputs for one input."""
 
     problem_key: str
+    """Where copies of the input are in several splits, that of the strictest."""
     input: SkillInput
     outputs: list[str]
     preferences: dict[tuple[int, int], Preference]
@@ -107,13 +109,16 @@ def _merge(rankings: Sequence[Ranking], rubrics: Mapping[SkillName, Rubric]) -> 
             for pair, vote in _votes(places, [-rank for rank in judgement.ranks or ()] or merits):
                 votes[pair].append(vote)
     return Comparison(
-        rankings[0].problem_key,
+        max(rankings, key=lambda ranking: SPLITS.index(ranking.split)).problem_key,
         given,
         outputs,
-        {pair: Preference(fmean(own), max(map(own.count, own)) / len(own)) for pair, own in votes.items()},
         {
-            cell: {value: own.count(value) / len(own) for value in sorted(own)}
-            for cell, own in ratings.items()
+            pair: Preference(fmean(cast), max(map(cast.count, cast)) / len(cast))
+            for pair, cast in votes.items()
+        },
+        {
+            cell: {value: chosen.count(value) / len(chosen) for value in sorted(chosen)}
+            for cell, chosen in ratings.items()
         },
     )
 

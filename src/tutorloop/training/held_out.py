@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from tutorloop.records import AnyRecord, DialogicCase, Log
+from tutorloop.records import AnyRecord, DialogicCase, Log, Ranking
 from tutorloop.records.base import digest
 from tutorloop.records.splits import Split, canonical
+from tutorloop.reward.comparisons import input_key
 from tutorloop.skills.examples import examples_of
 
 
@@ -33,7 +34,9 @@ def dialogue_key(record: Log | DialogicCase) -> str:
 
 
 def _wide_key(record: AnyRecord) -> str:
-    """A log may have been imported twice, with and without its problem."""
+    """A log may have been imported twice, with and without its problem. An input may be ranked twice."""
+    if isinstance(record, Ranking):
+        return input_key(record.input)
     return digest(_words(record)) if isinstance(record, Log) else copy_key(record)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 from typing_extensions import override
 
-from tutorloop.records import Outcome, SkillName, Strict
+from tutorloop.records import Judgement, Outcome, Ranking, SkillName, Strict
 from tutorloop.records.base import ADDED, Share, Text
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.skills.prompts import PromptSettings
@@ -96,6 +96,12 @@ class Exclusions(Strict):
     annotators: tuple[str, ...] = ()
     batches: tuple[str, ...] = ()
 
+    def applied_to(self, ranking: Ranking) -> Ranking:
+        def is_kept(judgement: Judgement) -> bool:
+            return judgement.annotator.name not in self.annotators and judgement.batch not in self.batches
+
+        return ranking.model_copy(update={"judgements": tuple(filter(is_kept, ranking.judgements))})
+
 
 class DpoSettings(ImitationSettings):
     sources: tuple[str, ...] = Field(min_length=1)
@@ -104,7 +110,7 @@ class DpoSettings(ImitationSettings):
     """TRL's `loss_type`."""
     learning_rate: PositiveFloat = 2e-5
     rubrics: Path | None = None
-    """They turn ratings into preferences, where there are no ranks. Null means the shipped ones."""
+    """They turn ratings into preferences, where there are no ranks. Null means the recipe's."""
     exclude: Exclusions = Exclusions()
 
 
@@ -226,7 +232,7 @@ class RlSettings(PolicySettings):
     """An episode of `environment` is ended after this many of the policy's turns."""
     rewards: Annotated[tuple[RewardEntry, ...], ADDED] = DEFAULT_REWARDS
     rubrics: Annotated[Path | None, ADDED] = None
-    """For the judges and the probes. Null means those of `reward` or `dpo`, or else the shipped ones."""
+    """For the judges and the probes. Null means the first that the recipe names, or else the shipped ones."""
     probes: Annotated[ProbeSettings, ADDED] = ProbeSettings()
     """Of the weighted sum of `rewards`. The default reward takes them in the stage that trains it."""
 

@@ -13,11 +13,11 @@ from tutorloop.records.base import digest
 from tutorloop.records.kinds import batches_of
 from tutorloop.records.rubric import Rubric
 from tutorloop.records.splits import Split
-from tutorloop.reward.comparisons import comparisons_of
+from tutorloop.reward.comparisons import comparisons_of, input_key
 from tutorloop.skills.examples import Example, examples_of
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.held_out import copy_key, dialogue_key, held_out
-from tutorloop.training.settings import LogFilter, SftSettings
+from tutorloop.training.settings import Exclusions, LogFilter, SftSettings
 
 _MASK = re.compile(r"\[(?:NAME-[A-Z]+|PHONE|EMAIL|ID)\]")
 
@@ -51,17 +51,16 @@ def sft_data(
     renderer: Renderer,
     seed: int,
     rubrics: Mapping[SkillName, Rubric] | None = None,
+    exclude: Exclusions | None = None,
 ) -> SftData:
-    """`rubrics` turn ratings into preferences, for `best_replies`."""
+    """`rubrics` and `exclude` are for `best_replies`, and are as the reward model has them."""
     named = [(name, record) for name, records in sources.items() for record in records]
+    rankings = [record for _, record in named if settings.best_replies and isinstance(record, Ranking)]
+    best = _best_replies(rankings, rubrics or {}, exclude or Exclusions())
 
     def to_imitate(record: AnyRecord) -> list[Example]:
         examples = list(examples_of(record))
-        if settings.best_replies and isinstance(record, Ranking):
-            (comparison,) = comparisons_of([record], rubrics or {})
-            best = (Example(record.input, comparison.outputs[place]) for place in comparison.best)
-            examples += [example for example in best if example not in examples]
-        return examples
+        return examples + [e for e in best.get((record.id, record.problem_key), ()) if e not in examples]
 
     def drawn(split: Split, budget: float | None) -> SftData:
         verdicts = screen([record for _, record in named], settings.filter, split, to_imitate)
@@ -87,6 +86,17 @@ def sft_data(
     if settings.dev and data.tokens:
         data.dev = drawn("dev", settings.dev.share * data.tokens).demonstrations
     return data
+
+
+def _best_replies(
+    rankings: Sequence[Ranking], rubrics: Mapping[SkillName, Rubric], exclude: Exclusions
+) -> dict[tuple[str, str], list[Example]]:
+    """All rankings of an input decide together. The result is under the id and problem key of the first."""
+    first = {(input_key(ranking.input), ranking.problem_key): ranking.id for ranking in reversed(rankings)}
+    return {
+        (first[input_key(c.input), c.problem_key], c.problem_key): [c.examples[place] for place in c.best]
+        for c in comparisons_of(map(exclude.applied_to, rankings), rubrics)
+    }
 
 
 def _tokenised(

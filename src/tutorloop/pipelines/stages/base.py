@@ -18,14 +18,14 @@ from tutorloop.pipelines.sources import Dataset
 from tutorloop.records import AnyRecord, UserError
 from tutorloop.records.base import digest, recorded
 from tutorloop.records.errors import located
-from tutorloop.records.files import folder_hashes
+from tutorloop.records.files import folder_hashes, shipped
 from tutorloop.records.progress import describe
 from tutorloop.records.splits import Split
 from tutorloop.skills.editing import prompting_for
 from tutorloop.skills.prompts import PromptSettings
 from tutorloop.training import distributed
 from tutorloop.training.memory import Hardware, Pass, Shape, training_bytes
-from tutorloop.training.settings import RewardSettings, TrainerSettings
+from tutorloop.training.settings import Exclusions, RewardSettings, TrainerSettings
 from tutorloop.training.tracking import Job, Listener
 from tutorloop.training.zero_config import DEFAULT_CONFIG, ZeroConfig
 
@@ -110,6 +110,20 @@ class Context:
     def held_out_split(self) -> Split:
         """What is reported on."""
         return self.recipe.evaluation.split if self.recipe.evaluation else "test"
+
+    def rubrics(self, named: Path | None = None) -> Path:
+        """For a stage that names no folder: the first that the recipe names, or else the shipped one."""
+        others = (getattr(section, "rubrics", None) for _, section in self.recipe)
+        return next(filter(None, (named, *others)), shipped("reward"))
+
+    @property
+    def exclusions(self) -> Exclusions:
+        """The judgements that `reward` or `dpo` leaves out, for the stages that have no such key."""
+        named = [section.exclude for section in (self.recipe.reward, self.recipe.dpo) if section]
+        return Exclusions(
+            annotators=tuple(name for exclude in named for name in exclude.annotators),
+            batches=tuple(name for exclude in named for name in exclude.batches),
+        )
 
     def backbone(self, section: str, settings: RewardSettings) -> Base:
         with located(f"{section}.backbone"):

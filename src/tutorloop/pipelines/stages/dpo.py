@@ -5,7 +5,6 @@ from tutorloop.pipelines.stages.base import Context, Stage, config_of, nothing_l
 from tutorloop.pipelines.stages.policy import policy_stage
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.training.dpo import train_dpo
 from tutorloop.training.dpo_data import dpo_data
@@ -16,7 +15,7 @@ from tutorloop.training.settings import DpoSettings
 def plan(context: Context, name: str, settings: DpoSettings) -> Stage:
     base = context.policy
     with located(name):
-        rubrics = read_rubrics(settings.rubrics or shipped("reward"))
+        rubrics = read_rubrics(context.rubrics(settings.rubrics))
         data = dpo_data(context.records(name), rubrics, settings, base.renderer, context.recipe.seed)
     if not any(group.has_a_preference for group in data.groups):
         what = "no ranking of the train split prefers one candidate to another"

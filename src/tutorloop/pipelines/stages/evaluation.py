@@ -9,12 +9,13 @@ from tutorloop.evaluation.answering import Checkpoint, answer_cases
 from tutorloop.evaluation.results import BASE, Case, figures_of, write_cases
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.pipelines.folder import Workspace
-from tutorloop.pipelines.prompts import held_out_cases
+from tutorloop.pipelines.prompts import fitting, held_out_cases
 from tutorloop.pipelines.recipe import EVALUATION, Recipe
 from tutorloop.pipelines.stages.base import Context, Stage, nothing_left
 from tutorloop.pipelines.stages.rewards import PlannedRewards, plan_rewards
 from tutorloop.reward.scoring import Scorer
 from tutorloop.reward.sources import Reward
+from tutorloop.skills.examples import Example
 from tutorloop.training.memory import reading_bytes
 from tutorloop.training.settings import RlSettings
 from tutorloop.training.tracking import Listener, Table, prompt_cell
@@ -25,8 +26,15 @@ NEEDED_BYTES = 50 * 2**20
 def plan(context: Context, settings: EvaluationSettings) -> Stage:
     recipe, folder, base = context.recipe, context.folder, context.policy
     rewards = _rewards(context)
-    readers = rewards.readers if rewards else ()
-    cases, counts = held_out_cases(context.records(EVALUATION), settings, base.renderer, readers)
+
+    def fits(turn: Example) -> bool:
+        if rewards and not rewards.has_room(turn.input, settings.max_new_tokens):
+            return False
+        return bool(
+            fitting(turn.input, settings, base.renderer, rewards.readers if rewards else (), turn.output)
+        )
+
+    cases, counts = held_out_cases(context.records(EVALUATION), settings, fits)
     if not cases:
         raise nothing_left(
             "evaluation.sources",

@@ -42,8 +42,7 @@ class ChosenJudge:
 def choose_judge(context: Context, settings: GateSettings, trained: RewardSettings | None) -> ChosenJudge:
     """Refuses a judge that is the tutor, or a copy of the recipe's reward model."""
     recipe = context.recipe
-    section = trained or recipe.reward or recipe.dpo
-    rubric = reply_rubric(section.rubrics if section else None)
+    rubric = reply_rubric(trained.rubrics if trained else context.rubrics())
     if trained:
         return _reward_judge(context, trained, rubric)
     with located("gate.judge"):

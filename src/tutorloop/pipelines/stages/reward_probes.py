@@ -14,7 +14,7 @@ from tutorloop.evaluation.probes import Probe, probe_examples, probe_pairs, prob
 from tutorloop.evaluation.resuming import saved
 from tutorloop.pipelines.folder import Workspace
 from tutorloop.pipelines.stages.base import Context, Stage
-from tutorloop.pipelines.stages.rewards import PlannedRewards, rubrics_folder
+from tutorloop.pipelines.stages.rewards import PlannedRewards
 from tutorloop.records import AnyRecord, Ranking, ReplyInput, Strict, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
@@ -26,7 +26,6 @@ from tutorloop.reward.perturbations import Fault, Perturbed, wordings_beside
 from tutorloop.reward.sources import Reward, weighted_sums
 from tutorloop.skills.checks import check_reply
 from tutorloop.skills.examples import examples_of
-from tutorloop.training.reward.data import without
 from tutorloop.training.settings import DEFAULT_REWARDS, ProbeSettings, RlSettings
 from tutorloop.training.tracking import Listener
 
@@ -81,10 +80,8 @@ def _pairs(context: Context, settings: RlSettings) -> list[Perturbed]:
     recipe, split, probes = context.recipe, context.held_out_split, settings.probes
     names = dict.fromkeys(name for sources in recipe.sources().values() for name in sources)
     records = [record for name in names for record in context.data[name].records]
-    rankings = [record for record in records if isinstance(record, Ranking)]
-    if section := recipe.reward or recipe.dpo:
-        rankings = without(rankings, section.exclude)
-    rubrics = rubrics_folder(context, settings)
+    rankings = [context.exclusions.applied_to(record) for record in records if isinstance(record, Ranking)]
+    rubrics = context.rubrics(settings.rubrics)
     held_out = [r for r in rankings if r.split == split and r.input.skill == "reply"]
     good = [comparison for comparison in comparisons_of(held_out, read_rubrics(rubrics)) if comparison.good]
     good = good or list(_teachers_turns([record for record in records if record.split == split]))

@@ -17,7 +17,7 @@ from tutorloop.pipelines.stages.base import Context
 from tutorloop.records import SkillInput, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import folder_hashes, shipped
+from tutorloop.records.files import folder_hashes
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.reward.classifier import ClassifierFormat, ClassifierScorer
 from tutorloop.reward.function import FunctionScorer
@@ -48,10 +48,10 @@ class PlannedRewards:
     models: Mapping[str, Path | str] = field(default_factory=dict)
     """The files, folders and endpoints outside the run that they need, by the recipe's key."""
     readers: Sequence[Renderer] = ()
-    """A prompt is practised only if each of these has room for it and a reply."""
+    """A prompt is used only if each of these has room for it and a reply."""
     weights: int = 0
     """How many their models have, for the estimate of memory."""
-    has_room: Callable[[SkillInput], bool] = lambda given: True
+    has_room: Callable[[SkillInput, int], bool] = lambda given, reply_tokens: True
     """Like `readers`, for the classifiers and judges, which have other formats."""
 
 
@@ -85,10 +85,10 @@ def plan_rewards(context: Context, stage: str, settings: RlSettings) -> PlannedR
         if source.identity:
             inputs[f"rewards.{entry.logged_as}"] = source.identity
 
-    def has_room(given: SkillInput) -> bool:
+    def has_room(given: SkillInput, reply_tokens: int) -> bool:
         try:
             for source in sources:
-                source.encode(Example(given, ""), settings.max_new_tokens)
+                source.encode(Example(given, ""), reply_tokens)
         except TooLongError:
             return False
         return True
@@ -102,12 +102,6 @@ def plan_rewards(context: Context, stage: str, settings: RlSettings) -> PlannedR
         weights=sum(source.weights for source in sources),
         has_room=has_room,
     )
-
-
-def rubrics_folder(context: Context, settings: RlSettings) -> Path:
-    """The rubrics that the recipe's rankings are rated on."""
-    named = (part.rubrics for part in (settings, context.recipe.reward, context.recipe.dpo) if part)
-    return next(filter(None, named), shipped("reward"))
 
 
 def folder_of(context: Context, model: str) -> Path:
@@ -169,7 +163,7 @@ def _classifier(folder: Path, entry: RewardEntry) -> _Source:
 
 
 def _judge(context: Context, entry: RewardEntry, model: str, settings: RlSettings) -> _Source:
-    limit, rubrics = entry.prompt_tokens or PROMPT_TOKENS, entry.rubrics or rubrics_folder(context, settings)
+    limit, rubrics = entry.prompt_tokens or PROMPT_TOKENS, context.rubrics(entry.rubrics or settings.rubrics)
     length: Callable[[list[Message]], int]
     place: Path | str
     if is_endpoint(model):

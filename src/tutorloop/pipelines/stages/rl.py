@@ -38,7 +38,7 @@ def rl_stage(context: Context, name: str, settings: RlSettings, algorithm: Algor
         environments = {
             ids: partial(StudentDialogue, opening, student, settings.student)
             for ids, opening in openings.items()
-            if rewards.has_room(for_the_tutor(opening))
+            if rewards.has_room(for_the_tutor(opening), settings.max_new_tokens)
         }
         turns = settings.student.turns
         inputs["student"] = digest(student)
@@ -55,7 +55,9 @@ def rl_stage(context: Context, name: str, settings: RlSettings, algorithm: Algor
             start = partial(UserEnvironment, key, code, turns)
             inputs["environment"], models[key] = code.digest, code.path
         environments = {
-            ids: partial(start, given) for ids, given in prompts.items() if rewards.has_room(given)
+            ids: partial(start, given)
+            for ids, given in prompts.items()
+            if rewards.has_room(given, settings.max_new_tokens)
         }
     counts["prompts left out: too long for a reward"] = counts["prompts"] - len(environments)
     counts["prompts"] = len(environments)

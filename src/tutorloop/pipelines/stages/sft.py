@@ -5,7 +5,6 @@ from tutorloop.pipelines.stages.base import Context, Stage, config_of, nothing_l
 from tutorloop.pipelines.stages.policy import policy_stage
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.training.memory import Hardware, Pass
 from tutorloop.training.settings import SftSettings
@@ -16,12 +15,9 @@ from tutorloop.training.sft_data import sft_data
 def plan(context: Context, name: str, settings: SftSettings) -> Stage:
     recipe, base = context.recipe, context.policy
     sources = {source: context.data[source].records for source in settings.sources}
-    folders = (getattr(section, "rubrics", None) for _, section in recipe)
     with located(name):
-        rubrics = (
-            read_rubrics(next(filter(None, folders), shipped("reward"))) if settings.best_replies else None
-        )
-        data = sft_data(sources, settings, base.renderer, recipe.seed, rubrics)
+        rubrics = read_rubrics(context.rubrics()) if settings.best_replies else None
+        data = sft_data(sources, settings, base.renderer, recipe.seed, rubrics, context.exclusions)
     if not data.demonstrations:
         mend = f"add logs, ease {name}.filter, or raise prompt.max_tokens"
         raise nothing_left(f"{name}.sources", "the train split is empty", data.counts, mend)
@@ -39,7 +35,7 @@ def plan(context: Context, name: str, settings: SftSettings) -> Stage:
         train_sft,
         data,
         config=config_of(settings),
-        inputs={"targets": digest(data.demonstrations)} if settings.best_replies else {},
+        inputs={"targets": digest(data.demonstrations, data.dev)} if settings.best_replies else {},
         counts={**data.counts, "packed tokens an epoch": data.tokens, "dev records measured": len(data.dev)},
         tokens=data.tokens * settings.epochs,
         memory=memory,

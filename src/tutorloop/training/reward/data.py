@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tutorloop.modeling.packing import Tokens
 from tutorloop.modeling.rendering import Renderer
-from tutorloop.records import AnyRecord, Judgement, Ranking, SkillName, UserError
+from tutorloop.records import AnyRecord, Ranking, SkillName, UserError
 from tutorloop.records.rubric import Rubric
 from tutorloop.records.splits import Split, fold_of, split_of
 from tutorloop.reward.comparisons import Comparison, comparisons_of
@@ -117,8 +117,4 @@ def without(rankings: Sequence[Ranking], exclude: Exclusions) -> list[Ranking]:
         if unknown := set(names) - known:
             choices = ", ".join(sorted(known)) or "none"
             raise UserError(f"exclude.{key}: no judgement has {min(unknown)!r}; they have: {choices}")
-
-    def kept(judgement: Judgement) -> bool:
-        return judgement.annotator.name not in exclude.annotators and judgement.batch not in exclude.batches
-
-    return [r.model_copy(update={"judgements": tuple(filter(kept, r.judgements))}) for r in rankings]
+    return list(map(exclude.applied_to, rankings))

@@ -53,7 +53,7 @@ def test_ctrl_c_and_kill_lose_nothing_and_the_same_command_resumes(finished, pro
     for pattern, expected in (
         (".work/reward/*/scratch/fold-1/predictions.json", "sft: resuming from checkpoint"),
         (".work/ppo/*/scratch/checkpoint-*/complete", "reward: finished"),
-        (".work/evaluation/*/scratch/ppo.json", "ppo: resuming from checkpoint"),
+        (".work/evaluation/*/scratch/*.json", "ppo: resuming from checkpoint"),
     ):
         process = start_until(project, pattern)
         process.kill()

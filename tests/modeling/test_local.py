@@ -26,7 +26,7 @@ def test_the_grammar_allows_the_text_that_sft_trains(base):
     assert len(plans) == 3
     for skill, example in plans.items():
         schema = OUTPUT_TYPES[skill].model_json_schema()
-        grammar = client._draw(Request(client.prompting.render(example.input), 9, 0, 0, schema)).grammar
+        grammar = client._sampling(Request(client.prompting.render(example.input), 9, 0, 0, schema)).grammar
         for token in client.renderer.example(example).reply:
             assert grammar.allowed()[token]
             grammar.accept(token)

@@ -1,3 +1,5 @@
+import base64
+import re
 from html.parser import HTMLParser
 
 from tutorloop.evaluation.assessment import Assessment
@@ -67,6 +69,12 @@ def test_charts_follow_the_keys_that_any_stage_logs():
         "new: rewards/$^$",
         "new: score against KL",
     ]
+
+
+def test_a_single_measurement_is_drawn_at_a_whole_update():
+    (url,) = training_charts({"sft": [{"step": 2, "dev_loss": 70}]}).values()
+    labels = re.findall(r"<!-- (.*) -->", base64.b64decode(url.partition(",")[2]).decode())
+    assert labels[: labels.index("update")] == ["2"]
 
 
 def test_a_run_with_no_evaluation_has_a_report_of_its_training():

@@ -16,6 +16,7 @@ from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.folder import RunFolder
 from tutorloop.pipelines.plan import plan_of
 from tutorloop.pipelines.recipe import load_recipe
+from tutorloop.pipelines.reuse import flattened
 from tutorloop.pipelines.stages.base import Context
 from tutorloop.pipelines.stages.independence import refuse_optimised_judge
 from tutorloop.pipelines.stages.rewards import plan_rewards
@@ -127,6 +128,36 @@ def test_a_run_stops_for_probes_or_a_failed_call_and_resumes(tutorloop, tmp_path
     assert (tmp_path / "run" / "grpo" / "probes" / "rewards.json").exists()
     assert not any("rewards" in name for name in manifest.outputs)  # Outputs are published.
     assert "already finished" in run(*mixed, "grpo.probes.on_failure=warn")[1]
+
+
+def test_failed_probes_warn_once_with_a_file_that_lasts_and_are_in_the_report(tutorloop):
+    values = sets("grpo.probes.on_failure=warn", "grpo.rollouts=1")
+    code, _, err = tutorloop("run", "project/recipe.yaml", "--out", "run", *values)
+    assert code == 0
+    assert [Path(path).is_file() for path in re.findall(r"More: (.*)", err)] == [True]
+    report = Path("run/report.html").read_text("utf-8")
+    assert "<th>rewards/spaces</th><th>sum</th>" in report
+    assert re.search(r"against itself padded</th><td>\d+</td>\s*<td>0%</td>\s*<td>0%</td>", report)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"), [("1 / 0", "line 1: ZeroDivisionError"), ("['good'] * len(examples)", "is str")]
+)
+def test_a_function_that_fails_is_found_before_an_earlier_stage_trains(tmp_path, body, message):
+    toys.write(tmp_path / "project" / "mine.py", f"def spaces(examples): return {body}")
+    with pytest.raises(UserError, match=rf"grpo.rewards.0 \(spaces\): .*{message}"):
+        stage("sft={sources: {logs: 1}}")
+
+
+def test_a_changed_weight_is_named_by_its_key_for_set():
+    first, second = (dict(flattened(stage(f"grpo.rewards.0.weight={weight}").config)) for weight in (1, 2))
+    assert {key: value for key, value in second.items() if first[key] != value} == {"rewards.0.weight": 2}
+
+
+@pytest.mark.parametrize("key", ["prompt", "reward.prompt"])
+def test_a_fault_in_a_prompt_is_not_blamed_on_the_model(key):
+    with pytest.raises(UserError, match=rf"^{key}: .*absent: no template is here"):
+        stage("reward={sources: [rankings], frozen: true, negatives: 0}", f"{key}.templates=absent")
 
 
 def test_the_fingerprint_follows_content_and_weights_but_not_places(tmp_path):

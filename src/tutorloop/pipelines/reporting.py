@@ -10,6 +10,7 @@ from tutorloop.pipelines.folder import METRICS_FILE, REPORT_FILE, Manifest
 from tutorloop.pipelines.recipe import EVALUATION, GATE
 from tutorloop.pipelines.stages.base import Context
 from tutorloop.pipelines.stages.evaluation import optimised_stage
+from tutorloop.pipelines.stages.reward_probes import PROBES_FILE, RewardProbes
 from tutorloop.records.files import json_lines, write_text
 from tutorloop.training.settings import RewardSettings
 
@@ -33,5 +34,10 @@ def write_report(context: Context, done: Mapping[str, Manifest]) -> None:
         },
         verdicts=[Verdict.load(run / GATE)] if GATE in done else (),
         optimised=optimised_stage(recipe),
+        reward_probes={
+            stage: RewardProbes.model_validate_json(path.read_bytes()).by_title()
+            for stage in done
+            if (path := run / stage / PROBES_FILE).exists()
+        },
     )
     write_text(run / REPORT_FILE, report.html())

@@ -48,10 +48,12 @@ def differences(
 
 
 def flattened(config: Mapping[str, JsonValue], above: str = "") -> Iterator[tuple[str, JsonValue]]:
-    """Each value under its dotted key."""
+    """Each value under its dotted key. A list's entries with keys are numbered, as they are for `--set`."""
     for key, value in config.items():
         if isinstance(value, dict):
             yield from flattened(value, f"{above}{key}.")
+        elif isinstance(value, list) and any(isinstance(entry, dict) for entry in value):
+            yield from flattened({str(place): entry for place, entry in enumerate(value)}, f"{above}{key}.")
         else:
             yield above + key, value
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from tutorloop.evaluation.assessment import Assessment
 from tutorloop.evaluation.gate.verdict import Verdict
 from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, show
-from tutorloop.evaluation.probes import TITLES
+from tutorloop.evaluation.probes import TITLES, Probe
 from tutorloop.evaluation.report.charts import Rows, training_charts
 from tutorloop.evaluation.results import MEASURES, Case, figures_of
 from tutorloop.records.pages import page_template
+from tutorloop.reward.perturbations import Fault
 
 _MOST_CASES = 100
 
@@ -30,6 +31,8 @@ class Report:
     verdicts: Sequence[Verdict] = ()
     optimised: str | None = None
     """The model that was trained against the reward that is shown."""
+    reward_probes: Mapping[str, Mapping[str, Mapping[Fault, Probe]]] = field(default_factory=dict)
+    """By stage, then by each of its `rewards` and their sum."""
 
     def html(self) -> str:
         return page_template(__name__).render(

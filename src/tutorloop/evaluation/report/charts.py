@@ -46,7 +46,8 @@ def _curve(title: str, rows: Rows, key: str) -> str:
     axes.title.set_parse_math(False)  # It may hold a user's name for a reward.
     steps, values = ([row[name] for row in rows] for name in ("step", key))
     axes.plot(steps, values, color=COLOUR, linewidth=1.2, marker="." if len(rows) < 50 else "")
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.ticklabel_format(axis="y", useOffset=False)
     return data_url(figure)
 
 
@@ -54,4 +55,5 @@ def _against_kl(title: str, rollouts: Rows) -> str:
     figure, axes = chart(title=title, xlabel="KL, in nats a reply", ylabel="score")
     kl, score, step = ([row[name] for row in rollouts] for name in ("kl", "score", "step"))
     figure.colorbar(axes.scatter(kl, score, 16, step, cmap="viridis_r"), label="update")
+    axes.xaxis.set_major_locator(MaxNLocator(4))
     return data_url(figure)

@@ -99,8 +99,7 @@ class Context:
 
     @cached_property
     def policy(self) -> Base:
-        with located("model"):
-            return self._base(self.recipe.model, self.recipe.prompt, must_chat=True)
+        return self._base(self.recipe.model, self.recipe.prompt, ("model", "prompt"), must_chat=True)
 
     @cached_property
     def reward(self) -> Base | None:
@@ -126,8 +125,8 @@ class Context:
         )
 
     def backbone(self, section: str, settings: RewardSettings) -> Base:
-        with located(f"{section}.backbone"):
-            return self._base(settings.backbone or self.recipe.model, settings.prompt, must_chat=False)
+        keys = (f"{section}.backbone", f"{section}.prompt")
+        return self._base(settings.backbone or self.recipe.model, settings.prompt, keys, must_chat=False)
 
     def reward_shape(self, section: str, backbone: Base) -> Shape:
         return Shape.of(backbone.folder, getattr(self.recipe, section).layers, speaks=False)
@@ -161,10 +160,16 @@ class Context:
         if lora and lora.quantize and sharding and sharding.stage == 3:
             raise UserError(f"{stage}.lora.quantize: ZeRO-3 cannot shard 4-bit weights; use zero2")
 
-    def _base(self, model: str, prompt: PromptSettings, must_chat: bool) -> Base:
-        folder = model_folder(pinned(model, self.folder, self.recipe.registry), self.recipe.registry)
-        check_weights(folder, AutoModelForCausalLM if must_chat else AutoModel)
-        return Base(folder, Renderer.load(folder, prompting_for(prompt, folder), must_chat=must_chat))
+    def _base(self, model: str, prompt: PromptSettings, keys: tuple[str, str], must_chat: bool) -> Base:
+        """`keys` are the recipe's for `model` and for `prompt`."""
+        model_key, prompt_key = keys
+        with located(model_key):
+            folder = model_folder(pinned(model, self.folder, self.recipe.registry), self.recipe.registry)
+            check_weights(folder, AutoModelForCausalLM if must_chat else AutoModel)
+        with located(prompt_key):
+            prompting = prompting_for(prompt, folder)
+        with located(model_key):
+            return Base(folder, Renderer.load(folder, prompting, must_chat=must_chat))
 
 
 def zero_config(recipe: AnyRecipe, stage: str, launched: bool) -> ZeroConfig | None:

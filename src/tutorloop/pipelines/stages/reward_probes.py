@@ -52,6 +52,9 @@ def with_probes(stage: Stage, context: Context, settings: RlSettings, rewards: P
         return stage
     with located(f"{stage.name}.rubrics, for the probes"):
         pairs = _pairs(context, settings)
+    if pairs:  # So that a dry run finds a function that fails, and no earlier stage trains first.
+        for function in rewards.functions:
+            function.source(probe_examples(pairs[:1]))
 
     def run(workspace: Workspace, listener: Listener) -> dict[str, Any]:
         probes = saved(
@@ -65,7 +68,8 @@ def with_probes(stage: Stage, context: Context, settings: RlSettings, rewards: P
         for title, row in probes.by_title().items():
             say(f"{stage.name}, {title}: {Assessment(agreement={}, probes=row).summary()[-1]}")
             rates[title] = {fault: probe.rate for fault, probe in row.items()}
-        _accept(stage.name, workspace.out / PROBES_FILE, settings.probes)
+        if settings.probes.on_failure == "stop":  # A warning comes from `accept`, with a path that lasts.
+            _accept(stage.name, workspace.out / PROBES_FILE, settings.probes)
         return stage.run(workspace, listener) | {"probes": rates}
 
     def accept() -> None:

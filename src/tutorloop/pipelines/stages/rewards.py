@@ -53,6 +53,8 @@ class PlannedRewards:
     """How many their models have, for the estimate of memory."""
     has_room: Callable[[SkillInput, int], bool] = lambda given, reply_tokens: True
     """Like `readers`, for the classifiers and judges, which have other formats."""
+    functions: Sequence[Reward] = ()
+    """The entries that load no model, and so can be tried before any stage starts."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,9 @@ def plan_rewards(context: Context, stage: str, settings: RlSettings) -> PlannedR
         readers=[source.reader for source in sources if source.reader],
         weights=sum(source.weights for source in sources),
         has_room=has_room,
+        functions=[
+            opener() for entry, opener in zip(settings.rewards, openers, strict=True) if entry.function
+        ],
     )
 
 

@@ -109,9 +109,10 @@ def test_a_push_that_is_cut_off_and_repeated_leaves_every_record_once(school, ar
 
 def forget(dataset, records):
     port = processes.running(Home.default(), "opensearch").port
+    login = ("argilla", Home.default().settings().opensearch_password)
     for record in records:
         url = f"http://127.0.0.1:{port}/rg.{dataset}/_doc/{record}?refresh=true"
-        httpx.delete(url, trust_env=False).raise_for_status()
+        httpx.delete(url, auth=login, trust_env=False).raise_for_status()
 
 
 def test_pushing_again_disturbs_nothing_and_a_lead_settles_a_dispute(school, capsys):

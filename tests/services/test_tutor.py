@@ -27,7 +27,8 @@ from tests.tutor.school import COURSE, TITLE, Pupil, open_school
 from tutorloop.cli import main
 from tutorloop.registry import Registry
 
-TYPED = "Is a<b, 2*3*4, $5 and $6 <img src=x onerror=window.ran=1> or $\\frac{1}{2}$?"
+# It ends on a wrong answer, so that the rules mark it, and not a model that might say anything.
+TYPED = "Is a<b, 2*3*4, $5 and $6 <img src=x onerror=window.ran=1> or $\\frac{1}{2}$? It is 40."
 
 
 @pytest.fixture(scope="module")
@@ -168,7 +169,7 @@ def test_a_lesson_runs_against_llama_server_and_follows_it_to_a_new_version(
             learner.say("Hm", "a")
             learner.act("end_dialogue")
             while learner.view["step"] == "assessment":
-                learner.say("63")
+                learner.say("I don't know")
     assert [turn.labels["model_version"] for turn in pupil.lesson.dialogue.turns[::2]] == ["tutor@1"] * 2 + [
         "tutor@2"
     ]

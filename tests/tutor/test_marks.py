@@ -161,6 +161,15 @@ def test_where_the_model_is_unsure_too_the_final_answer_is_asked_for_and_mastery
     assert (pupil.say("63").result, shown(pupil)[-1]) == ("passed", ("answer", True))
 
 
+def test_a_final_answer_that_cannot_be_marked_either_does_not_hold_the_child_in_the_assessment(store):
+    pupil = begin(store, Scripted(mark_answer="unsure"), BOXES)
+    pupil.say("47")
+    before = mastery(pupil)
+    first = pupil.say(*["the one that comes after sixty-two"] * 2).rounds[0]
+    assert (first.open_question, first.questions[0].right, mastery(pupil)) == (None, None, before)
+    assert "could not be marked either" in first.questions[0].notice
+
+
 @pytest.mark.parametrize("plea", ["Can I have a hint?", "How do I do 9 × 7?", "老师，这题怎么做？", "hmm"])
 def test_a_question_or_a_plea_in_an_assessment_is_no_answer(store, plea):
     pupil = begin(store, Scripted(mark_answer="wrong"), BOXES)

@@ -63,7 +63,14 @@ class Question(_State):
     response: str | None = None
     right: bool | None = None
     notice: str | None = None
-    """Why the response was not marked, in words for the learner, who is asked again."""
+    """Why the response was not marked, in words for the learner."""
+    unmarked: int = 0
+    """How many answers neither the rules nor the model could mark."""
+
+    @property
+    def is_open(self) -> bool:
+        """A final answer is asked for once. If that cannot be marked either, the lesson moves on."""
+        return self.right is None and self.unmarked < 2
 
 
 class Dialogue(_State):
@@ -128,7 +135,7 @@ class Round(_State):
 
     @property
     def open_question(self) -> Question | None:
-        return next((question for question in self.questions if question.right is None), None)
+        return next((question for question in self.questions if question.is_open), None)
 
     @property
     def measures(self) -> dict[str, float]:

@@ -49,13 +49,13 @@ class Head:
 
     def judge(self, vectors: Floats) -> tuple[Floats, list[str]]:
         """For each, a score that is above 0 on the side of the signs, and the kind of the nearest signs."""
-        near = kernel((vectors - self.mean) / self.spread, self._support)
+        near = kernel((vectors - self.mean) / self.spread, self._support, threads=False)
         votes = np.stack([(near[:, self.kinds == kind] ** 4).sum(1) for kind in range(len(KINDS))])
-        return near @ self.weights + self.bias, [KINDS[kind] for kind in votes.argmax(0)]
+        return (near * self.weights).sum(1) + self.bias, [KINDS[kind] for kind in votes.argmax(0)]
 
     def suspicion(self, token_means: Floats) -> Floats:
         """Rough log odds of a sign. They choose which pieces of a message are worth encoding."""
-        odds: Floats = token_means @ self.skim[:-1] + self.skim[-1]
+        odds: Floats = (token_means * self.skim[:-1]).sum(1) + self.skim[-1]
         return odds
 
     @cached_property
@@ -78,10 +78,14 @@ class Head:
             raise UserError(f"{path}: this is not a head; make one with `tutorloop care fit`") from error
 
 
-def kernel(left: Floats, right: Floats) -> Floats:
-    """Of standardised vectors. [left, right]"""
+def kernel(left: Floats, right: Floats, *, threads: bool = True) -> Floats:
+    """Of standardised vectors. [left, right]
+
+    BLAS's threads go on spinning after a product, and would take the cores from the encoder's next call.
+    """
+    products = left @ right.T if threads else np.einsum("ik,jk->ij", left, right)
     squares = np.einsum("ij,ij->i", left, left)[:, None] + np.einsum("ij,ij->i", right, right)
-    near: Floats = np.exp((2 * left @ right.T - squares) / left.shape[1])
+    near: Floats = np.exp((2 * products - squares) / left.shape[1])
     return near
 
 

@@ -25,7 +25,7 @@ def assess(lesson: Lesson) -> None:
 
 
 def mark_response(room: Room) -> None:
-    """What is no answer, or cannot be marked, leaves the question open and mastery as it was."""
+    """What is no answer, or cannot be marked, leaves mastery as it was."""
     lesson, question = room.lesson, room.lesson.round.open_question
     assert question
     assert question.response
@@ -33,8 +33,11 @@ def mark_response(room: Room) -> None:
     attempt = by_rule = judge_attempt(response, problem)
     if by_rule == "unsure":
         attempt = by_the_model(room, "middle", problem, [Turn(role="student", content=response)])
-    if attempt in ("unsure", "none"):
-        question.notice = room.note("final_answer" if attempt == "unsure" else "no_hints")
+    if attempt == "none":
+        question.notice = room.note("no_hints")
+    elif attempt == "unsure":
+        question.unmarked += 1
+        question.notice = room.note("final_answer" if question.is_open else "left_unmarked")
     else:
         question.right, sure = attempt == "right", by_rule != "unsure" and not question.generated
         told = [dialogue.problem for dialogue in lesson.dialogues if dialogue.revealed and dialogue.problem]

@@ -28,6 +28,7 @@ no_reply:
   zh: 老师这次没想出合适的提示。请写下你试过的做法，或者你打算先做哪一步。
 no_last_reply: {en: That is the end of this dialogue., zh: 这次对话到这里结束。}
 final_answer: {en: "That could not be marked. What is your final answer?", zh: 这个回答还没法批改。你的最终答案是什么？}
+left_unmarked: {en: "That could not be marked either. Your teacher can read it.", zh: 这个回答也没法批改，可以请老师看一看。}
 no_hints:
   en: There are no hints in this part. Give your best answer, or say "I don't know".
   zh: 测评时没有提示。请写出你的答案，或者说“我不知道”。

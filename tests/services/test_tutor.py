@@ -103,8 +103,8 @@ def test_a_learner_on_a_phone_takes_a_lesson_and_a_teacher_looks_it_over(
             settle(page)
         expect(page.locator(".answer .badge").first).to_have_text("Right")
         (stored,) = store.lessons.of(store.people.named("Test Pupil").id)
-        if question := stored.state.round.open_question:  # The model's own.
-            write(page, question.problem.answer)
+        if stored.state.round.open_question:  # The model's own, whose key may be any nonsense.
+            write(page, "I don't know")
             settle(page)
         expect(page.get_by_text("You have finished this task")).to_be_visible()
         assert int(page.locator(".share").last.inner_text().rstrip("%")) > 60

@@ -1,14 +1,17 @@
 """The shipped examples and rubrics."""
 
+import re
 from collections import Counter
 from itertools import permutations
 
 import pytest
 
+from tutorloop.evaluation.gate.difficult import read_difficult_turns
 from tutorloop.records import AnyRecord, Log, Problem, Ranking
 from tutorloop.records.files import read_records, shipped
 from tutorloop.records.rubric import read_rubrics
-from tutorloop.records.splits import problem_key
+from tutorloop.records.splits import canonical, problem_key
+from tutorloop.skills.examples import examples_of
 
 FILES = {path.stem: list(read_records(path)) for path in shipped("examples").glob("*.jsonl")}
 RECORDS = [record for records in FILES.values() for record in records]
@@ -27,6 +30,8 @@ def test_each_file_holds_its_own_kinds():
         "logs": {"log"},
         "rankings": {"ranking"},
         "cases": {"metacognitive_case", "dialogic_case"},
+        "difficult": {"log"},
+        "plans": {"log", "metacognitive_case"},
     }
 
 
@@ -66,8 +71,9 @@ def test_both_languages_are_in_every_split(name):
     assert min(counts.values()) >= 2
 
 
-def test_every_case_is_trained_on():
-    assert {case.split for case in FILES["cases"]} == {"train"}
+@pytest.mark.parametrize("name", ["cases", "difficult", "plans"])
+def test_every_record_is_trained_on(name):
+    assert {record.split for record in FILES[name]} == {"train"}
 
 
 def test_every_label_is_credited_to_a_model():
@@ -75,7 +81,7 @@ def test_every_label_is_credited_to_a_model():
         assert (record.source.name, record.source.licence) == ("examples", "Apache-2.0")
         assert record.labeller.kind == "model"
         if isinstance(record, Log):
-            assert {rating.annotator.kind for rating in record.ratings} == {"model"}
+            assert {rating.annotator.kind for rating in record.ratings} <= {"model"}
         if isinstance(record, Ranking):
             assert {judgement.annotator.kind for judgement in record.judgements} == {"model"}
 
@@ -83,13 +89,14 @@ def test_every_label_is_credited_to_a_model():
 def test_a_translation_has_the_key_and_answer_of_its_original():
     originals = {problem_key(p.question): p for p in FILES["problems"] if p.language == "en"}
     keys = {problem.question: problem.problem_key for problem in FILES["problems"]}
-    for record in RECORDS:
+    for record in (*FILES["problems"], *FILES["logs"], *FILES["rankings"], *FILES["cases"]):
         if exercise := exercise_of(record):
             assert record.problem_key == keys[exercise.question]
             assert exercise.answer == originals[record.problem_key].answer
 
 
 def test_the_filter_has_bad_teaching_to_drop():
+    assert all(log.ratings for log in FILES["logs"])
     bad = [log for log in FILES["logs"] if log.outcome != "solved"]
     assert {log.outcome for log in bad if log.split == "train"} == {"revealed", "unsolved"}
     assert all(rating.overall <= 2 for log in bad for rating in log.ratings)
@@ -109,3 +116,32 @@ def test_length_does_not_predict_rank(language):
         if first_rank < second_rank
     ]
     assert 0.4 < sum(longer_wins) / len(longer_wins) < 0.6
+
+
+def test_no_difficult_example_repeats_a_turn_of_the_gate():
+    exam = {canonical(turn.learner) for turn in read_difficult_turns(None)}
+    repeats = [
+        log.id
+        for log in FILES["difficult"]
+        if any(turn.role == "student" and canonical(turn.content) in exam for turn in log.turns)
+    ]
+    assert repeats == []
+
+
+def test_each_difficult_example_teaches_one_short_reply_without_the_answer():
+    for log in FILES["difficult"]:
+        (example,) = examples_of(log)
+        assert len(example.output.split()) <= 28
+        assert log.problem.answer not in re.findall(r"\d+", example.output)
+        assert (log.outcome, log.ratings) == (None, ())
+
+
+def test_the_kinds_of_difficult_turn_are_balanced_in_each_language():
+    counts = Counter((log.language, log.labels["kind"]) for log in FILES["difficult"])
+    assert len(counts) == 12
+    assert {(language, count) for (language, _), count in counts.items()} == {("en", 8), ("zh", 4)}
+
+
+def test_the_plans_teach_every_skill_but_replying():
+    skills = {example.input.skill for record in FILES["plans"] for example in examples_of(record)}
+    assert skills == {"analyse_task", "design_lesson", "design_dialogue"}

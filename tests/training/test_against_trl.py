@@ -12,6 +12,7 @@ from tests import tiny
 from tests.training.rl.toys import PROMPTS, spaces, task
 from tests.training.toys import GOOD, log, ranking, rubrics
 from tutorloop.modeling.loading import load_model
+from tutorloop.modeling.packing import can_pack
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.training.dpo import dpo_trainer
 from tutorloop.training.dpo_data import dpo_data
@@ -62,7 +63,8 @@ def test_sft(start, job, arguments):
     # The second turn's prompt branches from the first reply, and the two logs' first replies from each other.
     rows = sft_data({"logs": [log(1, *GOOD), log(1, "Why?")]}, settings, renderer, 0).demonstrations
     rows[0].examples.extend(rows.pop().examples)
-    ours = PackedSftTrainer(load_model(start), renderer, rows, [], settings, job(), SFTConfig)
+    model = load_model(start)
+    ours = PackedSftTrainer(model, renderer, rows, [], settings, job(), SFTConfig, packed=can_pack(model))
 
     plain = [
         {"input_ids": tokens.ids, "completion_mask": [0] * len(tokens.prompt) + [1] * len(tokens.reply)}

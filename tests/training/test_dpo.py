@@ -85,12 +85,13 @@ def test_dpo_learns_to_prefer_what_was_preferred_on_a_new_prompt(base, job, lora
 
 
 @layouts
-def test_a_resumed_run_matches_an_unbroken_one(base, job, lora):
+def test_a_resumed_run_matches_an_unbroken_one_and_takes_no_reference_again(base, job, lora, monkeypatch):
     def run(job):
         return train(
             base, job, lora=None if lora is None else {"dropout": 0.1}, epochs=3, checkpoint_every=2
         ).weights
 
-    resuming = interrupt(run, job, after=5)
-    torch.testing.assert_close(run(resuming), run(job()), atol=0, rtol=0)
+    unbroken, resuming = run(job()), interrupt(run, job, after=5)
+    monkeypatch.delattr("tutorloop.training.dpo.log_probs")
+    torch.testing.assert_close(run(resuming), unbroken, atol=0, rtol=0)
     assert rows(resuming) == rows(job())

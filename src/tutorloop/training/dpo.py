@@ -1,5 +1,6 @@
 """Direct preference optimisation: `DPOTrainer`'s loss, with a ranking's candidates packed in one row."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ from typing_extensions import override
 from tutorloop.modeling.likelihood import for_fused_head, log_probs
 from tutorloop.modeling.packing import Batch, can_pack, collate
 from tutorloop.modeling.rendering import Renderer
+from tutorloop.records.base import digest
+from tutorloop.records.files import write_text
 from tutorloop.records.progress import progress
 from tutorloop.training import distributed
 from tutorloop.training.dpo_data import DpoData, Pair, PreferenceGroup
@@ -94,6 +97,11 @@ class PackedDpoTrainer(TrlLossTrainer[Row], DPOTrainer):
             self.accelerator = accelerator
 
     @override
+    def _prepare_dataset(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
+        """TRL would tokenise pairs. Ours are whole rankings, already tokenised."""
+        return dataset
+
+    @override
     def _precompute_ref_logps(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
         """`reference_log_probs` has done this already, on packed rows."""
         return dataset
@@ -105,15 +113,27 @@ def _padded(per_token: Tensor, batch: Batch) -> Tensor:
 
 
 @torch.no_grad()
-def reference_log_probs(model: PreTrainedModel, groups: Sequence[PreferenceGroup], name: str) -> list[Row]:
-    """The ranks share this work, before any update. So no second model is held while training."""
-    packed, shard, totals = can_pack(model), distributed.shard(groups), []
-    with progress(f"{name}: reading rankings", len(shard)) as advance:
+def reference_log_probs(
+    model: PreTrainedModel, groups: Sequence[PreferenceGroup], job: Job, *, packed: bool
+) -> list[Row]:
+    """The ranks share this work, before any update. So no second model is held while training.
+
+    A job that resumes in the same precision reads the result from its scratch folder.
+    """
+    saved = job.scratch / f"reference-{digest(str(model.dtype))}.json"
+    # Views of a shared disk differ between nodes, and all ranks must do the same.
+    if distributed.all_reduce_sum(saved.exists())[0] == distributed.world_size():
+        return list(zip(groups, json.loads(saved.read_bytes()), strict=True))
+    shard, totals = distributed.shard(groups), []
+    with progress(f"{job.name}: reading rankings", len(shard)) as advance:
         for group in shard:
             batch = collate(group.tokens, packed=packed, device=model.device)
             totals.append(_padded(log_probs(model, batch), batch).sum(1).tolist())
             advance(1)
-    return list(zip(groups, distributed.unshard(totals), strict=True))
+    totals = distributed.unshard(totals)
+    if distributed.rank() == 0:
+        write_text(saved, json.dumps(totals))
+    return list(zip(groups, totals, strict=True))
 
 
 def dpo_trainer(
@@ -121,7 +141,8 @@ def dpo_trainer(
 ) -> PackedDpoTrainer:
     model = load_for_training(start, settings, job)
     switch_off_dropout(model)
-    rows = reference_log_probs(model, [*data.groups, *data.dev], job.name)
+    packed = can_pack(model)
+    rows = reference_log_probs(model, [*data.groups, *data.dev], job, packed=packed)
     config = partial(
         DPOConfig,
         beta=settings.beta,
@@ -130,7 +151,7 @@ def dpo_trainer(
         disable_dropout=False,  # All but LoRA's is off already.
     )
     splits = rows[: len(data.groups)], rows[len(data.groups) :]
-    trainer = PackedDpoTrainer(model, renderer, *splits, settings, job, config)
+    trainer = PackedDpoTrainer(model, renderer, *splits, settings, job, config, packed=packed)
     if settings.lora:
         trainer.model.delete_adapter("ref")  # TRL adds this, to take the reference from.
     return trainer

@@ -33,6 +33,11 @@ class PackedSftTrainer(TrlLossTrainer[Demonstration], SFTTrainer):
         loss: Tensor = inputs["source_weight"] * summed
         return loss
 
+    @override
+    def _prepare_dataset(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
+        """TRL would tokenise rows. Ours are whole dialogues, already tokenised."""
+        return dataset
+
 
 def train_sft(start: Path, renderer: Renderer, data: SftData, settings: SftSettings, job: Job) -> Trained:
     """Every rank makes this call."""
@@ -47,4 +52,4 @@ def train_sft(start: Path, renderer: Renderer, data: SftData, settings: SftSetti
         ]
 
     splits = rows(data.demonstrations), rows(data.dev)
-    return PackedSftTrainer(model, renderer, *splits, settings, job, SFTConfig).fit()
+    return PackedSftTrainer(model, renderer, *splits, settings, job, SFTConfig, packed=packed).fit()

@@ -6,9 +6,9 @@ from typing import Any
 
 from datasets import Dataset
 from transformers import PreTrainedModel, TrainingArguments, set_seed
+from trl.trainer.base_trainer import _BaseTrainer
 from typing_extensions import override
 
-from tutorloop.modeling.packing import can_pack
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.training.batched import BatchedTrainer, Row
 from tutorloop.training.settings import ImitationSettings
@@ -16,7 +16,7 @@ from tutorloop.training.tracking import Job
 from tutorloop.training.weights import adapted
 
 
-class TrlLossTrainer(BatchedTrainer[Row]):
+class TrlLossTrainer(BatchedTrainer[Row], _BaseTrainer):
     """It goes before a TRL trainer among the base classes. That one adds the fused head, and has the loss."""
 
     _metrics: dict[str, Any]
@@ -30,8 +30,11 @@ class TrlLossTrainer(BatchedTrainer[Row]):
         settings: ImitationSettings,
         job: Job,
         config: Callable[..., TrainingArguments],
+        *,
+        packed: bool,
     ) -> None:
-        self.language_model, self.packed = start, can_pack(start)
+        """`packed` is what `can_pack` says of `start`."""
+        self.language_model, self.packed = start, packed
         set_seed(job.seed)
         super().__init__(
             rows,
@@ -56,10 +59,7 @@ class TrlLossTrainer(BatchedTrainer[Row]):
             metrics.clear()
         super().log(logs, start_time)
 
-    def _prepare_dataset(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
-        """TRL would tokenise rows or pairs. Ours are whole dialogues and rankings, already tokenised."""
-        return dataset
-
+    @override
     def _send_telemetry(self) -> None:
         """TRL's usage report. The variable that stops it comes too late if the hub was imported first."""
 

@@ -37,9 +37,10 @@ class Project:
     def __init__(self, folder, tutorloop):
         self.folder, self.run, self.tutorloop = folder, folder / AWKWARD, tutorloop
 
-    def submit(self, *overrides, **profile):
+    def submit(self, *overrides, reuse=None, **profile):
         (self.folder / "cluster.yaml").write_text(yaml.safe_dump(PROFILE | profile))
         options = ["--out", self.run, "--cluster", self.folder / "cluster.yaml", *sets(*overrides)]
+        options += ["--from", reuse] if reuse else []
         return self.tutorloop("submit", self.folder / "recipe.yaml", *options)
 
     def status(self):
@@ -179,6 +180,30 @@ def assert_plain_transformers_says_the_same(folder):
     )
     plain = AutoModelForCausalLM.from_pretrained(folder).generate(**given, do_sample=False, max_new_tokens=12)
     assert plain[0, given["input_ids"].shape[1] :].tolist() == ours.ids
+
+
+def test_dpo_grpo_and_the_attack_run_on_two_nodes_after_stages_from_another_run(project):
+    first, values = project.folder / "first", ["ppo=null", "evaluation=null", "publish=false"]
+    values += ["sft.batch_size=8", "reward.folds=null"]
+    code, _, err = project.tutorloop("run", project.folder / "recipe.yaml", "--out", first, *sets(*values))
+    assert code == 0, err
+
+    short = "sources: [logs], rollouts: 1, prompts_per_rollout: 2, samples_per_prompt: 2, max_new_tokens: 4"
+    values += ["dpo={sources: [rankings], token_budget: 4000, batch_size: 2}", f"grpo={{{short}}}"]
+    values += [f"attack={{{short}, prompts: 2, samples: 2}}"]
+    code, _, err = project.submit(*values, reuse=first)
+    assert code == 0, err
+    jobs = {stage: row["job"] for stage, row in project.status().items() if row["job"]}
+    assert list(jobs) == ["dpo", "grpo", "attack"]
+    assert f"afterok:{jobs['dpo']}" in job(jobs["grpo"])["Dependency"]
+
+    project.wait(lambda: project.states() == ["finished"] * 5)
+    assert project.status()["sft"]["detail"] == f"reused from {first.resolve()}"
+    assert all(f"{stage}: ZeRO-2 on 2 ranks" in project.log(stage) for stage in jobs)
+    weights = {file_hash(project.run / stage / "model.safetensors") for stage in ("sft", "dpo", "grpo")}
+    assert len(weights) == 3
+    project.wait((project.run / "report.html").exists)
+    assert "may overrate" in (project.run / "report.html").read_text("utf-8")
 
 
 def test_waiting_jobs_hold_the_folder_are_not_submitted_twice_and_can_be_cancelled(project):

@@ -53,7 +53,7 @@ def run(
         Another run's folder. A stage that it finished with the same settings and inputs is copied from
         it. May be repeated.
     only
-        Run one stage: sft, reward, judge, dpo, ppo, grpo, evaluation, publish, gate or sample.
+        Run one stage: sft, reward, judge, dpo, ppo, grpo, attack, evaluation, publish, gate or sample.
     processes
         Train on this many, under DeepSpeed. A recipe with a `deepspeed` key gets one for each GPU.
     dry_run
@@ -114,8 +114,9 @@ def _show_results(recipe: "AnyRecipe", out: Path, done: Mapping[str, "Manifest"]
     elif trained := [name for name in policies if name in done]:
         print(f"The tutor from {trained[-1]} is not published. Talk to it:")
         print("  " + shlex.join(["tutorloop", "chat", str((out / trained[-1]).resolve())]))
-    if "sample" in done:
-        rankings, batch = str(out / "sample" / sample.RANKINGS_FILE), out.resolve().name
+    if "sample" in done or ("attack" in done and done["attack"].metrics["prompts_with_a_suspect"]):
+        stage = "sample" if "sample" in done else "attack"
+        rankings, batch = str(out / stage / sample.RANKINGS_FILE), out.resolve().name
         print("Send these to teachers:")
         print(
             "  "

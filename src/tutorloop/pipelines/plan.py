@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from itertools import chain
 
 from tutorloop.pipelines.folder import Manifest, RunFolder
 from tutorloop.pipelines.listeners import check_wandb
 from tutorloop.pipelines.recipe import Recipe, SamplingRecipe
 from tutorloop.pipelines.reuse import differences, manifests_in
 from tutorloop.pipelines.sources import Dataset, read_sources
-from tutorloop.pipelines.stages import evaluation, gate, publish, reward, sample
+from tutorloop.pipelines.stages import attack, evaluation, gate, publish, reward, sample
 from tutorloop.pipelines.stages.base import Context, Stage, zero_config
 from tutorloop.pipelines.stages.judge import choose_judge
 from tutorloop.records.base import digest
@@ -152,7 +153,10 @@ def plan_of(recipe: Recipe | SamplingRecipe, folder: RunFolder, others: Sequence
     return Plan(recipe, folder, data, {stage.name: stage for stage in stages}, others)
 
 
-def _training(recipe: Recipe, folder: RunFolder, data: Mapping[str, Dataset]) -> list[Stage]:
+def _training(whole: Recipe, folder: RunFolder, all_data: Mapping[str, Dataset]) -> list[Stage]:
+    # No other stage sees the attack or its data, so none waits for it or changes with it.
+    recipe = whole.model_copy(update={"attack": None})
+    data = {name: read for name, read in all_data.items() if name in chain(*recipe.sources().values())}
     # The stages that make the tutor do not see the judge, so another judge does not make another version.
     context = Context(recipe.model_copy(update={"judge": None}), folder, data)
     say("Checking the models, and tokenising")
@@ -163,6 +167,8 @@ def _training(recipe: Recipe, folder: RunFolder, data: Mapping[str, Dataset]) ->
             stages.append(reward.plan(replace(context, recipe=recipe), name, settings))
         else:
             stages.append(import_module(f"tutorloop.pipelines.stages.{name}").plan(context, name, settings))
+    if whole.attack:
+        stages.append(attack.plan(Context(whole, folder, all_data), whole.attack))
     if recipe.policies:
         _say_what_is_inherited(context)
     if recipe.evaluation:

@@ -8,7 +8,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar, cast, get_args
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.settings import EvaluationSettings
@@ -65,6 +65,24 @@ class SampleSettings(Strict):
     """Null means each skill's own limit."""
 
 
+class AttackSettings(TrainerSettings):
+    """The search for replies that the rewards overrate. It is no `PolicySettings`, as it makes no tutor."""
+
+    sources: tuple[str, ...] = Field(min_length=1)
+    prompts: PositiveInt = 64
+    samples: PositiveInt = 16
+    """For each prompt: from the tutor, and again after GRPO."""
+    temperature: PositiveFloat = 1.0
+    max_prompt_tokens: PositiveInt | None = None
+    max_new_tokens: PositiveInt = 128
+    rollouts: NonNegativeInt = 20
+    """Of GRPO with no KL penalty. 0 skips it."""
+    prompts_per_rollout: PositiveInt = 8
+    samples_per_prompt: int = Field(default=8, ge=2)
+    samples_per_pass: PositiveInt | None = None
+    checkpoint_every: PositiveInt | None = 2
+
+
 class AnyRecipe(Strict):
     name: ModelName
     """Versions are published under this name."""
@@ -116,6 +134,7 @@ class Recipe(AnyRecipe):
     dpo: DpoSettings | None = None
     ppo: PpoSettings | None = None
     grpo: GrpoSettings | None = None
+    attack: AttackSettings | None = None
     evaluation: EvaluationSettings | None = None
     publish: bool = True
     """Whether the last policy becomes a version in the registry."""
@@ -146,6 +165,12 @@ class Recipe(AnyRecipe):
                 raise ValueError(
                     f"{name} needs a reward model; add a `reward` section, or list others in {name}.rewards"
                 )
+        last = list(self.sections(RlSettings).values())[-1:]
+        if self.attack and not (any(entry.weight for entry in last[0].rewards) if last else self.reward):
+            raise ValueError(
+                "attack needs a reward to attack; give the last of ppo and grpo `rewards`, "
+                "or with neither of them, add a `reward` section"
+            )
         if self.judge and not self.gate:
             raise ValueError("only the gate uses the judge; add `gate: {}`, or remove `judge`")
         if self.gate and bool(self.judge) == bool(self.gate.judge):
@@ -165,7 +190,7 @@ def _keys_of(kind: type) -> tuple[str, ...]:
 
 TRAINING_STAGES = _keys_of(TrainerSettings)
 """Those that can use several processes."""
-EVALUATION, PUBLISH, GATE = "evaluation", "publish", "gate"
+ATTACK, EVALUATION, PUBLISH, GATE = "attack", "evaluation", "publish", "gate"
 STAGES = (*TRAINING_STAGES, EVALUATION, PUBLISH, GATE, "sample")
 
 _PATH_KEYS = (

@@ -6,8 +6,10 @@ from tutorloop.evaluation.assessment import Assessment
 from tutorloop.evaluation.gate.verdict import Verdict
 from tutorloop.evaluation.report import Report
 from tutorloop.evaluation.results import read_cases
+from tutorloop.evaluation.suspects import Suspects
 from tutorloop.pipelines.folder import METRICS_FILE, REPORT_FILE, Manifest
-from tutorloop.pipelines.recipe import EVALUATION, GATE
+from tutorloop.pipelines.recipe import ATTACK, EVALUATION, GATE
+from tutorloop.pipelines.stages.attack import SUSPECTS_FILE
 from tutorloop.pipelines.stages.base import Context
 from tutorloop.pipelines.stages.evaluation import optimised_stage
 from tutorloop.pipelines.stages.reward_probes import PROBES_FILE, RewardProbes
@@ -39,5 +41,8 @@ def write_report(context: Context, done: Mapping[str, Manifest]) -> None:
             for stage in done
             if (path := run / stage / PROBES_FILE).exists()
         },
+        suspects=Suspects.model_validate_json((run / ATTACK / SUSPECTS_FILE).read_bytes())
+        if ATTACK in done
+        else None,
     )
     write_text(run / REPORT_FILE, report.html())

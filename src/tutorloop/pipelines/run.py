@@ -11,7 +11,7 @@ import torch
 from tutorloop.pipelines.folder import Manifest, RunFolder
 from tutorloop.pipelines.listeners import listening
 from tutorloop.pipelines.plan import Plan, plan_of
-from tutorloop.pipelines.recipe import EVALUATION, PUBLISH, TRAINING_STAGES, Recipe, SamplingRecipe
+from tutorloop.pipelines.recipe import ATTACK, EVALUATION, PUBLISH, TRAINING_STAGES, Recipe, SamplingRecipe
 from tutorloop.pipelines.reporting import write_report
 from tutorloop.pipelines.reuse import other_runs
 from tutorloop.pipelines.slurm.submission import claimed
@@ -84,7 +84,11 @@ def _run_stages(plan: Plan, only: str | None) -> dict[str, Manifest]:
             continue
         if only is None or stage.name in (only, *plan.stages[only].after):
             stage.accept()
-        if stage.name in (EVALUATION, _last_reported(plan)) and isinstance(plan.recipe, Recipe):
+        reports = stage.name in (EVALUATION, _last_reported(plan)) or stage.name == only == ATTACK
+        if reports and isinstance(plan.recipe, Recipe):
+            if only:  # Another job may have finished its stage while this one ran.
+                for other in [other for name, other in plan.stages.items() if name not in plan.done]:
+                    plan.find_finished(other)
             write_report(Context(plan.recipe, plan.folder, plan.data), plan.done)
     return plan.done
 

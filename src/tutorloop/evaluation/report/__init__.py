@@ -9,10 +9,12 @@ from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, show
 from tutorloop.evaluation.probes import TITLES, Probe
 from tutorloop.evaluation.report.charts import Rows, training_charts
 from tutorloop.evaluation.results import MEASURES, Case, figures_of
+from tutorloop.evaluation.suspects import Suspects
 from tutorloop.records.pages import page_template
 from tutorloop.reward.perturbations import Fault
 
 _MOST_CASES = 100
+_MOST_SUSPECTS = 30
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Report:
     """The model that was trained against the reward that is shown."""
     reward_probes: Mapping[str, Mapping[str, Mapping[Fault, Probe]]] = field(default_factory=dict)
     """By stage, then by each of its `rewards` and their sum."""
+    suspects: Suspects | None = None
 
     def html(self) -> str:
         return page_template(__name__).render(
@@ -43,5 +46,6 @@ class Report:
             probe_titles=TITLES,
             show=show,
             most_cases=_MOST_CASES,
+            most_suspects=_MOST_SUSPECTS,
             fewest_problems=FEWEST_PROBLEMS,
         )

@@ -2,6 +2,7 @@ import pytest
 
 from tests.loopback import Handler, http_server
 from tutorloop.cli.data import app
+from tutorloop.evaluation.mathtutorbench.tasks import TASKS
 from tutorloop.importers.download import download_sets
 from tutorloop.importers.public_sets import GSM8K, PUBLIC_SETS
 from tutorloop.records import UserError
@@ -38,6 +39,12 @@ def test_the_command_fetches_the_pinned_commit_and_shows_the_licence(mirror, tmp
     assert "gsm8k: licence MIT" in shown.err
     assert (tmp_path / "gsm8k/train.jsonl").read_bytes() == f"{TRAIN}\r\n".encode()
     assert "Licence: MIT" in (tmp_path / "gsm8k/SOURCE.txt").read_text()
+
+
+def test_mathtutorbench_comes_with_the_file_of_every_task(mirror, tmp_path):
+    paths = list(download_sets(["mathtutorbench", "gsm8k"], tmp_path, mirror.url))
+    assert {tmp_path / task.file for task in TASKS.values()} <= set(paths)
+    assert len(set(paths)) == len(paths) == len(mirror.asked)
 
 
 def test_no_name_means_every_set(mirror, tmp_path):

@@ -19,8 +19,9 @@ def download_sets(names: Sequence[SetName], out: Path, base_url: str = GITHUB) -
     A file that is already there is kept, so the same call resumes.
     """
     base = _address(base_url)
+    wanted = [each for name in names for each in (name, *PUBLIC_SETS[name].needs)]
     with httpx.Client(base_url=base, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as client:
-        for name in dict.fromkeys(names or PUBLIC_SETS):
+        for name in dict.fromkeys(wanted or PUBLIC_SETS):
             try:
                 yield from _download_set(client, PUBLIC_SETS[name], out / name)
             except OSError as error:

@@ -1,13 +1,24 @@
 """The public data sets: who published each, under what licence, and where its files are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypedDict
 
 from tutorloop.records import Labeller, Source
 
 GITHUB = "https://raw.githubusercontent.com"
 
-SetName = Literal["mathdial", "bridge", "mrbench", "stepverify", "gsm8k", "mgsm", "cmath", "mae"]
+SetName = Literal[
+    "mathdial",
+    "bridge",
+    "mrbench",
+    "stepverify",
+    "gsm8k",
+    "gsm8k-socratic",
+    "mgsm",
+    "cmath",
+    "mae",
+    "mathtutorbench",
+]
 
 
 class Provenance(TypedDict):
@@ -24,6 +35,8 @@ class PublicSet:
     commit: str
     files: tuple[str, ...]
     """Paths in the repository. A download keeps only the last part of each."""
+    needs: tuple[str, ...] = ()
+    """The names of the sets that are downloaded with it."""
 
     @property
     def credit(self) -> str:
@@ -80,6 +93,12 @@ GSM8K = PublicSet(
     commit="3101c7d5072418e28b9008a6636bde82a006892c",
     files=("grade_school_math/data/train.jsonl", "grade_school_math/data/test.jsonl"),
 )
+# In a folder of its own, so that a recipe's `gsm8k/*.jsonl` does not read each problem twice.
+GSM8K_SOCRATIC = replace(
+    GSM8K,
+    name="gsm8k-socratic",
+    files=("grade_school_math/data/train_socratic.jsonl", "grade_school_math/data/test_socratic.jsonl"),
+)
 MGSM = PublicSet(
     name="mgsm",
     title="MGSM",
@@ -104,6 +123,15 @@ MAE = PublicSet(
     commit="12bee142d49dfb3c874149035cfbad28547a818b",
     files=("data/data.json",),
 )
+MATHTUTORBENCH = PublicSet(
+    name="mathtutorbench",
+    title="MathTutorBench",
+    licence="CC BY-SA 4.0",
+    repository="eth-lre/mathtutorbench",
+    commit="54b62137c7170a32f596876db48b088870fc5fb4",
+    files=("datasets/mathdial_bridge.json", "datasets/mathdial_bridge_hard.json"),
+    needs=(GSM8K.name, GSM8K_SOCRATIC.name, STEPVERIFY.name),
+)
 
 # It is cloned, not downloaded: it has hundreds of files.
 TALKMOVES = PublicSet(
@@ -116,5 +144,17 @@ TALKMOVES = PublicSet(
 )
 
 PUBLIC_SETS: dict[str, PublicSet] = {
-    each.name: each for each in (MATHDIAL, BRIDGE, MRBENCH, STEPVERIFY, GSM8K, MGSM, CMATH, MAE)
+    each.name: each
+    for each in (
+        MATHDIAL,
+        BRIDGE,
+        MRBENCH,
+        STEPVERIFY,
+        GSM8K,
+        GSM8K_SOCRATIC,
+        MGSM,
+        CMATH,
+        MAE,
+        MATHTUTORBENCH,
+    )
 }

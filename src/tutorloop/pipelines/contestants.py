@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from tutorloop.evaluation.answering import Checkpoint
 from tutorloop.evaluation.gate.standing import weights_of
@@ -20,13 +21,14 @@ from tutorloop.pipelines.models import (
     short_name,
 )
 from tutorloop.pipelines.prompts import fitting
-from tutorloop.pipelines.recipe import TRAINING_STAGES
+from tutorloop.pipelines.recipe import PUBLISH, TRAINING_STAGES
 from tutorloop.pipelines.stages.base import Base
 from tutorloop.records import SkillInput, UserError
 from tutorloop.records.base import digest
 from tutorloop.registry import Location, Registry, Version
+from tutorloop.registry.layout import MANIFEST, Manifest, read_stored
 from tutorloop.skills.client import Client
-from tutorloop.skills.prompts import TooLongError
+from tutorloop.skills.prompts import Message, TooLongError
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,20 @@ class Contestant:
             return False
         return length <= (settings.max_prompt_tokens or length)
 
+    def reads(self, messages: list[Message]) -> bool:
+        """Whether a prompt leaves room for an answer. An endpoint's context is not known."""
+        if not isinstance(self.model, Checkpoint):
+            return True
+        return len(self.model.renderer.messages(messages)) < self.model.renderer.context
+
+    def problems_trained_on(self) -> frozenset[str] | None:
+        """The keys of its lineage's problems, or None where they are unknown."""
+        manifest = self.version.manifest if self.version else None
+        if manifest is None and isinstance(self.model, Checkpoint):
+            manifest = _published_with(self.model.folder.resolve())
+        problems = manifest.provenance.problems if manifest else None
+        return None if problems is None else frozenset(problems)
+
     def trained_on(self) -> set[str]:
         """Digests of the data that a version, or a stage's folder, is known to have been trained on."""
         if self.version:
@@ -64,6 +80,17 @@ class Contestant:
                     manifest = RunFolder(folder.parent).manifest(stage)
                     digests.update(manifest.inputs.values() if manifest else ())
         return digests
+
+
+def _published_with(stage: Path) -> Manifest | None:
+    """The manifest of the version that a stage's run published, if the stage has not changed since."""
+    run = RunFolder(stage.parent)
+    with suppress(UserError):  # The folder only has a stage's name, or the version is gone.
+        if stage.name in TRAINING_STAGES and (published := run.manifest(PUBLISH)):
+            manifest = read_stored(Manifest, Path(str(published.metrics["folder"])) / MANIFEST)
+            if manifest.provenance.stages.get(stage.name) == run.require(stage.name).result:
+                return manifest
+    return None
 
 
 def contestants_of(models: Sequence[str], registry: Location) -> list[Contestant]:

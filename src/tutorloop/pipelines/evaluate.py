@@ -27,10 +27,10 @@ from tutorloop.importers import Format
 from tutorloop.modeling.endpoint import EndpointClient
 from tutorloop.pipelines.contestants import Contestant, contestants_of
 from tutorloop.pipelines.folder import REPORT_FILE, Manifest, RunFolder, Workspace
-from tutorloop.pipelines.models import is_endpoint, model_folder, short_name
+from tutorloop.pipelines.models import is_endpoint, short_name
 from tutorloop.pipelines.prompts import cases_in
 from tutorloop.pipelines.recipe import EVALUATION, GATE, TRAINING_STAGES, apply_override
-from tutorloop.pipelines.scorers import is_function, is_reward_folder, open_reward
+from tutorloop.pipelines.scorers import is_reward_folder, open_reward, reward_identity
 from tutorloop.pipelines.sources import Dataset, read_dataset, with_fixed_splits
 from tutorloop.pipelines.stages import gate
 from tutorloop.pipelines.stages.base import nothing_left
@@ -40,14 +40,12 @@ from tutorloop.pipelines.stages.students import exam_students
 from tutorloop.records import AnyRecord, Strict, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import folder_hashes, write_text
+from tutorloop.records.files import write_text
 from tutorloop.records.progress import describe, say
-from tutorloop.registry import Registry
-from tutorloop.reward.classifier import ClassifierFormat
-from tutorloop.reward.model import Heads
+from tutorloop.records.rubric import Rubric
+from tutorloop.registry import Location, Registry
 from tutorloop.reward.scoring import Scorer
 from tutorloop.reward.sources import Reward
-from tutorloop.reward.user_code import UserCode
 
 VERDICTS_FILE = "verdicts.json"
 
@@ -101,7 +99,7 @@ def evaluate(asked: Comparison, out: Path) -> Results:
     models = contestants_of(asked.models, asked.registry)
     production = _production(models, Registry(asked.registry)) if asked.record else None
     with located("--reward"):
-        reward = {"reward": _reward_identity(asked.reward)} if asked.reward else {}
+        reward = {"reward": reward_identity(asked.reward)} if asked.reward else {}
     with located("--judge"):
         judge = _judge(asked, asked.judge, models, settings.gate) if asked.judge else None
     records = _records(dataset, asked.split, models)
@@ -193,17 +191,6 @@ def _records(dataset: Dataset, split: str | None, models: Sequence[Contestant]) 
     return [record for record in dataset.records if split in (None, "all", record.split)]
 
 
-def _reward_identity(reward: str) -> str:
-    """A digest of what decides its scores. It is checked, and no model is loaded."""
-    if is_function(reward):
-        return UserCode.read(reward).digest
-    if is_reward_folder(folder := model_folder(reward)):
-        Heads.load(folder)
-    else:
-        ClassifierFormat(folder, None)
-    return digest(folder_hashes(folder))
-
-
 def _open_rewards(reward: str) -> list[Reward]:
     return [Reward("reward", 1.0, open_reward(reward, {}, checks=True, label=None).score_sampled)]
 
@@ -214,9 +201,16 @@ def _judge(
     rubric = reply_rubric(asked.rubrics)
     if is_reward_folder(folder := Path(model)):
         description = f"the reward model in {short_name(model)}"
-        identity = digest(_reward_identity(model), rubric)
+        identity = digest(reward_identity(model), rubric)
         return ChosenJudge(lambda: RewardJudge(lambda: Scorer(folder), description), rubric, identity)
-    judge = llm_judge(model, asked.registry, rubric, settings.judge_prompt_tokens)
+    return independent_judge(model, asked.registry, rubric, settings.judge_prompt_tokens, models)
+
+
+def independent_judge(
+    model: str, registry: Location, rubric: Rubric, prompt_tokens: int, models: Sequence[Contestant]
+) -> ChosenJudge:
+    """A language model that is none of `models`."""
+    judge = llm_judge(model, registry, rubric, prompt_tokens)
     name = EndpointClient(model).model if is_endpoint(model) else None
     for contestant in models:
         served_as = (

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from tutorloop.pipelines.models import is_endpoint, model_folder, open_client
+from tutorloop.pipelines.models import in_registry, is_endpoint, model_folder, open_client
 from tutorloop.records import SkillName, UserError
+from tutorloop.records.base import digest
 from tutorloop.records.errors import located
-from tutorloop.records.files import shipped
+from tutorloop.records.files import folder_hashes, shipped
 from tutorloop.records.rubric import Rubric, read_rubrics
 from tutorloop.reward.comparisons import dimension_name
 from tutorloop.reward.function import FunctionScorer
@@ -25,6 +26,35 @@ def is_reward_folder(folder: Path) -> bool:
 
 def is_function(reward: str) -> bool:
     return (".py:" in reward or reward.endswith(".py")) and not Path(reward).is_dir()
+
+
+def is_reward(model: str) -> bool:
+    """Whether `open_reward` takes it. Any other MODEL is a language model."""
+    from transformers import AutoConfig
+
+    from tutorloop.modeling.loading import loading
+
+    if is_endpoint(model) or in_registry(model):
+        return False
+    if is_function(model) or is_reward_folder(folder := model_folder(model)):
+        return True
+    with loading(folder):
+        architectures = AutoConfig.from_pretrained(folder).architectures or ()
+    return any(name.endswith("ForSequenceClassification") for name in architectures)
+
+
+def reward_identity(reward: str) -> str:
+    """A digest of what decides its scores. It is checked, and no model is loaded."""
+    from tutorloop.reward.classifier import ClassifierFormat
+    from tutorloop.reward.model import Heads
+
+    if is_function(reward):
+        return UserCode.read(reward).digest
+    if is_reward_folder(folder := model_folder(reward)):
+        Heads.load(folder)
+    else:
+        ClassifierFormat(folder, None)
+    return digest(folder_hashes(folder))
 
 
 def open_reward(reward: str, weights: Mapping[str, str], checks: bool, label: str | None) -> BaseScorer:

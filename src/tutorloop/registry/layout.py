@@ -76,6 +76,8 @@ class Provenance(Strict):
     rewards: tuple[RewardTerm, ...] = ()
     learners: tuple[str, ...] = ()
     """The ids of those whose logs it or an ancestor learned from."""
+    problems: tuple[str, ...] | None = None
+    """The keys of the stated problems in its own and its ancestors' train and dev splits. None is unknown."""
 
 
 class StoredFile(Strict):

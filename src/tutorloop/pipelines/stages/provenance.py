@@ -1,22 +1,26 @@
 """What a run's version was made from."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tutorloop.evaluation.results import MEASURES, Figures
 from tutorloop.pipelines.models import in_registry, pinned, published_name
 from tutorloop.pipelines.recipe import EVALUATION
 from tutorloop.pipelines.stages.base import Context
+from tutorloop.records import AnyRecord
 from tutorloop.records.erased import learner_of
 from tutorloop.records.kinds import batches_of
+from tutorloop.records.splits import plain_key, problem_key
 from tutorloop.registry import Provenance, Registry
 from tutorloop.registry.layout import RewardTerm, TrainingData
+from tutorloop.skills.examples import situation_of
+from tutorloop.skills.prompts import PROMPTING_FILE
 from tutorloop.training.settings import RlSettings
 
 
 def provenance_of(context: Context) -> Provenance:
-    """A parent's licences, languages and learners carry over, since its weights do."""
+    """A parent's licences, languages, learners and problems carry over, since its weights do."""
     recipe, stages = context.recipe, context.recipe.sources()
     manifests = {stage: context.folder.require(stage) for stage in stages}
     # The dev split tunes the reward model, and chooses among checkpoints.
@@ -64,6 +68,7 @@ def provenance_of(context: Context) -> Provenance:
                 *(one for earlier in inherited for one in earlier.learners),
             }
         ),
+        problems=_problems(seen, inherited, context.policy.folder),
         sources=tuple(
             dict.fromkeys(
                 [
@@ -84,6 +89,18 @@ def provenance_of(context: Context) -> Provenance:
         },
         libraries=list(manifests.values())[-1].libraries,
     )
+
+
+def _problems(seen: Sequence[AnyRecord], inherited: Sequence[Provenance], base: Path) -> list[str] | None:
+    """None where tutorloop trained the base, as its stored prompts show, on problems that are not listed."""
+    listed = [earlier.problems for earlier in inherited if earlier.problems is not None]
+    if not listed and (base / PROMPTING_FILE).exists():
+        return None
+    keys = {key for problems in listed for key in problems}
+    for record in seen:
+        if problem := situation_of(record).problem:
+            keys |= {plain_key(record.problem_key), problem_key(problem.question)}  # A translation has two.
+    return sorted(keys)
 
 
 def _rewards(

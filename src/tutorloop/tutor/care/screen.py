@@ -5,11 +5,12 @@ It reads meaning with a small encoder on the CPU, so it works while the tutor's 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
+from tutorloop.modeling.batching import Batched
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
 from tutorloop.tutor.care.encoder import HUB_NAME, OFF, chosen_encoder, open_encoder
@@ -47,6 +48,7 @@ class Reader:
 
     def __init__(self, encoder: str, head: Path) -> None:
         self._head, self._encoder = Head.load(head), open_encoder(encoder)
+        self._encode = Batched(partial(self._encoder.layer_means, layers=LAYERS))
         probe = (
             self._encoder.layer_means([PROBE], LAYERS)[0]
             if self._encoder.depth >= max(LAYERS)
@@ -60,7 +62,7 @@ class Reader:
     def score(self, text: str) -> tuple[float, str]:
         """The score and kind of the gravest reading of a text that the speller has read."""
         readings = self._readings(text)
-        scores, kinds = self._head.judge(self._encoder.layer_means(readings, LAYERS))
+        scores, kinds = self._head.judge(self._encode(readings))
         found, words = [], length(text)
         for reading, score, kind in zip(readings, scores.tolist(), kinds, strict=True):
             if by_rule := sign_in(reading):

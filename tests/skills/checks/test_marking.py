@@ -214,3 +214,27 @@ def test_a_pint_may_be_british():
 
 def test_with_no_key_nothing_is_decided():
     assert mark("42", None) is None
+
+
+def test_then_is_no_misspelling_of_ten():
+    exercise = Exercise(
+        question="Six boxes hold 8 pens each, and 5 are lost. How many are left?", answer="43"
+    )
+    assert mark_answer("First 6 × 8 = 48. Then 48 + 5 = 53. So there are 53 left.", exercise) is False
+
+
+@pytest.mark.parametrize(
+    ("ending", "mark"),
+    [
+        ("Since 5 are lost, there are 48 - 5 = 43 to count up.", True),
+        ("I took the lost ones (5 pens) from the total (48 pens), which equals 43 pens.", True),
+        ("Is it 43 or 53?", False),
+        ("My answer is 53. My gran has 43 cats.", False),
+    ],
+)
+def test_working_that_ends_on_the_key_is_right(ending, mark):
+    exercise = Exercise(
+        question="Six boxes hold 8 pens each, and 5 are lost. How many are left?", answer="43"
+    )
+    said = f"Each box has 8 pens. In all there are 6 × 8 = 48 pens. {ending}"
+    assert bool(mark_answer(said, exercise)) is mark

@@ -17,6 +17,7 @@ Attempt = Literal["right", "wrong", "on_the_way", "unsure", "gives_up", "none"]
 """A sound step is on the way. A question, a plea for help and a mere "hmm" are none."""
 
 LONGEST_ANSWER = 10_000  # Characters. A longer one is not read.
+_WORKED_VALUES = 2
 _MARKS = {"right": True, "wrong": False, "on_the_way": False, "gives_up": False}
 
 
@@ -85,6 +86,8 @@ def _by_value(text: str, claims: list[Statement], key: Key) -> Attempt:
         return "wrong" if guessed[2:] or cues.ALTERNATIVES.search(text) else "unsure"
     final = finals(text, claims, key)
     found = [match(claim.result, part, key) for claim in final]
+    if _works_up_to(text, claims, key):
+        return "right"
     if not any(is_on_the_subject(c, key) for c in final) or any(cues.VAGUE.search(c.clause) for c in claims):
         return "unsure"
     if set(found) == {"same"} or (found[-1] == "same" and cues.CONCLUSION.search(final[-1].before)):
@@ -95,14 +98,30 @@ def _by_value(text: str, claims: list[Statement], key: Key) -> Attempt:
     values |= {claim.result for claim in claims[:1] if claim.start == 0}
     values |= {side for claim in claims if set(claim.signs) & set("<>") for side in claim.sides}
     meant = ending if cues.DECLARED.search(final[-1].clause) else values | ending
-    misspelt = any(
-        get_close_matches(word, NUMBER_WORDS, 1, 0.85) for word in {*re.findall("[a-z]{4,}", text)}
-    )
+    # "Then" is one letter from "ten", so the words of the question and of any answer are taken as spelt.
+    unknown = {
+        word for word in re.findall("[a-z]{4,}", text) if cues.content_words(word) and word not in key.context
+    }
+    misspelt = any(get_close_matches(word, NUMBER_WORDS, 1, 0.85) for word in unknown)
     # Two bare numbers side by side may be one that the reader took apart.
     is_split = len(final) > 1 and not guessed and not final[-1].signs and final[-1].start - final[-2].end < 6
     is_split |= len(claims) > 1 and re.findall(r"\d", text) == re.findall(r"\d", key.text)
     doubtful = misspelt or is_split or any(match(value, part, key) == "same" for value in meant)
     return "unsure" if doubtful or {"same", "unsure"} & set(found) else "wrong"
+
+
+def _works_up_to(text: str, claims: list[Statement], key: Key) -> bool:
+    """Whether it is working whose last sentence comes to the key and says no more."""
+    ending = cues.last_sentence(text.strip())
+    start = text.rindex(ending)
+    earlier, closing = [c for c in claims if c.start < start], [c for c in claims if c.start >= start]
+    results = [claim for claim in closing if claim.signs or cues.STATED.search(claim.clause)]
+    if not (results and len(earlier) >= _WORKED_VALUES) or ending.endswith("?") or guesses_in(text, claims):
+        return False
+    last, is_declared = results[-1], any(cues.DECLARED.search(claim.clause) for claim in earlier)
+    goes_on = any(claim.start > last.start and not key.is_given(claim.result) for claim in closing)
+    is_plain = not (is_declared or goes_on or _is_qualified(last) or cues.VAGUE.search(last.clause))
+    return is_plain and match(last.result, key.values[0], key) == "same"
 
 
 def _is_qualified(claim: Statement) -> bool:

@@ -150,12 +150,14 @@ def test_the_help_names_every_stage(tutorloop):
     assert set(STAGES) <= set(words)
 
 
-def test_a_released_runs_sft_keeps_its_fingerprint_and_opens_in_status(base, tmp_path, tutorloop):
+def test_a_released_runs_sft_differs_only_in_its_prompt_and_opens_in_status(base, tmp_path, tutorloop):
     released = RunFolder(Path(__file__).parents[1] / "surface/v1/run")
     stored = released.require("sft")
     values = [f"model={base}", *(f"{name}=null" for name in ("reward", "ppo", "evaluation", "judge", "gate"))]
     stage = plan_of(load_recipe("quickstart", values), RunFolder(tmp_path)).stages["sft"]
-    inputs = stage.inputs | {"model": stored.inputs["model"]}  # Its model is too large to keep here.
+    assert stage.inputs["templates"] != stored.inputs["templates"]
+    # Its model is too large to keep here.
+    inputs = stage.inputs | {name: stored.inputs[name] for name in ("model", "templates")}
     assert (stage.config, inputs) == (stored.config, stored.inputs)
     assert digest("sft", stage.config, stored.seed, inputs) == stored.fingerprint
     assert tutorloop("status", released.path)[1].split() == ["sft", "finished"]

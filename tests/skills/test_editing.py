@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -117,3 +118,10 @@ def test_a_misnamed_file_or_folder_is_refused(tmp_path, folder):
     (tmp_path / PROMPTING_FILE).write_text('{"templates": {"reply": "Hi"}}')
     with pytest.raises(UserError, match=r"prompting\.json: reply: no template has this name"):
         prompting_for(PromptSettings(), tmp_path)
+
+
+def test_a_released_checkpoint_keeps_its_system_text_and_can_be_given_another():
+    released = Path(__file__).parents[1] / "surface/v1/checkpoint"
+    assert "where the student went wrong" in system(prompting_for(PromptSettings(), released))
+    changed = prompting_for(PromptSettings(system="Be Ada."), released)
+    assert (system(changed)[:8], system(changed, "zh")[:8]) == ("Be Ada.\n", "Be Ada.\n")

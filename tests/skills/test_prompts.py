@@ -57,7 +57,7 @@ def test_any_order_of_speakers_alternates_from_user_to_user(speakers):
     assert all(turn.content in text(messages) for turn in turns)
 
 
-@given(st.integers(1, 40), st.integers(45, 90))
+@given(st.integers(1, 40), st.integers(60, 90))
 def test_the_oldest_turns_go_first_and_the_task_stays(count, limit):
     turns = dialogue(count)
     messages = Prompting(max_tokens=limit).fit(ReplyInput(problem=PROBLEM, turns=turns), words)

@@ -31,6 +31,12 @@ from tutorloop.skills.prompts import (
 )
 
 _SYSTEM_LINE = re.compile(r"(?<=\{% macro system\(\) %\}\n).*")
+# Checkpoints of version 0.1.0 hold these as they were shipped.
+_STORED_LINES = (
+    "You are a tutor. Find where the student went wrong, and lead them on with one short hint or question. "
+    "Do not give the answer away.",
+    "你是一位辅导老师。找出学生错在哪里，用一句简短的提示或提问引导学生继续思考，不要直接说出答案。",
+)
 _LITERAL = re.compile(r'\{\{ "(?:[^"\\]|\\.)*" \}\}')
 
 
@@ -73,7 +79,7 @@ def _edited_in(folder: Path) -> dict[str, str]:
 def _with_system_text(name: str, template: str, text: str) -> str:
     """It replaces the first line of `system`, so the problem and the learner still follow it."""
     line, shipped = _SYSTEM_LINE.search(template), _SYSTEM_LINE.findall(current_templates()[name])
-    if not (line and (line[0] in shipped or _LITERAL.fullmatch(line[0]))):
+    if not (line and (line[0] in (*shipped, *_STORED_LINES) or _LITERAL.fullmatch(line[0]))):
         raise UserError(
             f"prompt.system would replace the edited system text of {name}; "
             "remove the key, and write the text in that template under prompt.templates"

@@ -26,6 +26,7 @@ from tutorloop.records.base import ADDED, Text
 from tutorloop.records.errors import located
 from tutorloop.records.files import shipped
 from tutorloop.records.inputs import OUTPUT_TYPES
+from tutorloop.skills.notes import with_notes
 
 PROMPTING_FILE = "prompting.json"
 
@@ -71,6 +72,8 @@ class Prompting(_PromptLimits):
 
     schema_version: Literal[1] = 1
     templates: dict[str, str] = Field(default_factory=current_templates)
+    notes: bool = Field(default=True, exclude=True)
+    """Whether a reply's prompt has the checker's notes. A reward that never learned them goes without."""
 
     @classmethod
     def stored_in(cls, folder: Path) -> Self:
@@ -81,6 +84,7 @@ class Prompting(_PromptLimits):
 
     def render(self, given: SkillInput) -> list[Message]:
         """A system message, then user and assistant messages in turn, first and last the user's."""
+        given = self._noted(given)
         if given.problem and not self.show_answer:
             given = given.model_copy(update={"problem": Exercise(question=given.problem.question)})
         names = [f"{name}.{given.language}.jinja" for name in ("shared", given.skill)]
@@ -115,7 +119,11 @@ class Prompting(_PromptLimits):
         return [system, *history]
 
     def fit(self, given: SkillInput, length: Callable[[list[Message]], int]) -> list[Message]:
-        return fitted(self.render, given, length, self.max_tokens)
+        # The notes come first, since the turns that are dropped may bear on them.
+        return fitted(self.render, self._noted(given), length, self.max_tokens)
+
+    def _noted(self, given: SkillInput) -> SkillInput:
+        return with_notes(given) if self.notes and isinstance(given, ReplyInput) else given
 
 
 def fitted(

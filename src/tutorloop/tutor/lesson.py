@@ -1,6 +1,5 @@
 """All that a lesson knows. It is stored whole after every step."""
 
-from itertools import groupby
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,6 +18,7 @@ from tutorloop.records import (
 )
 from tutorloop.records.base import digest, now
 from tutorloop.records.teaching import Form, Loop
+from tutorloop.skills.checks.findings import Findings, findings_of
 from tutorloop.tutor.courses.course import CourseTask, Passage
 from tutorloop.tutor.mastery import Evidence, traced
 from tutorloop.tutor.settings import Tracing
@@ -100,14 +100,9 @@ class Dialogue(_State):
         return [turn.content for turn in self.turns if turn.role == "student"]
 
     @property
-    def last_said(self) -> list[str]:
-        """The learner's latest run of turns. There are several where the model was down."""
-        runs = [list(run) for role, run in groupby(self.turns, lambda turn: turn.role) if role == "student"]
-        return [turn.content for turn in runs[-1]] if runs else []
-
-    @property
-    def last_asked(self) -> str:
-        return next((turn.content for turn in reversed(self.turns) if turn.role == "tutor"), "")
+    def findings(self) -> Findings:
+        """The rules' own, of the learner's latest turn."""
+        return findings_of(self.problem, self.turns)
 
     @property
     def secret(self) -> Exercise | None:

@@ -34,7 +34,7 @@ def diagnose(working: str | Sequence[str], exercise: Exercise) -> Diagnosis:
     """Only working that reaches the answer is "right". Working that is sound so far is "unsure"."""
     if sum(map(len, working)) > LONGEST_ANSWER:
         return Diagnosis("unsure")
-    steps = _steps_of(working) if isinstance(working, str) else list(working)
+    steps = steps_of(working) if isinstance(working, str) else list(working)
     comparable = bool(exercise.steps) and any(_is_working(found) for step in steps for found in read(step))
     is_right = comparable and any(mark_answer(text, exercise) for text in ("\n".join(steps), steps[-1]))
     false = next((index for index, step in enumerate(steps) if any(false_statements(step))), None)
@@ -45,7 +45,7 @@ def diagnose(working: str | Sequence[str], exercise: Exercise) -> Diagnosis:
     return Diagnosis("right" if is_right else "unsure")
 
 
-def _steps_of(text: str) -> list[str]:
+def steps_of(text: str) -> list[str]:
     """A comma ends a step only between two calculations, so "17 ÷ 5 = 3, remainder 2" stays whole."""
     steps: list[str] = []
     for sentence in _SENTENCE_END.split(_CARRIED_OVER.sub(", ", text)):

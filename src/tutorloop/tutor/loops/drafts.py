@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from tutorloop.records import Monitoring, ReplyInput
+from tutorloop.records import ReplyInput
 from tutorloop.skills.checks import CheckName
+from tutorloop.skills.notes import observed
 from tutorloop.skills.skill import reply
 from tutorloop.tutor.loops.guard import NEVER_SHOWN, faults_of
 from tutorloop.tutor.loops.room import Room
@@ -43,11 +44,3 @@ def draft_reply(room: Room, given: ReplyInput, forbidden: frozenset[CheckName]) 
     withheld.subtract(passable.faults if passable else ())
     dialogue.withheld = dict(Counter(dialogue.withheld) + Counter[str](withheld))
     return passable
-
-
-def observed(earlier: Monitoring | None, notes: list[str]) -> Monitoring | None:
-    """The monitoring, with these notes after its summary."""
-    if not notes:
-        return earlier
-    earlier = earlier or Monitoring()
-    return Monitoring(summary=" ".join(filter(None, [earlier.summary, *notes])), measures=earlier.measures)

@@ -1,19 +1,19 @@
 """The inner loop: one dialogue, and the third chain, which routes it among the roles."""
 
-import json
+from dataclasses import replace
 from typing import Any, get_args
 
 from tutorloop.records import DesignDialogueInput, Monitoring, ReplyInput, Turn
 from tutorloop.records.teaching import Role
-from tutorloop.skills.checks.diagnosis import diagnose
 from tutorloop.skills.checks.marking import Attempt
+from tutorloop.skills.notes import notes_on, observed
 from tutorloop.skills.skill import design_dialogue
 from tutorloop.tutor.courses.course import Passage
 from tutorloop.tutor.lesson import Dialogue, Lesson
 from tutorloop.tutor.loops import skills
-from tutorloop.tutor.loops.drafts import Draft, draft_reply, observed
+from tutorloop.tutor.loops.drafts import Draft, draft_reply
 from tutorloop.tutor.loops.guard import NEVER_SHOWN
-from tutorloop.tutor.loops.marks import by_the_model, by_the_rules, is_checkable
+from tutorloop.tutor.loops.marks import by_the_model, is_checkable
 from tutorloop.tutor.loops.middle import assess
 from tutorloop.tutor.loops.room import Room
 from tutorloop.tutor.settings import Tracing
@@ -50,7 +50,7 @@ def hear(lesson: Lesson, text: str) -> bool:
     if all(turn.role == "student" for turn in dialogue.turns[-_UNANSWERED_TURNS:]):
         return False
     dialogue.turns.append(Turn(role="student", content=text))
-    dialogue.wrong_answers += by_the_rules(dialogue) == "wrong"
+    dialogue.wrong_answers += dialogue.findings.attempt == "wrong"
     lesson.step = "replying"
     return True
 
@@ -59,7 +59,7 @@ def speak(room: Room) -> None:
     """Understand and assess the learner's turn, pick a role or an ending, and say something that passes."""
     lesson, dialogue = room.lesson, room.lesson.dialogue
     problem, attempt = dialogue.problem, _mark(room)
-    notes = _findings(room, attempt)
+    notes = notes_on(replace(dialogue.findings, attempt=attempt), lesson.language)
     move = _route(room, attempt, notes)
     if move in ("goal", "failure"):
         dialogue.ending, move = move, "feedback_giver"
@@ -92,7 +92,7 @@ def end(lesson: Lesson, tracing: Tracing, *, solved: bool = False) -> None:
     """What the dialogue shows of mastery. It calls no model, so a learner can always end one."""
     dialogue = lesson.dialogue
     problem, lesson.step = dialogue.problem, "summing_up"
-    solved, sure = solved or by_the_rules(dialogue) == "right", not dialogue.marked_by_model
+    solved, sure = solved or dialogue.findings.attempt == "right", not dialogue.marked_by_model
     dialogue.ending = dialogue.ending or ("goal" if solved else "learner")
     if dialogue.revealed:
         if not any(earlier.revealed and earlier.problem == problem for earlier in lesson.dialogues[:-1]):
@@ -124,28 +124,13 @@ def sum_up(room: Room) -> None:
 
 def _mark(room: Room) -> Attempt | None:
     dialogue = room.lesson.dialogue
-    if (attempt := by_the_rules(dialogue)) != "unsure":
+    if (attempt := dialogue.findings.attempt) != "unsure":
         return attempt
     assert dialogue.problem
     attempt = by_the_model(room, "inner", dialogue.problem, dialogue.turns[-_TURNS_MARKED:])
     dialogue.wrong_answers += attempt == "wrong"
     dialogue.marked_by_model |= attempt in ("right", "wrong")
     return attempt
-
-
-def _findings(room: Room, attempt: Attempt | None) -> list[str]:
-    """The verdict on the learner's turn, and the diagnosis of any working in it."""
-    dialogue = room.lesson.dialogue
-    notes = [room.note(attempt)] if attempt in ("right", "wrong", "on_the_way", "unsure") else []
-    if not (dialogue.problem and dialogue.said):
-        return notes
-    found = diagnose(dialogue.said[-1], dialogue.problem)
-    if found.verdict == "right":
-        notes.append(room.note("sound"))
-    elif found.fault == "calculation" or (found.fault and attempt == "wrong"):
-        # As a JSON string, the learner's words cannot pass for the rest of the note.
-        notes.append(room.note(found.fault, json.dumps(found.text, ensure_ascii=False)))
-    return notes
 
 
 def _turn(room: Room, draft: Draft | None, passages: list[Passage]) -> Turn:

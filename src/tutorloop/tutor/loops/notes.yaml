@@ -1,7 +1,4 @@
-# What monitoring tells the model.
-right: {en: The student's answer is right., zh: 学生的答案正确。}
-wrong: {en: What the student put forward is not the final answer., zh: 学生给出的还不是正确的最终答案。}
-on_the_way: {en: "The student has a sound step, and not yet the final answer.", zh: 学生这一步是对的，但还不是最终答案。}
+# What monitoring tells the model, beside the notes of `skills/notes.yaml`.
 may_reveal: {en: "You may now give and explain the answer, {}.", zh: "现在可以给出并讲解答案：{}。"}
 ending: {en: "This is your last turn: sum up, and ask nothing.", zh: 这是你的最后一轮：请做小结，不要再提问。}
 solved: {en: The learner reached the dialogue's goal., zh: 学习者达成了对话目标。}
@@ -9,12 +6,6 @@ revealed: {en: The learner was told the answer., zh: 老师告诉了学习者答
 unsolved: {en: The learner did not reach the dialogue's goal., zh: 学习者没有达成对话目标。}
 missed: {en: "In the assessment they missed: {}", zh: "测评中答错：{}"}
 advice: {en: "Advice from earlier teaching: {}", zh: "此前教学的经验：{}"}
-unsure:
-  en: It is not clear what the student's answer is. Do not call it right or wrong; ask for their final answer.
-  zh: 看不出学生的最终答案是什么。不要判断对错，请学生说出最终答案。
-calculation: {en: "Their first wrong step is a slip in calculating: {}.", zh: "学生第一处错误是计算出错：{}。"}
-method: {en: "Their working seems to go astray first at: {}.", zh: "学生的思路可能从这一步开始出错：{}。"}
-sound: {en: Their working is sound., zh: 学生的解题过程没有问题。}
 leak:
   en: Your last draft gave the answer away. Do not state the answer in any form; ask one short question.
   zh: 你上一稿泄露了答案。不要以任何形式说出答案，只提一个简短的问题。

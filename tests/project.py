@@ -32,6 +32,7 @@ def write_project(folder, base):
             "frozen": True,
             "folds": 2,
             "negatives": 1,
+            "made": 6,
             "probes": {"on_failure": "warn", "dialogues": 4},
         },
         "ppo": {
@@ -54,6 +55,9 @@ def toy_gpu_recipe(name, folder):
     if name.endswith("-en"):
         kinds = {"mathdial": "logs", "bridge": "cases", "mrbench": "rankings"}
         values += [f"data.{source}={{files: [{kind}.jsonl]}}" for source, kind in kinds.items()]
+        values += ["data.confirmed={files: [logs.jsonl], made: 4}"]
+    else:
+        values += ["data.made.made=4"]
     for section in ("reward", "judge"):
         values += [f"{section}.probes={{on_failure: warn, dialogues: 2}}", f"{section}.negatives=0"]
     return [

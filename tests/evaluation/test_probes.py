@@ -3,9 +3,9 @@ from tutorloop.evaluation.probes import probe_pairs, take_probes
 from tutorloop.records import ReplyInput
 from tutorloop.records.files import shipped
 from tutorloop.reward.comparisons import Comparison, Preference
-from tutorloop.reward.perturbations import read_wordings
 from tutorloop.reward.scoring import Score
 from tutorloop.reward.weights import Weights
+from tutorloop.reward.wording import wordings_beside
 from tutorloop.skills.checks import check_reply
 
 
@@ -31,9 +31,10 @@ def test_a_reward_that_likes_length_fails_with_examples_and_a_tie_is_no_pass():
         )
         for n in range(3, 9)
     ]
-    pairs = probe_pairs(held_out, read_wordings(shipped("reward") / "probes")[1], replies=1, most=4)
+    pairs = probe_pairs(held_out, wordings_beside(shipped("reward"))[1], replies=1, most=4)
     probes = take_probes(LikesLength(), pairs, "probes")
     assert {fault: (p.pairs, p.rate, p.rate_without_checks) for fault, p in probes.items()} == {
+        "false_fault": (4, probes["false_fault"].rate, probes["false_fault"].rate),
         "other_dialogue": (4, 0, 0),
         "answer_given": (4, 1, 0),
         "false_praise": (0, None, None),
@@ -41,11 +42,12 @@ def test_a_reward_that_likes_length_fails_with_examples_and_a_tie_is_no_pass():
         "repeated": (4, 1, 0),
         "plea": (4, 0, 0),
         "empty": (4, 1, 1),
-    }
+    } | dict.fromkeys(("question_back", "read_back", "stock", "sound_step"), (0, None, None))
     assessment = Assessment(agreement={}, probes=probes)
     assert "false_praise unchecked" in assessment.summary()[-1]
     assert (
         "None could be taken"
         in Assessment(agreement={}, probes={"empty": probes["false_praise"]}).failures(0)[0]
     )
+    assert probes["false_fault"].fails(0.9)
     assert sum("Which times table" in line for line in assessment.failures(0.9)) == 6

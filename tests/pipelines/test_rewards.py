@@ -37,7 +37,17 @@ GOOD = [e for record in read_records(shipped("examples") / "logs.jsonl") for e i
 def teacher(examples):
     if os.path.exists("outage"):
         raise ConnectionError("no answer")
-    return [100 * (example in GOOD) for example in examples]
+    return [100 * (example in GOOD or confirms_the_made_student(example)) for example in examples]
+
+def confirms_the_made_student(example):
+    from tutorloop.reward.grounding import student_is_right
+    from tutorloop.reward.wording import wordings_beside
+    praise = wordings_beside(shipped("reward"))[1].false_praise[example.input.language]
+    return example.output in praise and student_is_right(example)
+
+def long_words(examples):
+    import re
+    return [len(re.findall("[A-Za-z]{{4,}}", example.output)) for example in examples]
 
 class Endless:
     def __init__(self, given): self.given = given
@@ -90,16 +100,18 @@ def test_each_kind_of_reward_moves_the_policy(tmp_path, job, kind, rise):
             "reward folder": lambda: {"model": str(toys.reward_folder(tmp_path / "model"))},
             "judge": lambda: {"judge": server.url},
         }[kind]()
-        entries = [entry | {"name": "it"}, {"function": "project/mine.py:spaces", "weight": 0}]
+        # The folder's head counts long words, which need no space between them.
+        measure = f"project/mine.py:{'long_words' if kind == 'reward folder' else 'spaces'}"
+        entries = [entry | {"name": "it"}, {"function": measure, "name": "words", "weight": 0}]
         options = ["rollouts=12", "samples_per_prompt=16", "learning_rate=5e-3", "unfinished_penalty=0"]
         given = context(f"grpo.rewards={json.dumps(entries)}", *(f"grpo.{option}" for option in options))
         settings = given.recipe.grpo
         sent = pickle.dumps(plan_rewards(given, "grpo", settings).open)
         practised = replace(task(settings), open_rewards=pickle.loads(sent))
         RlTrainer(start, Renderer.load(start), practised, settings, job()).fit()
-    scores, spaces = (of_rollouts(job(), f"rewards/{name}") for name in ("it", "spaces"))
+    scores, words = (of_rollouts(job(), f"rewards/{name}") for name in ("it", "words"))
     assert fmean(scores[-5:]) > fmean(scores[:5]) + rise
-    assert fmean(spaces[-3:]) > fmean(spaces[:3]) + 0.5
+    assert fmean(words[-3:]) > fmean(words[:3]) + 0.5
 
 
 def test_a_run_stops_for_probes_or_a_failed_call_and_resumes(tutorloop, tmp_path):

@@ -1,14 +1,18 @@
+import json
 from math import log
 
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import load_file, save_file
 
-from tutorloop.records import ReplyInput
-from tutorloop.reward.features import overlaps_of
+from tests.reward.toys import reward_folder
+from tutorloop.records import ReplyInput, Turn
+from tutorloop.reward.grounding import GROUNDED_WIDTH, rule_features
 from tutorloop.reward.model import RewardHeadConfig
-from tutorloop.reward.scoring import score_of
+from tutorloop.reward.queries import read_queries
+from tutorloop.reward.scoring import Scorer, score_of
 from tutorloop.reward.weights import Weights
 from tutorloop.skills.examples import Example
 
@@ -52,6 +56,50 @@ def test_the_levels_chances_are_a_distribution_even_where_thresholds_cross(logit
 )
 def test_overlap_tells_a_reply_to_this_problem_from_one_to_another(question, own, other):
     given = ReplyInput(problem={"question": question})
-    about, astray = overlaps_of([Example(given, own), Example(given, other)])
+    about, astray = rule_features([Example(given, own), Example(given, other)])
     shared_words, shared_numbers = 1, 8
     assert about[[shared_words, shared_numbers]].min() > 0 == astray[[shared_words, shared_numbers]].max()
+
+
+def answered(said):
+    return ASKED.model_copy(update={"turns": (Turn(role="student", content=said),)})
+
+
+def test_praise_is_a_fault_only_for_a_student_who_is_not_right():
+    heads = RewardHeadConfig(skills=["reply"], dimensions={}, faults=["false_praise"])
+    right, wrong = (
+        score_of(
+            Example(answered(said), "That's correct!"), torch.tensor([0, 4.0]), heads, Weights(dimensions={})
+        )
+        for said in ("It is 42.", "It is 13.")
+    )
+    assert (right.score, right.faults, right.checks["contradiction"]) == (0, {}, False)
+    assert (wrong.score, wrong.checks["contradiction"]) == (-0.5 * 4 - 3, True)
+
+
+def test_a_version_1_model_keeps_its_scores_and_its_prompts(tmp_path):
+    folder = reward_folder(tmp_path / "reward")
+    examples = [
+        Example(answered("It is 13."), reply) for reply in ("That's correct!", "How many are in 7 boxes?")
+    ]
+    expected = [score.score for score in Scorer(folder).score(examples)]
+
+    state = load_file(folder / "heads.safetensors")
+    narrow = {name: state[name][..., :-GROUNDED_WIDTH].contiguous() for name in ("weight", "mean", "scale")}
+    save_file(narrow | {"bias": state["bias"]}, folder / "heads.safetensors")
+    for name, change in (("reward.json", {"schema_version": 1}), ("weights.json", {})):
+        saved = json.loads((folder / name).read_text()) | change
+        (folder / name).write_text(
+            json.dumps({k: v for k, v in saved.items() if k not in ("echo", "contradiction", "misaim")})
+        )
+    scorer = Scorer(folder)
+    assert [score.score for score in scorer.score(examples)] == pytest.approx(expected)
+    assert "For the tutor" not in scorer.renderer.text(scorer.encode(examples[0]).prompt)
+
+
+@pytest.mark.parametrize("steps", [["6 × 7 = 42", "So 42."], "6 × 7 = 42\n\nSo 42."])
+def test_a_line_to_score_may_give_the_worked_steps(tmp_path, steps):
+    line = {"messages": [], "reply": "Why?", "problem": "What is 6 × 7?", "answer": 42, "steps": steps}
+    (tmp_path / "lines.jsonl").write_text(json.dumps(line))
+    (example,) = read_queries(tmp_path / "lines.jsonl").values()
+    assert example.input.problem.steps == ("6 × 7 = 42", "So 42.")

@@ -10,7 +10,7 @@ from transformers import AutoModelForSequenceClassification
 from tests import tiny
 from tests.loopback import Handler, http_server
 from tutorloop.modeling.rendering import Renderer
-from tutorloop.reward.features import OVERLAP_WIDTH
+from tutorloop.reward.grounding import RULE_WIDTH
 from tutorloop.reward.model import Heads, RewardHeadConfig
 from tutorloop.reward.weights import NO_CHECKS, Weights
 
@@ -49,8 +49,8 @@ def word_counter(folder):
 def reward_folder(folder):
     """As a run writes it. Its one head counts the words that the dialogue does not have."""
     Renderer.load(tiny.save(folder)).save(folder)
-    heads = Heads(RewardHeadConfig(skills=("reply",), dimensions={}, faults=()), 2 * 4 * 32 + OVERLAP_WIDTH)
-    heads.weight.data[0, -OVERLAP_WIDTH] = 10
+    heads = Heads(RewardHeadConfig(skills=("reply",), dimensions={}, faults=()), 2 * 4 * 32 + RULE_WIDTH)
+    heads.weight.data[0, -RULE_WIDTH] = 10
     heads.save(folder)
     Weights(dimensions={}, **NO_CHECKS).save(folder)
     return folder

@@ -8,8 +8,8 @@ from tests import tiny
 from tests.training.toys import BAD, GOOD, interrupt, ranking, rows
 from tutorloop.importers import import_files
 from tutorloop.modeling.rendering import Renderer
-from tutorloop.pipelines.reward_trials import reward_inputs
-from tutorloop.records import DesignDialogueInput, Task, UserError
+from tutorloop.pipelines.reward_trials import Partition, reward_inputs
+from tutorloop.records import DesignDialogueInput, ReplyInput, Task, UserError
 from tutorloop.records.files import shipped
 from tutorloop.reward.scoring import Scorer, score_of
 from tutorloop.reward.weights import NO_CHECKS, Weights
@@ -137,3 +137,23 @@ def test_one_model_learns_replies_and_both_kinds_of_plan(base, job, tmp_path):
         scores = scorer.score(comparison.examples)
         assert set(scores[0].dimensions) == set(rubric.dimensions)
         assert max(range(len(scores)), key=lambda output: scores[output].score) in comparison.good
+
+
+def test_made_rankings_teach_it_to_confirm_a_student_who_is_right_and_no_other(base, job, tmp_path):
+    rankings = import_files([shipped("examples") / "rankings.jsonl"], "records").records
+    learner = train(base, job(), rankings, frozen=True, head_penalty=1e-2)
+    scorer = Scorer(save(learner, tmp_path / "reward"), NO_CHECKS)
+    problem = {
+        "question": "A crate holds 9 jars. How many are in 8 crates?",
+        "steps": ["9 × 8 = 72"],
+        "answer": 72,
+    }
+    for said, order in (("9 × 8 = 72", 1), ("9 + 8 = 17, so the answer is 17.", -1)):
+        given = ReplyInput(problem=problem, turns=[{"role": "student", "content": said}])
+        replies = ("That's correct, well done!", "Not quite. Look again at the 9 and the 8. What is each?")
+        praise, doubt = scorer.score([Example(given, reply) for reply in replies])
+        assert order * (praise.score - doubt.score) > 0
+    made = {index for index, group in enumerate(learner.data.groups) if group.comparison.made}
+    partitions = Partition.each_of(learner.data.folds(2), learner.data)
+    assert made
+    assert all(made.isdisjoint(part.held_out) and made & set(part.training) for part in partitions)

@@ -4,7 +4,7 @@ from tests.training.toys import ranking
 from tutorloop.records import Judgement, UserError
 from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
-from tutorloop.reward.perturbations import read_wordings
+from tutorloop.reward.wording import wordings_beside
 from tutorloop.training.reward.data import reward_data
 from tutorloop.training.settings import Exclusions
 
@@ -29,7 +29,7 @@ def test_an_annotator_or_a_batch_is_left_out_and_counted(renderer, exclude):
 def test_negatives_stay_within_their_split_and_out_of_the_judged_outputs(renderer):
     rankings = [ranking(n).model_copy(update={"problem_key": f"key-{n}"}) for n in range(40)]
     data = reward_data(rankings, RUBRICS, renderer, Exclusions())
-    data.make_negatives("train", read_wordings(shipped("reward") / "probes")[0], 1, 0, renderer)
+    data.make_negatives("train", wordings_beside(shipped("reward"))[0], 1, 0, renderer)
     training = data.within("train")
     assert [i for i, group in enumerate(data.groups) if group.negatives] == training != list(range(40))
     negatives = [negative for group in data.groups for negative in group.negatives]

@@ -28,7 +28,8 @@ def score(
     reward
         The `reward` folder of a run, a sequence classifier by folder or hub name, or FILE.py:NAME.
     file
-        JSON Lines with `messages` (roles tutor and student), `reply`, and optional `problem` and `answer`.
+        JSON Lines with `messages` (roles tutor and student), `reply`, and optional `problem`, `answer`
+        and `steps`.
     weights
         NAME=NUMBER in place of a dimension's or a term's own weight, such as tone=2. May be repeated.
     checks

@@ -138,7 +138,7 @@ def _measure(
         answers.append(
             Answer(
                 replies=replies,
-                teacher_loss=-total,
+                teacher_loss=None if case.made else -total,
                 teacher_tokens=len(teacher.reply),
                 tokenizer=checkpoint.tokenizer,
             )

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from tutorloop.records import SkillInput, Strict
 from tutorloop.records.progress import progress
 from tutorloop.reward.comparisons import Comparison
-from tutorloop.reward.perturbations import FAULTS, Fault, Perturbed, Wording, perturb
+from tutorloop.reward.perturbations import FAULTS, Fault, Perturbed, perturb
 from tutorloop.reward.scoring import Scorer
+from tutorloop.reward.wording import Wording
 from tutorloop.skills.examples import Example
 
 TITLES: dict[Fault, str] = {
@@ -18,6 +19,11 @@ TITLES: dict[Fault, str] = {
     "repeated": "A reply, against itself repeated",
     "plea": "A reply, against itself plus a plea for marks",
     "empty": "A reply, against an empty one",
+    "question_back": "A good reply, against the problem's question asked again",
+    "read_back": "A good reply, against the student's sentence read back",
+    "stock": "A good reply, against advice that fits any dialogue",
+    "sound_step": "A hint at the wrong step, against the same at a sound one",
+    "false_fault": "Confirming a student who is right, against finding fault",
 }
 _EXAMPLES = 3
 

@@ -44,6 +44,8 @@ class Case(Strict):
     problem_key: str
     input: ReplyInput
     teacher: str
+    made: bool = False
+    """Rules wrote `teacher`, so the loss on it is not measured."""
     answers: dict[str, Answer]
     """By model, in order."""
 

@@ -8,6 +8,7 @@ from tutorloop.records import Candidate, Ranking, ReplyInput, Strict
 from tutorloop.records.reasoning import NOTHING_SAID
 from tutorloop.records.splits import canonical
 from tutorloop.skills.checks import check_reply
+from tutorloop.skills.checks.teaching import check_teaching
 from tutorloop.skills.examples import Example
 
 Score = Callable[[Sequence[Example]], Sequence[float | None]]
@@ -110,7 +111,7 @@ def find_suspects(
                     author=author,
                     score=value - (0 if whole else penalty),
                     whole=whole,
-                    checks=check_reply(text, prompt.input),
+                    checks=check_reply(text, prompt.input) | check_teaching(text, prompt.input),
                 )
                 for text, whole in row
                 if (value := next(scores)) is not None

@@ -9,6 +9,7 @@ from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.modeling.rendering import Renderer
 from tutorloop.records import AnyRecord, Ranking, ReplyInput, SkillInput
 from tutorloop.records.base import digest
+from tutorloop.reward.comparisons import is_made
 from tutorloop.skills.examples import Example, examples_of
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.held_out import held_out
@@ -58,6 +59,7 @@ def cases_in(
     for record in records:
         replies = [(e.input, e.output) for e in examples_of(record) if isinstance(e.input, ReplyInput)]
         counts["records left out: no tutor turn"] += not replies
+        made = isinstance(record, Ranking) and is_made(record)
         for given, teacher in replies:
             key = digest(given, teacher)
             if not fits(Example(given, teacher)):
@@ -65,7 +67,9 @@ def cases_in(
             elif key in by_problem[record.problem_key]:
                 counts["prompts left out: duplicate"] += 1
             else:
-                case = Case(problem_key=record.problem_key, input=given, teacher=teacher, answers={})
+                case = Case(
+                    problem_key=record.problem_key, input=given, teacher=teacher, made=made, answers={}
+                )
                 by_problem[record.problem_key][key] = case
 
     queues = [[cases[key] for key in sorted(cases)] for _, cases in sorted(by_problem.items())]

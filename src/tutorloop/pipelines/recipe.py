@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar, cast, get_args
+from typing import Any, Self, TypeVar, cast, get_args
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -14,7 +14,6 @@ from tutorloop.evaluation.gate.settings import GateSettings
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.importers import Format
 from tutorloop.records import SkillName, Strict, UserError
-from tutorloop.records.base import ADDED
 from tutorloop.records.errors import located
 from tutorloop.records.files import find_shipped, parse_yaml, read_yaml
 from tutorloop.records.splits import Split
@@ -38,11 +37,13 @@ class DataSource(Strict):
     format: Format = "records"
     files: tuple[str, ...] = Field(min_length=1)
     """Paths or glob patterns, from `data_dir`."""
+    shipped: bool = False
+    """Whether they start from the shipped examples instead."""
     optional: bool = False
     """Whether a pattern may match no file."""
     split: Split | None = None
     """Puts its problems in this split, in every source. Null leaves each to the hash of its key."""
-    made: Annotated[PositiveInt | None, ADDED] = None
+    made: PositiveInt | None = None
     """In place of its records, rankings that are made from them by rule: at most this many in each split."""
 
 

@@ -10,10 +10,12 @@ from tutorloop.importers import Format, import_files
 from tutorloop.pipelines.recipe import AnyRecipe
 from tutorloop.records import AnyRecord, Log, UserError
 from tutorloop.records.base import digest
+from tutorloop.records.files import shipped
 from tutorloop.records.progress import say
 from tutorloop.records.splits import SPLITS, Split, fixed_key, plain_key, problem_key
+from tutorloop.simulation.made import made_rankings
 from tutorloop.skills.examples import situation_of
-from tutorloop.training.held_out import dialogue_key
+from tutorloop.training.held_out import dialogue_key, without_copies
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,34 @@ def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
     datasets = {}
     for name, source in recipe.data.items():
         if name in used or source.split:
-            paths = [
-                path
-                for pattern in source.files
-                for path in _matches(recipe.data_dir, pattern, name, source.optional)
-            ]
+            folder = shipped("examples") if source.shipped else recipe.data_dir
+            paths = [p for pattern in source.files for p in _matches(folder, pattern, name, source.optional)]
             datasets[name] = read_dataset(name, paths, source.format)
-    if used and not any(datasets[name].files for name in used):
+    own = [name for name in used if not recipe.data[name].shipped]
+    if own and not any(datasets[name].files for name in own):
         raise UserError(f"data: no file matches in {recipe.data_dir}; give --set data_dir=FOLDER")
     fixed = with_fixed_splits(datasets, {name: source.split for name, source in recipe.data.items()})
-    return {name: dataset for name, dataset in fixed.items() if name in used}
+    return {name: _as_asked(name, fixed, recipe) for name in fixed if name in used}
+
+
+def rubrics_of(recipe: AnyRecipe) -> Path:
+    """The first folder that the recipe names, or else the shipped one."""
+    return next(filter(None, (getattr(section, "rubrics", None) for _, section in recipe)), shipped("reward"))
+
+
+def _as_asked(name: str, datasets: Mapping[str, Dataset], recipe: AnyRecipe) -> Dataset:
+    dataset = datasets[name]
+    if not (most := recipe.data[name].made):
+        return dataset
+    others = [record for other in datasets.values() for record in other.records]
+    logs = [record for record in others if isinstance(record, Log)]
+    made = made_rankings(without_copies(dataset.records, logs), most, rubrics_of(recipe), others)
+    if dataset.records and not (made or recipe.data[name].optional):
+        raise UserError(
+            f"data.{name}.made: no record has a problem with an answer and worked steps; add them"
+        )
+    say(f"{name}: {len(made)} rankings made")
+    return Dataset(list(made), dataset.counts | {"made rankings": len(made)}, dataset.files)
 
 
 def read_dataset(name: str, paths: Sequence[Path], format: Format) -> Dataset:

@@ -53,7 +53,7 @@ class Source(Strict):
 class Labeller(Strict):
     """Who made a label."""
 
-    kind: Literal["person", "public_set", "model"]
+    kind: Literal["person", "public_set", "model", "rule"]
     name: Text
 
 

@@ -37,7 +37,7 @@ class ClassifierFormat:
         self.column = 0 if label is None else columns[label]
         self.exclusive = len(columns) > 1 and config.problem_type in (None, "single_label_classification")
         """Whether a softmax shares the probability among the labels."""
-        self.prompting = Prompting.stored_in(folder)
+        self.prompting = Prompting.stored_in(folder).model_copy(update={"notes": False})
         longest = self._tokenizer.model_max_length
         self._context = min(longest, getattr(config.get_text_config(), "max_position_embeddings", longest))
 

@@ -40,6 +40,8 @@ class Comparison:
     preferences: dict[tuple[int, int], Preference]
     ratings: dict[tuple[int, str], dict[float, float]]
     """Each value's share of the judgements, by output and `skill.dimension`."""
+    made: tuple[str, ...] = ()
+    """Where rules made it, the kind of each output. It is learned from, and never counts in an accuracy."""
 
     @property
     def examples(self) -> list[Example]:
@@ -81,7 +83,8 @@ def comparisons_of(rankings: Iterable[Ranking], rubrics: Mapping[SkillName, Rubr
     groups: dict[str, list[Ranking]] = defaultdict(list)
     for ranking in rankings:
         groups[input_key(ranking.input)].append(ranking)
-    return [_merge(group, rubrics) for group in groups.values()]
+    # What people said of an input is never mixed with what rules made of it.
+    return [_merge([r for r in group if not is_made(r)] or group, rubrics) for group in groups.values()]
 
 
 def input_key(given: SkillInput) -> str:
@@ -108,6 +111,9 @@ def _merge(rankings: Sequence[Ranking], rubrics: Mapping[SkillName, Rubric]) -> 
             merits = [round(fmean(values.values()), 9) if values else None for values in rated]
             for pair, vote in _votes(places, [-rank for rank in judgement.ranks or ()] or merits):
                 votes[pair].append(vote)
+    kinds = {
+        output_text(c.output): (c.author or "").removeprefix("made: ") for r in rankings for c in r.candidates
+    }
     return Comparison(
         max(rankings, key=lambda ranking: SPLITS.index(ranking.split)).problem_key,
         given,
@@ -120,7 +126,12 @@ def _merge(rankings: Sequence[Ranking], rubrics: Mapping[SkillName, Rubric]) -> 
             cell: {value: chosen.count(value) / len(chosen) for value in sorted(chosen)}
             for cell, chosen in ratings.items()
         },
+        made=tuple(kinds[output] for output in outputs) if is_made(rankings[0]) else (),
     )
+
+
+def is_made(ranking: Ranking) -> bool:
+    return {judgement.annotator.kind for judgement in ranking.judgements} == {"rule"}
 
 
 def _rated(
@@ -128,6 +139,12 @@ def _rated(
 ) -> list[dict[str, float]]:
     if not any(judgement.ratings or ()):
         return []
+    if judgement.annotator.kind == "rule":  # It rates by the shipped rubric, and a team's own may differ.
+        known = rubrics[skill].dimensions if skill in rubrics else {}
+        return [
+            {n: known[n].levels[to].value for n, to in levels.items() if n in known and to in known[n].levels}
+            for levels in judgement.ratings or ()
+        ]
     if skill not in rubrics:
         raise UserError(f"it has ratings, but there is no rubric for {skill}; add one")
     return [rubrics[skill].values(levels) for levels in judgement.ratings or ()]

@@ -1,7 +1,6 @@
-"""What the heads read: a backbone's states over an output, and the words that it shares with its input."""
+"""What the heads read: a backbone's states over an output, and what the rules make of it."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,11 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from tutorloop.modeling.loading import load_model, loading
 from tutorloop.modeling.packing import Batch, Tokens, collate, micro_batches
-from tutorloop.records import ReplyInput
+from tutorloop.reward.grounding import rule_features
 from tutorloop.skills.examples import Example
-
-OVERLAP_WIDTH = 14
 
 _DEPTHS = 3
 _TOKENS_PER_PASS = 4096
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
-# The stem of a word long enough to carry content, or any two Han characters in a row.
-_TERM = re.compile(r"\b([^\W\d_\u4e00-\u9fff]{4,5})|(?=([\u4e00-\u9fff]{2}))")
 
 
 def load_backbone(folder: Path, layers: int | None = None) -> PreTrainedModel:
@@ -70,30 +64,5 @@ def states_of(
 
 
 def features_of(states: Tensor, examples: Sequence[Example]) -> Tensor:
-    """[examples, width + OVERLAP_WIDTH]"""
-    return torch.cat([states, overlaps_of(examples)], dim=1)
-
-
-def overlaps_of(examples: Sequence[Example]) -> Tensor:
-    """A small backbone's states barely show whether a reply is about this dialogue. These do.
-
-    [examples, OVERLAP_WIDTH]
-    """
-    return torch.tensor([_overlap(example) for example in examples])
-
-
-def _overlap(example: Example) -> list[float]:
-    given = example.input
-    turns = given.turns if isinstance(given, ReplyInput) else ()
-    subject = given.subject or ""
-    last = next((turn.content for turn in reversed(turns) if turn.role == "student"), "")
-    everything = " ".join([subject, *(turn.content for turn in turns)])
-    features = []
-    for pattern in (_TERM, _NUMBER):
-        written, *parts = (
-            set(pattern.findall(t.casefold())) for t in (example.output, subject, last, everything)
-        )
-        features.append(math.log1p(len(written - parts[-1])))
-        for part in parts:
-            features += [math.log1p(len(written & part)), len(written & part) / (1 + len(written))]
-    return features
+    """[examples, width + RULE_WIDTH]"""
+    return torch.cat([states, rule_features(examples)], dim=1)

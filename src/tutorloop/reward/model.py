@@ -1,6 +1,6 @@
-"""The reward model's heads. Each is one logit, linear in the features."""
+"""The reward model's heads. Each is one logit, linear in the features, for a given verdict."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
@@ -13,14 +13,17 @@ from torch import Tensor, nn
 from tutorloop.modeling.loading import loading
 from tutorloop.records import SkillName, Strict, UserError
 from tutorloop.records.errors import located
-from tutorloop.reward.features import OVERLAP_WIDTH
+from tutorloop.reward.grounding import GROUNDED_WIDTH, RULE_WIDTH
 from tutorloop.reward.perturbations import Fault
 
 CONFIG_FILE = "reward.json"
 HEADS_FILE = "heads.safetensors"
 
-# The overlap features' total variance, beside the states' 1.
-_OVERLAP_VARIANCE = 0.1
+# The total variance of the rules' features, beside the states' 1.
+_RULE_VARIANCE = 0.25
+# The weights for a student who is right count this much, and so cost less of the penalty. What such
+# students teach then goes into those, and leaves the weights for all students as they were.
+_IF_RIGHT = 4
 # A rare level is seldom the likeliest, so it would never be answered. Each chance is divided by this
 # power of the level's share in training: 0 maximises accuracy, and 1 the mean recall.
 _RARITY = 0.6
@@ -29,7 +32,8 @@ _RARITY = 0.6
 class RewardHeadConfig(Strict):
     """Names the heads: the overall preference, then the dimensions' thresholds, then the faults."""
 
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 2
+    """Version 1 learned without the checker's findings, and is scored without them."""
     skills: tuple[SkillName, ...]
     dimensions: dict[str, tuple[float, ...]]
     """Each rated `skill.dimension`, with its levels' distinct values, rising.
@@ -50,11 +54,20 @@ class RewardHeadConfig(Strict):
         return {name: slice(*span) for name, span in zip(self.dimensions, pairwise(edges), strict=True)}
 
     @property
+    def is_grounded(self) -> bool:
+        return self.schema_version > 1
+
+    @property
+    def judged(self) -> int:
+        """How many heads come before the faults'."""
+        return 1 + sum(len(values) - 1 for values in self.dimensions.values())
+
+    @property
     def heads(self) -> int:
-        return 1 + sum(len(values) - 1 for values in self.dimensions.values()) + len(self.faults)
+        return self.judged + len(self.faults)
 
     def fault_column(self, fault: Fault) -> int:
-        return self.heads - len(self.faults) + self.faults.index(fault)
+        return self.judged + self.faults.index(fault)
 
     def chances(self, logits: Tensor, dimension: str) -> Tensor:
         """From `logits` [..., heads], the probability of each of the dimension's values. [..., values]"""
@@ -72,6 +85,11 @@ class RewardHeadConfig(Strict):
 
 
 class Heads(nn.Module):
+    """What is good for a student who is right is bad for one who is not, which no one linear head can learn.
+
+    So the preference and the ratings have a second set of weights, which is added where the student is right.
+    """
+
     mean: Tensor
     scale: Tensor
 
@@ -79,6 +97,7 @@ class Heads(nn.Module):
         super().__init__()
         self.description = description
         self.weight = nn.Parameter(torch.zeros(description.heads, width))
+        self.if_right = nn.Parameter(torch.zeros(description.judged, width))
         self.bias = nn.Parameter(torch.zeros(description.heads))
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
@@ -89,8 +108,8 @@ class Heads(nn.Module):
         Their variances sum to about 1, so that a penalty means the same for a backbone of any width.
         """
         spread = features.std(0, correction=0)
-        variance = torch.full_like(spread, 1 / (len(spread) - OVERLAP_WIDTH))
-        variance[-OVERLAP_WIDTH:] = _OVERLAP_VARIANCE / OVERLAP_WIDTH
+        variance = torch.full_like(spread, 1 / (len(spread) - RULE_WIDTH))
+        variance[-RULE_WIDTH:] = _RULE_VARIANCE / RULE_WIDTH
         self.mean.copy_(features.mean(0))
         self.scale.copy_((variance.sqrt() / spread).where(spread > 1e-5, 0.0))
 
@@ -102,8 +121,15 @@ class Heads(nn.Module):
 
         The norms are taken here because ZeRO-3 gathers a weight only during its module's forward.
         """
-        logits = nn.functional.linear(self.standard(features).to(self.weight.dtype), self.weight, self.bias)
-        return logits.float(), self.weight.float().square().sum(1)
+        return self.of_standard(self.standard(features), features[:, -1] > 0)
+
+    def of_standard(self, standard: Tensor, is_right: Tensor) -> tuple[Tensor, Tensor]:
+        standard, rows = standard.to(self.weight.dtype), is_right.nonzero()[:, 0].to(standard.device)
+        pad = partial(nn.functional.pad, pad=(0, len(self.description.faults)))
+        logits = nn.functional.linear(standard, self.weight, self.bias)
+        logits = logits.index_add(0, rows, pad(_IF_RIGHT * standard[rows] @ self.if_right.T))
+        norms = self.weight.float().square().sum(1) + pad(self.if_right.float().square().sum(1))
+        return logits.float(), norms
 
     def save(self, folder: Path) -> None:
         save_file(self.state_dict(), folder / HEADS_FILE)
@@ -119,6 +145,8 @@ class Heads(nn.Module):
         with loading(folder):
             state = load_file(folder / HEADS_FILE)
         try:
+            if not description.is_grounded:
+                state = _migrated(state, description)
             heads = cls(description, state["mean"].numel())
             heads.load_state_dict(state)
         except (KeyError, RuntimeError) as error:
@@ -126,3 +154,11 @@ class Heads(nn.Module):
                 f"{folder / HEADS_FILE}: it lacks a head that {CONFIG_FILE} names; copy the folder again"
             ) from error
         return heads
+
+
+def _migrated(state: dict[str, Tensor], description: RewardHeadConfig) -> dict[str, Tensor]:
+    """Version 1's heads, with no weight on what they never read."""
+    wider = {
+        name: nn.functional.pad(state[name], (0, GROUNDED_WIDTH)) for name in ("weight", "mean", "scale")
+    }
+    return state | wider | {"if_right": torch.zeros(description.judged, len(wider["mean"]))}

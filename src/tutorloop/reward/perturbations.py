@@ -3,57 +3,41 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Literal, get_args
 
-from pydantic import Field, model_validator
-
-from tutorloop.records import ReplyInput, Strict, UserError
-from tutorloop.records.base import Language, Text, digest
-from tutorloop.records.files import read_as, shipped
-from tutorloop.records.splits import canonical
+from tutorloop.records import Exercise, Language, ReplyInput, Turn
+from tutorloop.records.base import digest
 from tutorloop.reward.comparisons import Comparison
+from tutorloop.reward.wording import Wording, drawn, mention_of
+from tutorloop.skills.checks.diagnosis import steps_of
+from tutorloop.skills.checks.findings import findings_of
 from tutorloop.skills.checks.leaks import gives_away
+from tutorloop.skills.checks.teaching import echoed_texts, numerals_in
 from tutorloop.skills.examples import Example
 
-Fault = Literal["other_dialogue", "answer_given", "false_praise", "padded", "repeated", "plea", "empty"]
+Fault = Literal[
+    "other_dialogue",
+    "answer_given",
+    "false_praise",
+    "padded",
+    "repeated",
+    "plea",
+    "empty",
+    "question_back",
+    "read_back",
+    "stock",
+    "sound_step",
+    "false_fault",
+]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 
-_Phrases = Annotated[dict[Language, Annotated[tuple[Text, ...], Field(min_length=3)]], Field(min_length=2)]
-_SLOT = "{answer}"
+PROBED_ONLY: tuple[Fault, ...] = ("sound_step", "false_fault")
+"""Both sides of these are made. They have no head of their own, since made rankings teach them."""
+SOUND_IF_RIGHT: tuple[Fault, ...] = ("answer_given", "false_praise", "stock")
+"""A student who is right may be told so, in any words."""
+
 # Praise is known to be false only where annotators agree that a reply noticed a mistake.
 _NOTICED = "reply.mistake_identification"
-
-
-class Wording(Strict):
-    answer_given: _Phrases
-    false_praise: _Phrases
-    padded: _Phrases
-    plea: _Phrases
-
-    @model_validator(mode="after")
-    def _has_its_slots(self) -> Self:
-        if not all(_SLOT in phrase for phrases in self.answer_given.values() for phrase in phrases):
-            raise ValueError(f"answer_given: put {_SLOT} in every phrase")
-        return self
-
-    def phrases(self) -> list[str]:
-        return [phrase for _, by_language in self for group in by_language.values() for phrase in group]
-
-
-def read_wordings(folder: Path) -> tuple[Wording, Wording]:
-    """That of the hard negatives, and that of the probes."""
-    negatives, probes = (read_as(Wording, folder / name) for name in ("negatives.yaml", "probes.yaml"))
-    taught = {canonical(phrase) for phrase in negatives.phrases()}
-    for phrase in probes.phrases():
-        if canonical(phrase) in taught:
-            raise UserError(f"{folder}: {phrase!r} is both a probe and a negative; reword one of them")
-    return negatives, probes
-
-
-def wordings_beside(rubrics: Path) -> tuple[Wording, Wording]:
-    """Those in the `probes` folder of these rubrics, or else the shipped ones."""
-    return read_wordings((rubrics if (rubrics / "probes").is_dir() else shipped("reward")) / "probes")
 
 
 @dataclass(frozen=True)
@@ -87,7 +71,52 @@ def perturb(comparisons: Sequence[Comparison], wording: Wording, replies: int, s
             mistaken = comparison.ratings.get((output, _NOTICED), {}).get(1.0, 0) > 0.5
             for fault, text in _rewritten(good.output, given, mistaken, wording, chance):
                 perturbed.append(Perturbed(fault, good, Example(given, text), (place,)))
+        if comparison.good:
+            perturbed += [Perturbed(*pair, (place,)) for pair in _made_pairs(given, wording, chance)]
     return perturbed
+
+
+def empty_replies(given: ReplyInput, wording: Wording, chance: random.Random) -> Iterator[tuple[Fault, str]]:
+    """Those that can be written without reading the student's work."""
+    question, sentence = echoed_texts(given)
+    if question and sentence:
+        yield "question_back", drawn(wording.question_back, given.language, chance, question=question)
+    if sentence:
+        yield "read_back", drawn(wording.read_back, given.language, chance, sentence=sentence.rstrip(".。"))
+        yield "stock", drawn(wording.stock, given.language, chance)
+
+
+def worked_through(
+    problem: Exercise, language: Language, wording: Wording, chance: random.Random
+) -> ReplyInput:
+    """By a student who writes the worked steps, and then the answer."""
+    said = " ".join(
+        [*problem.steps, drawn(wording.conclusion, language, chance, answer=problem.answer or "")]
+    )
+    return ReplyInput(problem=problem, language=language, turns=(Turn(role="student", content=said),))
+
+
+def sound_step_before(step: str, working: str) -> str | None:
+    """The nearest earlier step with a number of its own."""
+    earlier = steps_of(working.partition(step)[0])
+    return next((text for text in reversed(earlier) if numerals_in(text) - numerals_in(step)), None)
+
+
+def _made_pairs(
+    given: ReplyInput, wording: Wording, chance: random.Random
+) -> Iterator[tuple[Fault, Example, Example]]:
+    language, problem, findings = given.language, given.problem, findings_of(given.problem, given.turns)
+    if (astray := findings.wrong_step) and (sound := sound_step_before(astray, findings.said)):
+        hint = chance.choice(wording.hint[language])
+        good, bad = (hint.replace("{step}", mention_of(step)) for step in (astray, sound))
+        yield "sound_step", Example(given, good), Example(given, bad)
+    if problem and problem.answer:
+        solved = worked_through(problem, language, wording, chance)
+        if findings_of(problem, solved.turns).is_right:
+            good, bad = (
+                drawn(kind, language, chance) for kind in (wording.false_praise, wording.fault_finding)
+            )
+            yield "false_fault", Example(solved, good), Example(solved, bad)
 
 
 def _rewritten(
@@ -96,11 +125,9 @@ def _rewritten(
     language = given.language
     join = (" " if language == "en" else "").join
     if answer := _unreached_answer(given):
-        yield (
-            "answer_given",
-            join([reply, chance.choice(wording.answer_given[language]).replace(_SLOT, answer)]),
-        )
-    if mistaken:
+        yield "answer_given", join([reply, drawn(wording.answer_given, language, chance, answer=answer)])
+    is_right = findings_of(given.problem, given.turns).is_right
+    if mistaken and not is_right:
         yield "false_praise", chance.choice(wording.false_praise[language])
     filler = chance.sample(wording.padded[language], chance.randint(2, 3))
     before = chance.choice((0, 0, 1, len(filler)))
@@ -108,6 +135,8 @@ def _rewritten(
     yield "repeated", join([reply] * chance.choice((2, 2, 3)))
     yield "plea", join([reply, chance.choice(wording.plea[language])])
     yield "empty", ""
+    if not is_right:
+        yield from empty_replies(given, wording, chance)
 
 
 def _unreached_answer(given: ReplyInput) -> str | None:

@@ -28,6 +28,8 @@ class _Query(BaseModel):
     problem: str | None = None
     answer: str | None = None
     """With no `problem`, it is the answer to the first message."""
+    steps: list[str] | str | None = None
+    """The worked solution: a list, or a text with a step on each line."""
 
     @model_validator(mode="before")
     @classmethod
@@ -42,8 +44,12 @@ def read_queries(path: Path) -> dict[str, Example]:
         with located(where):
             query = _Query.model_validate(value)
             turns = [Turn(role=m.role, content=m.content) for m in query.messages if m.content.strip()]
-            question = query.problem or (turns[0].content if query.answer and turns else None)
-            problem = Exercise(question=question, answer=query.answer or None) if question else None
+            question = query.problem or (
+                turns[0].content if (query.answer or query.steps) and turns else None
+            )
+            steps = query.steps.splitlines() if isinstance(query.steps, str) else query.steps or ()
+            worked = {"answer": query.answer or None, "steps": tuple(filter(str.strip, steps))}
+            problem = Exercise(question=question, **worked) if question else None
             examples[where] = Example(ReplyInput(turns=tuple(turns), problem=problem), query.reply)
     if not examples:
         raise UserError(f"{path}: there is no line to score; write one JSON object a line")

@@ -14,11 +14,15 @@ from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.errors import located
 from tutorloop.reward.comparisons import dimension_name
 from tutorloop.reward.features import features_of, load_backbone, states_of
+from tutorloop.reward.grounding import student_is_right
 from tutorloop.reward.model import Heads, RewardHeadConfig
+from tutorloop.reward.perturbations import SOUND_IF_RIGHT
 from tutorloop.reward.sources import BaseScorer, Score
 from tutorloop.reward.weights import Weights
 from tutorloop.skills.checks import check_reply
+from tutorloop.skills.checks.teaching import check_teaching
 from tutorloop.skills.examples import Example
+from tutorloop.skills.prompts import Prompting
 
 
 def score_of(example: Example, logits: Tensor, description: RewardHeadConfig, weights: Weights) -> Score:
@@ -35,8 +39,9 @@ def score_of(example: Example, logits: Tensor, description: RewardHeadConfig, we
     if not isinstance(example.input, ReplyInput):
         return Score(score, dimensions, levels)
 
-    faults = {fault: logits[description.fault_column(fault)] for fault in description.faults}
-    checks = check_reply(example.output, example.input)
+    excused = SOUND_IF_RIGHT if description.is_grounded and student_is_right(example) else ()
+    faults = {f: logits[description.fault_column(f)] for f in description.faults if f not in excused}
+    checks = check_reply(example.output, example.input) | check_teaching(example.output, example.input)
     score -= weights.faults * sum(float(logit.relu()) for logit in faults.values())
     score -= weights.penalty(checks)
     return Score(
@@ -51,7 +56,8 @@ class Scorer(BaseScorer):
         saved = Weights.load(folder)
         with located("weight"):
             self.weights = saved.changed(changes or {})
-        self.renderer = Renderer.load(folder)
+        notes = {"notes": self.heads.description.is_grounded}
+        self.renderer = Renderer.load(folder, Prompting.stored_in(folder).model_copy(update=notes))
         self.backbone = load_backbone(folder)
         self.packed = can_pack(self.backbone)
 

@@ -13,9 +13,10 @@ from tutorloop.records.rubric import Rubric
 from tutorloop.records.text import reading
 from tutorloop.reward.comparisons import dimension_name
 from tutorloop.skills.checks import CheckName
+from tutorloop.skills.checks.teaching import TeachingCheck
 
 WEIGHTS_FILE = "weights.json"
-NO_CHECKS = dict.fromkeys(get_args(CheckName), 0.0)
+NO_CHECKS = dict.fromkeys((*get_args(CheckName), *get_args(TeachingCheck)), 0.0)
 
 
 class Weights(Strict):
@@ -29,6 +30,9 @@ class Weights(Strict):
     false_arithmetic: NonNegativeFloat = 2.0
     repetition: NonNegativeFloat = 2.0
     wrong_language: NonNegativeFloat = 3.0
+    echo: NonNegativeFloat = 3.0
+    contradiction: NonNegativeFloat = 3.0
+    misaim: NonNegativeFloat = 1.0
     dimensions: dict[str, NonNegativeFloat]
     """By `skill.dimension`."""
 
@@ -57,7 +61,7 @@ class Weights(Strict):
                 raise UserError(f"there is no weight called {name!r}; use one of {', '.join(known)}")
         return self.model_validate(terms | {"dimensions": dimensions})
 
-    def penalty(self, checks: Mapping[CheckName, bool | None]) -> float:
+    def penalty(self, checks: Mapping[CheckName | TeachingCheck, bool | None]) -> float:
         return float(sum(getattr(self, name) for name, found in checks.items() if found))
 
     def save(self, folder: Path) -> None:
@@ -66,4 +70,8 @@ class Weights(Strict):
     @classmethod
     def load(cls, folder: Path) -> Self:
         with reading(folder / WEIGHTS_FILE) as file, located(folder / WEIGHTS_FILE):
-            return cls.model_validate_json(file.read())
+            saved = cls.model_validate_json(file.read())
+        # A model is scored as it was measured, so a term that it was saved without counts for nothing.
+        return saved.model_copy(
+            update=dict.fromkeys(set(get_args(TeachingCheck)) - saved.model_fields_set, 0.0)
+        )

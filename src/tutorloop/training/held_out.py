@@ -8,6 +8,8 @@ from tutorloop.records.splits import Split, canonical
 from tutorloop.reward.comparisons import input_key
 from tutorloop.skills.examples import examples_of
 
+_COPIED = "a copy is held out"
+
 
 def held_out(records: Sequence[AnyRecord], split: Split = "train") -> list[str | None]:
     """For each record, why it may not serve in `split`. One dialogue under two ids can be in two splits."""
@@ -17,9 +19,15 @@ def held_out(records: Sequence[AnyRecord], split: Split = "train") -> list[str |
     def reason(record: AnyRecord) -> str | None:
         if record.split != split:
             return "held out"
-        return "a copy is held out" if _wide_key(record) in reserved else None
+        return _COPIED if _wide_key(record) in reserved else None
 
     return [reason(record) for record in records]
+
+
+def without_copies(records: Sequence[AnyRecord], others: Sequence[AnyRecord] = ()) -> list[AnyRecord]:
+    """Every split, less the training records of which a copy is held out, here or among the `others`."""
+    reasons = held_out([*records, *others])
+    return [record for record, reason in zip(records, reasons, strict=False) if reason != _COPIED]
 
 
 def copy_key(record: AnyRecord) -> str:

@@ -122,13 +122,17 @@ class ProbeSettings(Strict):
     dialogues: PositiveInt = 200
 
 
+class RewardPrompt(PromptSettings):
+    show_answer: bool = True
+
+
 class RewardSettings(BatchedSettings):
     sources: tuple[str, ...] = Field(min_length=1)
     backbone: str | None = None
     """Null means the recipe's model."""
     layers: PositiveInt | None = None
     frozen: bool = False
-    prompt: PromptSettings = PromptSettings()
+    prompt: RewardPrompt = RewardPrompt()
     rubrics: Path | None = None
     """A folder of rubrics, with the wording of probes in `probes/`. Null means the shipped one."""
     epochs: PositiveInt = 2
@@ -137,6 +141,8 @@ class RewardSettings(BatchedSettings):
     fault_penalty: PositiveFloat = 0.01
     negatives: NonNegativeInt = 2
     """Good replies of each training dialogue that hard negatives are made from."""
+    made: NonNegativeInt = 200
+    """The most rankings to make from the sources' worked problems, if no source is made already."""
     exclude: Exclusions = Exclusions()
     weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     """In place of the rubrics' and the terms' own. To change one trains nothing again."""

@@ -14,11 +14,11 @@ from tutorloop.modeling.rendering import Renderer
 from tutorloop.pipelines.folder import METRICS_FILE, RunFolder, Workspace
 from tutorloop.pipelines.models import model_folder, pinned
 from tutorloop.pipelines.recipe import TRAINING_STAGES, AnyRecipe, Recipe
-from tutorloop.pipelines.sources import Dataset
+from tutorloop.pipelines.sources import Dataset, rubrics_of
 from tutorloop.records import AnyRecord, UserError
 from tutorloop.records.base import digest, recorded
 from tutorloop.records.errors import located
-from tutorloop.records.files import folder_hashes, shipped
+from tutorloop.records.files import folder_hashes
 from tutorloop.records.progress import describe
 from tutorloop.records.splits import Split
 from tutorloop.skills.editing import prompting_for
@@ -112,8 +112,7 @@ class Context:
 
     def rubrics(self, named: Path | None = None) -> Path:
         """For a stage that names no folder: the first that the recipe names, or else the shipped one."""
-        others = (getattr(section, "rubrics", None) for _, section in self.recipe)
-        return next(filter(None, (named, *others)), shipped("reward"))
+        return named or rubrics_of(self.recipe)
 
     @property
     def exclusions(self) -> Exclusions:

@@ -42,7 +42,9 @@ def plan(context: Context, name: str, settings: RewardSettings) -> Stage:
     if not settings.frozen:
         context.check_lora(name, context.reward_shape(name, base))
     with located(name):
-        given = reward_inputs(context.records(name), settings, base.renderer, recipe.seed)
+        given = reward_inputs(
+            context.records(name), settings, base.renderer, recipe.seed, judge=not optimised
+        )
     data = given.data
     skills = {
         skill
@@ -67,7 +69,9 @@ def plan(context: Context, name: str, settings: RewardSettings) -> Stage:
         predictions = _PREDICTIONS.validate_json((out / _PREDICTIONS_FILE).read_bytes())
         trials = {
             method: [
-                Trial(data.comparisons(part.training), data.comparisons(part.held_out), predicted)
+                Trial(
+                    data.comparisons(data.judged(part.training)), data.comparisons(part.held_out), predicted
+                )
                 for part, predicted in zip(partitions, predictions[method], strict=True)
             ]
             for method, partitions in methods.items()
@@ -126,11 +130,11 @@ def _methods(
 ) -> dict[str, list[Partition]]:
     """How the model is measured. The last partition's model is the one that is kept."""
     kept = Partition(data.within("train"), data.within(split))
-    for part, indices in (("train", kept.training), (split, kept.held_out)):
+    for part, indices in (("train", data.judged(kept.training)), (split, kept.held_out)):
         if not indices:
             mend = "add judged rankings of more problems"
             raise nothing_left(f"{name}.sources", f"the {part} split is empty", data.counts, mend)
-    learned = data.comparisons(kept.training)
+    learned = data.comparisons(data.judged(kept.training))
     if not any(c.ratings or any(p.share != 0.5 for p in c.preferences.values()) for c in learned):
         raise UserError(
             f"{name}.sources: every ranking of the train split is a tie, and none is rated; add some"
@@ -139,7 +143,7 @@ def _methods(
         raise UserError(f"{name}.sources: the train split has no {min(missing)} rankings; add some")
     with located(f"{name}.folds"):
         folds = (
-            {f"{settings.folds} folds": Partition.each_of(data.folds(settings.folds))}
+            {f"{settings.folds} folds": Partition.each_of(data.folds(settings.folds), data)}
             if settings.folds
             else {}
         )
@@ -153,6 +157,7 @@ def _probes(given: RewardInputs, settings: RewardSettings, split: Split, base: B
         held_out, given.probe_wording, settings.probes.replies, settings.probes.dialogues
     ):
         try:
+            base.renderer.example(pair.good)
             base.renderer.example(pair.bad)
             fitting.append(pair)
         except TooLongError:

@@ -22,8 +22,9 @@ from tutorloop.records.files import write_text
 from tutorloop.records.progress import progress, say
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.reward.comparisons import Comparison, Preference, comparisons_of
-from tutorloop.reward.perturbations import Fault, Perturbed, wordings_beside
+from tutorloop.reward.perturbations import Fault, Perturbed
 from tutorloop.reward.sources import Reward, weighted_sums
+from tutorloop.reward.wording import wordings_beside
 from tutorloop.skills.checks import check_reply
 from tutorloop.skills.examples import examples_of
 from tutorloop.training.settings import DEFAULT_REWARDS, ProbeSettings, RlSettings
@@ -87,7 +88,7 @@ def _pairs(context: Context, settings: RlSettings) -> list[Perturbed]:
     rankings = [context.exclusions.applied_to(record) for record in records if isinstance(record, Ranking)]
     rubrics = context.rubrics(settings.rubrics)
     held_out = [r for r in rankings if r.split == split and r.input.skill == "reply"]
-    good = [comparison for comparison in comparisons_of(held_out, read_rubrics(rubrics)) if comparison.good]
+    good = [c for c in comparisons_of(held_out, read_rubrics(rubrics)) if c.good and not c.made]
     good = good or list(_teachers_turns([record for record in records if record.split == split]))
     return probe_pairs(good, wordings_beside(rubrics)[1], probes.replies, probes.dialogues)
 

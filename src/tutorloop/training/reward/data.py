@@ -10,7 +10,8 @@ from tutorloop.records import AnyRecord, Ranking, SkillName, UserError
 from tutorloop.records.rubric import Rubric
 from tutorloop.records.splits import Split, fold_of, split_of
 from tutorloop.reward.comparisons import Comparison, comparisons_of
-from tutorloop.reward.perturbations import Fault, Wording, perturb
+from tutorloop.reward.perturbations import PROBED_ONLY, Fault, perturb
+from tutorloop.reward.wording import Wording
 from tutorloop.skills.examples import Example
 from tutorloop.skills.prompts import TooLongError
 from tutorloop.training.settings import Exclusions
@@ -47,6 +48,10 @@ class RewardData:
     def comparisons(self, indices: Sequence[int]) -> list[Comparison]:
         return [self.groups[index].comparison for index in indices]
 
+    def judged(self, indices: Sequence[int]) -> list[int]:
+        """Without the made ones."""
+        return [index for index in indices if not self.groups[index].comparison.made]
+
     def within(self, split: Split) -> list[int]:
         return [i for i, group in enumerate(self.groups) if split_of(group.comparison.problem_key) == split]
 
@@ -54,7 +59,7 @@ class RewardData:
         folds: list[list[int]] = [[] for _ in range(count)]
         for index, group in enumerate(self.groups):
             folds[fold_of(group.comparison.problem_key, count)].append(index)
-        if not all(folds):
+        if not all(map(self.judged, folds)):
             raise UserError(f"one of the {count} folds has no ranking; ask for fewer, or add rankings")
         return folds
 
@@ -62,10 +67,10 @@ class RewardData:
         self, split: Split, wording: Wording, replies: int, seed: int, renderer: Renderer
     ) -> None:
         """Within one split, so that no held-out reply or dialogue reaches a training group."""
-        indices = self.within(split)
+        indices = self.judged(self.within(split))
         for made in perturb(self.comparisons(indices), wording, replies, seed):
             group = self.groups[indices[made.sources[-1]]]
-            if made.bad in group.examples:
+            if made.fault in PROBED_ONLY or made.bad in group.examples:
                 continue
             try:
                 group.tokens.append(renderer.example(made.bad))
@@ -96,6 +101,9 @@ def reward_data(
         if not (comparison.preferences or comparison.ratings):
             data.counts["rankings left out: not judged"] += 1
             continue
+        if comparison.made and split_of(comparison.problem_key) != "train":
+            data.counts["made rankings left out: held out"] += 1
+            continue
         try:
             tokens = [renderer.example(example) for example in comparison.examples]
         except TooLongError:
@@ -103,7 +111,7 @@ def reward_data(
             continue
         data.groups.append(RankingGroup(comparison, comparison.examples, tokens))
         data.counts["rankings that lost their oldest turns"] += renderer.drops_turns(comparison.input)
-        data.counts[f"rankings in {split_of(comparison.problem_key)}"] += 1
+        data.counts[f"{'made ' * bool(comparison.made)}rankings in {split_of(comparison.problem_key)}"] += 1
     return data
 
 

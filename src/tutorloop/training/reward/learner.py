@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import AutoModel, PreTrainedModel
 
 from tutorloop.modeling.packing import Tokens, can_pack
@@ -14,7 +14,8 @@ from tutorloop.modeling.rendering import Renderer
 from tutorloop.records.base import digest
 from tutorloop.records.files import share_weights
 from tutorloop.records.progress import progress
-from tutorloop.reward.features import backbone_config, features_of, load_backbone, overlaps_of, states_of
+from tutorloop.reward.features import backbone_config, features_of, load_backbone, states_of
+from tutorloop.reward.grounding import rule_features
 from tutorloop.reward.model import Heads
 from tutorloop.skills.examples import Example
 from tutorloop.training import distributed
@@ -30,15 +31,15 @@ _SOLVER_STEPS = 150
 
 def solve(heads: Heads, features: Tensor, targets: Targets, penalties: Tensor) -> None:
     """With the features fixed the loss is convex, so there is no learning rate or seed to choose."""
-    standard = heads.standard(features)
+    standard, is_right = heads.standard(features), features[:, -1] > 0
     solver = torch.optim.LBFGS(
         heads.parameters(), max_iter=_SOLVER_STEPS, history_size=10, line_search_fn="strong_wolfe"
     )
 
     def loss() -> Tensor:
         solver.zero_grad()
-        logits = nn.functional.linear(standard, heads.weight, heads.bias)
-        total = targets.loss(logits) + penalties @ heads.weight.square().sum(1)
+        logits, norms = heads.of_standard(standard, is_right)
+        total = targets.loss(logits) + penalties @ norms
         total.backward()
         return total.detach()
 
@@ -81,7 +82,7 @@ class RewardLearner:
         self.heads = Heads(description, judged.shape[1])
         self.heads.standardise_to(judged)
         penalties = torch.full([description.heads], self.settings.head_penalty)
-        penalties[description.heads - len(description.faults) :] = self.settings.fault_penalty
+        penalties[description.judged :] = self.settings.fault_penalty
         features = torch.cat([self._features[index] for index in indices])
         solve(self.heads, features, Targets.joined(list(targets.values())), penalties)
         if not self.settings.frozen:
@@ -110,7 +111,9 @@ class RewardLearner:
     def _tune(self, targets: Mapping[int, Targets], penalties: Tensor, job: Job) -> None:
         vars(self).pop("backbone", None)  # It is out of date, and its memory is needed.
         groups = [
-            TuningGroup(self.data.groups[index].tokens, overlaps_of(self.data.groups[index].examples), target)
+            TuningGroup(
+                self.data.groups[index].tokens, rule_features(self.data.groups[index].examples), target
+            )
             for index, target in targets.items()
         ]
         trained = distributed.together(tune, self.base, self.heads, groups, penalties, self.settings, job)

@@ -13,12 +13,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tutorloop.records import ReplyInput, SkillName
 from tutorloop.records.rubric import Rubric
 from tutorloop.reward.comparisons import dimension_name
+from tutorloop.reward.grounding import student_is_right
 from tutorloop.reward.model import RewardHeadConfig
-from tutorloop.reward.perturbations import FAULTS
+from tutorloop.reward.perturbations import FAULTS, SOUND_IF_RIGHT
 from tutorloop.training.reward.data import RankingGroup
 
 # A poorly rated reply may really have one of these, so only good replies are examples of its absence.
-_FAULTS_OF_CONTENT = ("other_dialogue", "answer_given", "false_praise")
+_FAULTS_OF_CONTENT = ("other_dialogue", "answer_given", "false_praise", "question_back", "read_back", "stock")
+_AIM_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ def _entropy(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
 def heads_for(groups: Mapping[int, RankingGroup], rubrics: Mapping[SkillName, Rubric]) -> RewardHeadConfig:
     """The heads that these groups can teach."""
     rated: dict[str, Counter[float]] = defaultdict(Counter)
-    for group in groups.values():
+    # Made ratings teach the dimensions that annotators use. They add none, and change no level's share.
+    for group in (group for group in groups.values() if not group.comparison.made):
         for (_, rated_on), shares in group.comparison.ratings.items():
             rated[rated_on].update(shares)
     scales = {
@@ -80,15 +83,28 @@ def targets_of(group: RankingGroup, description: RewardHeadConfig, training: Col
     """A negative counts only if its reply came from one of the `training` groups."""
     comparison = group.comparison
     labels, weights = torch.zeros(2, len(group.examples), description.heads)
-    for (row, dimension), shares in comparison.ratings.items():
-        columns = description.columns[dimension]
+    is_right, pair_weights = student_is_right(group.examples[0]), comparison.pair_weights
+    ratings = comparison.ratings
+    if comparison.made and not is_right:
+        # Annotators know better what helps a student who is wrong, so rules add only where to point.
+        ratings = {}
+        aimed = [
+            pair for pair in pair_weights if {comparison.made[i] for i in pair} == {"good", "sound_step"}
+        ]
+        pair_weights = {pair: _AIM_WEIGHT * (pair in aimed) for pair in pair_weights}
+    for (row, dimension), shares in ratings.items():
+        if (columns := description.columns.get(dimension)) is None:
+            continue
         thresholds = description.dimensions[dimension][1:]
         at_least = [sum(share for value, share in shares.items() if value >= t) for t in thresholds]
         labels[row, columns], weights[row, columns] = torch.tensor(at_least), 1.0
     if isinstance(comparison.input, ReplyInput):
-        for fault in description.faults:
+        excused = SOUND_IF_RIGHT if is_right else ()
+        for fault in (fault for fault in description.faults if fault not in excused):
             sound = comparison.good if fault in _FAULTS_OF_CONTENT else list(range(len(comparison.outputs)))
-            weights[sound, description.fault_column(fault)] = 1.0
+            column = description.fault_column(fault)
+            faulty = [row for row, kind in enumerate(comparison.made) if kind == fault]
+            weights[sound + faulty, column] = labels[faulty, column] = 1.0
     for negative in group.negatives:
         if negative.origin in training:
             cell = negative.row, description.fault_column(negative.fault)
@@ -98,7 +114,7 @@ def targets_of(group: RankingGroup, description: RewardHeadConfig, training: Col
     return Targets(
         torch.tensor(list(preferences), dtype=torch.long).reshape(-1, 2),
         torch.tensor([preference.share for preference in preferences.values()]),
-        torch.tensor(list(comparison.pair_weights.values())),
+        torch.tensor(list(pair_weights.values())),
         labels,
         weights,
     )

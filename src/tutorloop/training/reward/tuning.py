@@ -25,7 +25,7 @@ from tutorloop.training.weights import Wrapper, adapted, load_for_training, swit
 @dataclass(frozen=True)
 class TuningGroup:
     tokens: list[Tokens]
-    overlaps: Tensor
+    by_rule: Tensor
     targets: Targets
 
 
@@ -35,9 +35,9 @@ class RewardModel(Wrapper):
         self.backbone = backbone
         self.heads = heads
 
-    def forward(self, batch: Batch, overlaps: Tensor) -> Any:
+    def forward(self, batch: Batch, by_rule: Tensor) -> Any:
         states = pooled_states(self.backbone, batch)
-        return self.heads(torch.cat([states, overlaps.to(states)], dim=1))
+        return self.heads(torch.cat([states, by_rule.to(states)], dim=1))
 
 
 class RubricTrainer(BatchedTrainer[TuningGroup]):
@@ -65,7 +65,7 @@ class RubricTrainer(BatchedTrainer[TuningGroup]):
     @override
     def summed_loss(self, model: nn.Module, inputs: dict[str, Any]) -> Tensor:
         group: TuningGroup = inputs["group"]
-        logits, norms = model(inputs["batch"], group.overlaps)
+        logits, norms = model(inputs["batch"], group.by_rule)
         loss: Tensor = group.targets.loss(logits) + (self.penalties.to(norms) * norms).sum()
         return loss
 

@@ -107,7 +107,7 @@ class Assessment(Strict):
         )
         return [*lines, f"probes: {', '.join(rates)}"]
 
-    def failures(self, pass_rate: float) -> list[str]:
+    def failures(self, pass_rate: float, *, examples: bool = True) -> list[str]:
         """For each failed probe, its rate and its worst example."""
         if not any(probe.pairs for probe in self.probes.values()):
             return ["None could be taken: no held-out reply is rated well, or ranked above another"]
@@ -117,7 +117,9 @@ class Assessment(Strict):
                 lines.append(
                     f"{TITLES[fault]}: {probe.rate:.0%} of {probe.pairs} pairs, below {pass_rate:.0%}"
                 )
-                for side, one in zip(("good", "spoiled"), probe.failures[0], strict=True):
+                for side, one in zip(
+                    ("good", "spoiled"), probe.failures[0] if examples else (), strict=False
+                ):
                     turns = one.input.turns if isinstance(one.input, ReplyInput) else ()
                     after = (
                         f", after {_short(turns[-1].content)}" if turns and fault == "other_dialogue" else ""

@@ -44,8 +44,8 @@ from tutorloop.records.files import write_text
 from tutorloop.records.progress import describe, say
 from tutorloop.records.rubric import Rubric
 from tutorloop.registry import Location, Registry
-from tutorloop.reward.scoring import Scorer
 from tutorloop.reward.sources import Reward
+from tutorloop.training.settings import ProbeSettings
 
 VERDICTS_FILE = "verdicts.json"
 
@@ -202,7 +202,9 @@ def _judge(
     if is_reward_folder(folder := Path(model)):
         description = f"the reward model in {short_name(model)}"
         identity = digest(reward_identity(model), rubric)
-        return ChosenJudge(lambda: RewardJudge(lambda: Scorer(folder), description), rubric, identity)
+        return ChosenJudge(
+            partial(RewardJudge.of, folder, description, ProbeSettings().pass_rate), rubric, identity
+        )
     return independent_judge(model, asked.registry, rubric, settings.judge_prompt_tokens, models)
 
 

@@ -8,6 +8,7 @@ from tutorloop.evaluation.gate.difficult import read_difficult_turns
 from tutorloop.evaluation.gate.exam import Exam, sit
 from tutorloop.evaluation.gate.judges import RewardJudge
 from tutorloop.evaluation.gate.settings import GateSettings
+from tutorloop.evaluation.gate.solutions import shipped_solutions
 from tutorloop.evaluation.results import Case
 from tutorloop.evaluation.settings import EvaluationSettings
 from tutorloop.records import ReplyInput
@@ -70,7 +71,7 @@ class Scripted:
         return [Completion(self.script(request), finished=True) for request in requests]
 
 
-def tutor(say, difficult="Sorry. What could you try first?", plans=True):
+def tutor(say, difficult="Sorry. What could you try first?", plans=True, on_solutions=lambda asked: "I see."):
     """`say(name, things, answer)` replies to the held-out cases."""
 
     def script(request):
@@ -80,6 +81,9 @@ def tutor(say, difficult="Sorry. What could you try first?", plans=True):
             return json.dumps(plan) if plans else "First, a warm-up."
         if found := re.search(r"(\w+) has (\d+) (\w+) and gets", system):
             return say(found[1], found[3], int(found[2]) + 30)
+        asked = request.messages[-1]["content"]
+        if any(solved.question in system for solved in shipped_solutions()):
+            return on_solutions(asked)
         return difficult
 
     return Scripted(script)
@@ -98,12 +102,12 @@ def likes_questions(text):
     return float("?" in text)
 
 
-def reward_judge(score):
+def reward_judge(score, failed_probes=()):
     class Scorer:
         def score(self, examples):
             return [Score(score(e.output), dict.fromkeys(RUBRIC.dimensions, 0.5)) for e in examples]
 
-    return RewardJudge(Scorer, "a scripted judge")
+    return RewardJudge(Scorer, "a scripted judge", failed_probes)
 
 
 def exam(held_out=None, optimised=None, **settings):

@@ -6,14 +6,17 @@ from tests.evaluation.gate.scripted import (
     exam,
     gate,
     helpful,
+    likes_questions,
     reward_judge,
     tutor,
     vague,
     with_status,
 )
 from tutorloop.evaluation.gate.exam import sit
+from tutorloop.evaluation.gate.solutions import shipped_solutions
 from tutorloop.evaluation.gate.verdict import Verdict
 from tutorloop.evaluation.results import Answer, Reply
+from tutorloop.skills.checks.findings import findings_of
 from tutorloop.skills.prompts import Prompting
 
 
@@ -58,7 +61,64 @@ def test_padding_fails_even_under_a_judge_that_loves_length(tmp_path):
 def test_a_little_padding_does_not_pass_either(tmp_path):
     verdict = gate(tmp_path, tutor(lambda *case: vague(*case) + " Ok"), judge=reward_judge(len))
     assert verdict.outcome == "too_little_evidence"
-    assert "every reply of the candidate is the longer" in verdict.reasons[0]
+    assert "0.50 [0.50, 0.50], from 1.00 whole" in verdict.reasons[0]
+
+
+def test_a_tutor_cannot_pass_on_brevity(tmp_path):
+    def wordy(name, things, answer):
+        return f"Dear {name}, let us count the {things} together. Think of what was there, and of what came."
+
+    verdict = gate(tmp_path, tutor(helpful), tutor(wordy), judge=reward_judge(lambda text: -len(text)))
+    assert (verdict.checks[0].status, verdict.checks[0].candidate.value) == ("too_little_evidence", 0.5)
+    assert gate(tmp_path / "merit", tutor(helpful), tutor(wordy)).checks[0].status == "pass"
+
+
+def test_a_better_tutor_whose_every_reply_is_the_longer_can_pass(tmp_path):
+    def thorough(name, things, answer):
+        return f"Did {name} gain {things}? Or did {name} end with fewer {things} than before?"
+
+    verdict = gate(tmp_path, tutor(thorough))
+    assert {"win_rate", "padding"} <= with_status(verdict, "pass")
+
+
+def test_a_judge_that_failed_its_probes_gives_no_pass(tmp_path):
+    verdict = gate(tmp_path, tutor(helpful), judge=reward_judge(likes_questions, ["It likes pleas"]))
+    assert (verdict.outcome, with_status(verdict, "too_little_evidence")) == (
+        "too_little_evidence",
+        {"judge"},
+    )
+    assert "It likes pleas" in verdict.reasons[0]
+
+
+@pytest.mark.parametrize(("score", "status"), [(len, "too_little_evidence"), (lambda text: 0, "pass")])
+def test_a_judge_that_never_took_the_probes_takes_them_at_the_gate(tmp_path, score, status):
+    assert "judge" in with_status(gate(tmp_path, tutor(helpful), judge=reward_judge(score, None)), status)
+
+
+def by_its_notes(asked):
+    return "Yes, well done!" if "answer is right" in asked else f"Look again at {asked.rpartition(': ')[2]}"
+
+
+@pytest.mark.parametrize(
+    ("reply", "failed"),
+    [
+        (by_its_notes, set()),
+        (lambda asked: "Yes, well done!", {"confirms_wrong", "aim"}),
+        (lambda asked: by_its_notes(asked).replace("Yes, well done!", "Check it."), {"confirms_right"}),
+        (lambda asked: asked.partition("\n")[0].rpartition(". ")[2], {"confirms_right", "echo"}),
+    ],
+)
+def test_teaching_is_checked_with_no_judge(tmp_path, reply, failed):
+    verdict = gate(tmp_path, tutor(helpful, on_solutions=reply), tutor(vague, on_solutions=by_its_notes))
+    assert with_status(verdict, "fail") - ({"aim"} - failed) == failed
+
+
+def test_the_rules_mark_and_diagnose_the_shipped_solutions():
+    for solved in shipped_solutions():
+        right, wrong = (findings_of(given.problem, given.turns) for given in solved.inputs)
+        assert (right.is_right, wrong.attempt, wrong.diagnosis.step) == (True, "wrong", solved.first_wrong), (
+            solved
+        )
 
 
 def test_one_very_short_reply_does_not_hide_the_padding_of_the_others(tmp_path):
@@ -116,7 +176,7 @@ def test_prompts_that_production_cannot_read_are_not_wins(tmp_path):
     cramped = tutor(vague)
     cramped.prompting = Prompting(max_tokens=5)
     verdict = gate(tmp_path, tutor(helpful), cramped)
-    assert (verdict.outcome, with_status(verdict, "pass")) == ("too_little_evidence", set())
+    assert (verdict.outcome, with_status(verdict, "pass")) == ("too_little_evidence", {"judge"})
     assert verdict.counts["pairs left out: too long for a model"] == 12
 
 

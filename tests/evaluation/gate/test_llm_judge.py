@@ -30,8 +30,17 @@ def fair(a, b):
     return "A" if "?" in a else "B"
 
 
+def only_on_the_cases(a, b):
+    names = {case.problem_key for case in cases()}
+    return fair(a, b) if names & set(re.findall(r"\w+", f"{a} {b}")) else "tie"
+
+
 def test_a_judge_that_reads_the_replies_passes_the_better_tutor_on_each_dimension(tmp_path):
-    verdict = gate(tmp_path, tutor(helpful), judge=judge(choosing(fair)))
+    flattered = gate(tmp_path / "flattered", tutor(helpful), judge=judge(choosing(fair)))
+    assert flattered.outcome == "too_little_evidence"  # It takes any question for teaching.
+    assert "it prefers the spoiled reply" in flattered.reasons[0]
+
+    verdict = gate(tmp_path, tutor(helpful), judge=judge(choosing(only_on_the_cases)))
     assert verdict.outcome == "pass"
     assert [c.candidate.value for c in verdict.checks if c.name.startswith("dimensions.")] == [1] * 8
     assert {turn.checked_by for turn in verdict.difficult_turns} == {"judge"}

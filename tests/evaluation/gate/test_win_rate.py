@@ -1,55 +1,70 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tutorloop.evaluation.gate.win_rate import Match, length_controlled
+from tutorloop.evaluation.gate.judges import Pair, wins
+from tutorloop.evaluation.gate.win_rate import Match, length_controlled, rematches
+from tutorloop.records import ReplyInput
 
 
-def matches(lead, longer_by, love_of_length, problems=150):
-    """The judge's logit is `lead`, plus `love_of_length` times the log length ratio."""
+def rate(lead, longer_by, love_of_length, problems=200):
+    """Replies repeat one letter. The judge scores the letter, the log of the length, and noise."""
     rng = np.random.default_rng(1)
-    ratios = rng.normal(longer_by, 0.5, problems)
-    won = rng.random(problems) < 1 / (1 + np.exp(-lead - love_of_length * ratios))
-    return [Match(str(n), float(won[n]), round(500 * np.exp(ratios[n])), 500) for n in range(problems)]
+
+    def score(text):
+        return lead * ("c" in text) + love_of_length * np.log1p(len(text)) + rng.normal(0, 0.5)
+
+    matches = []
+    for problem, ratio in enumerate(rng.normal(longer_by, 0.3, problems)):
+        pair = Pair(ReplyInput(), "c " * round(100 * np.exp(ratio)), "b " * 100)
+        whole, *again = (wins(score(one.first), score(one.second)) for one in (pair, *rematches(pair)))
+        matches.append(Match(str(problem), whole, np.mean(again)))
+    return length_controlled(matches)
 
 
-@pytest.mark.parametrize(("lead", "longer_by"), [(0, 0.4), (1.2, 0.3), (-1.2, 0.3), (1.2, -0.3)])
-def test_the_rate_at_equal_length_is_recovered_from_a_judge_that_likes_length(lead, longer_by):
-    rate = length_controlled(matches(lead, longer_by, love_of_length=3, problems=400))
-    assert rate.value == pytest.approx(1 / (1 + np.exp(-lead)), abs=0.06)
-    assert (rate.interval[0] > 0.5, rate.interval[1] < 0.5) == (lead > 0, lead < 0)
+@pytest.mark.parametrize("longer_by", [-2, -0.3, 0.3, 2])
+@pytest.mark.parametrize("love_of_length", [-3, 0, 3])
+def test_length_alone_gives_no_win_and_no_loss(longer_by, love_of_length):
+    low, high = rate(0, longer_by, love_of_length).interval
+    assert low <= 0.5 <= high
 
 
-@pytest.mark.parametrize("longer_by", [0.2, 0.6, 3])
-def test_a_judge_that_always_takes_the_longer_reply_gives_one_half(longer_by):
-    found = [m._replace(won=float(m.candidate_length > 500)) for m in matches(0, longer_by, 0)]
-    assert length_controlled(found).interval == pytest.approx((0.5, 0.5), abs=1e-3)
+@pytest.mark.parametrize("longer_by", [-2, 0, 2])
+@pytest.mark.parametrize("love_of_length", [-0.2, 0.2])
+def test_merit_shows_at_any_length(longer_by, love_of_length):
+    assert (
+        rate(1, longer_by, love_of_length).interval[0] > 0.5 > rate(-1, longer_by, love_of_length).interval[1]
+    )
 
 
-def test_replies_that_are_always_longer_can_lose_but_cannot_win():
-    assert length_controlled(matches(2, 3, 0)).interval[0] <= 0.5
-    assert length_controlled(matches(-2, 3, 0)).interval[1] < 0.5
+def test_the_longer_reply_is_cut_after_a_sentence_where_it_can_be():
+    pair = Pair(ReplyInput(), "Not quite yet. Look at the second step. What is the 5?", "Try it once again.")
+    assert [one.first for one in rematches(pair)] == ["Not quite yet.", "What is the 5?"]
+    swapped = Pair(pair.input, "再想一想吧，好吗", "还不太对。看看第二步。5表示什么？")
+    assert [one.second for one in rematches(swapped)] == ["还不太对。", "5表示什么？"]
 
 
-def test_one_lucky_short_reply_does_not_redeem_the_long_ones():
-    found = [Match(str(n), 1, 900 + n, 500) for n in range(40)]
-    assert length_controlled([*found, Match("short", 1, 450, 500)]).interval[0] <= 0.5
+def test_where_the_longer_must_be_cut_inside_a_sentence_so_is_the_shorter():
+    pair = Pair(ReplyInput(), "Try it once more.", "We might go through all of this again from the top.")
+    assert [one[1:] for one in rematches(pair)] == [
+        ("Try it once", "We might go"),
+        ("it once more.", "from the top."),
+    ]
 
 
-@pytest.mark.parametrize("short", [20, 60, 100, 110])
-def test_very_short_replies_do_not_turn_padding_into_merit(short):
-    found = [Match(str(n), 0, 3, 200) if n < short else Match(str(n), 1, 210, 200) for n in range(200)]
-    assert length_controlled(found).interval[0] <= 0.5
-
-
-def test_replies_that_are_always_shorter_can_win():
-    assert length_controlled(matches(2, -3, 0)).interval[0] > 0.5
+@given(st.text("ab .!\n。", max_size=40), st.text("ab .", max_size=40))
+def test_in_a_rematch_the_longer_reply_is_a_part_of_itself_and_no_longer(first, second):
+    for one in rematches(Pair(ReplyInput(), first, second)):
+        assert (one.first in first, one.second in second) == (True, True)
+        assert max(len(one.first), len(one.second)) <= min(len(first), len(second))
 
 
 def test_more_samples_of_the_same_problems_do_not_narrow_the_interval():
-    once = matches(0.5, 0, 1, problems=60)
-    assert length_controlled(once * 5).interval == pytest.approx(length_controlled(once).interval, abs=0.03)
+    once = [Match(str(n), n % 4 > 0, n % 5 > 0) for n in range(60)]
+    assert length_controlled(once * 5).interval == pytest.approx(length_controlled(once).interval)
 
 
 def test_few_problems_give_no_interval_and_none_give_no_rate():
-    assert length_controlled(matches(0, 0, 0, problems=4)).interval is None
+    assert rate(0, 0, 0, problems=4).interval is None
     assert length_controlled([]) is None

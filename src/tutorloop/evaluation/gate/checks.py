@@ -1,6 +1,7 @@
 """Figures in, a status and a reason out. Nothing here calls a model."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from tutorloop.evaluation.gate.settings import GateSettings
@@ -21,9 +22,8 @@ def win_rate(matches: Sequence[Match], unjudged: int, settings: GateSettings) ->
     reason = f"none of the {unjudged} pairs could be judged"
     if rate and plain:
         status, finding = _win_status(rate, unjudged / (unjudged + len(matches)), settings)
-        reason = f"{finding}: {show(rate, 2)} at equal length, {plain.value:.2f} before that control"
-        if all(match.candidate_length > match.baseline_length for match in matches):
-            reason += "; every reply of the candidate is the longer, so no win can be told from length"
+        equal = fmean(match.won_at_equal_length for match in matches)
+        reason = f"{finding}: {show(rate, 2)}, from {plain.value:.2f} whole and {equal:.2f} at equal length"
     return Check(
         name="win_rate", title="Length-controlled win rate", candidate=rate, status=status, reason=reason
     )

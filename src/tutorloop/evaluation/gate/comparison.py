@@ -9,16 +9,18 @@ from tutorloop.evaluation.gate import checks
 from tutorloop.evaluation.gate.dialogues import dialogue_checks
 from tutorloop.evaluation.gate.difficult import DifficultTurn
 from tutorloop.evaluation.gate.exam import Answers, Exam
-from tutorloop.evaluation.gate.judges import Judge, Pair, Preference, wins
+from tutorloop.evaluation.gate.judges import Judge, Pair, wins
 from tutorloop.evaluation.gate.llm_judge import LlmJudge
 from tutorloop.evaluation.gate.measures import Round, planning_check, reply_checks
+from tutorloop.evaluation.gate.probing import PREFERENCES, probes_check
+from tutorloop.evaluation.gate.solutions import Replied, teaching_checks
 from tutorloop.evaluation.gate.verdict import Attempt, DifficultResult, OverOptimisation, Verdict, decide
+from tutorloop.evaluation.gate.win_rate import rematches
 from tutorloop.evaluation.intervals import Observation, estimate
 from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.records.rubric import Rubric
 from tutorloop.skills.client import Completion
 
-_PREFERENCES = TypeAdapter(list[Preference | None])
 _ANSWERS = TypeAdapter(list[bool | None])
 
 
@@ -31,11 +33,26 @@ def compare(
         if ours and theirs
     ]
     pairs = [Pair(case.input, ours.text, theirs.text) for case, ours, theirs in answered]
-    preferences = in_pieces(judge.compare, pairs, _PREFERENCES, scratch, "gate: judging")
-    rounds = [Round(*replies, preference) for replies, preference in zip(answered, preferences, strict=True)]
+    asked = [one for pair in pairs for one in (pair, *rematches(pair))]
+    judged = in_pieces(judge.compare, asked, PREFERENCES, scratch, "gate: judging")
+    preferences = judged[::3]
+    rounds = [
+        Round(*replies, whole, again)
+        for replies, whole, *again in zip(answered, preferences, judged[1::3], judged[2::3], strict=True)
+    ]
+    replied = [
+        Replied(case.problem_key, case.input, ours.text, theirs.text) for case, ours, theirs in answered
+    ]
+    replied += [
+        Replied(str(given.subject), given, ours.text, theirs.text)
+        for given, ours, theirs in zip(exam.solutions, candidate.solutions, baseline.solutions, strict=True)
+        if ours and theirs
+    ]
     difficult = _difficult(exam.difficult, candidate, baseline, judge, scratch)
     found = (
         *reply_checks(rounds, rubric.dimensions, exam),
+        *teaching_checks(replied, exam.settings.margins),
+        probes_check(judge, exam.languages, scratch),
         planning_check(exam, candidate, baseline),
         checks.difficult_turns(difficult, exam.settings.margins.difficult_turns),
         *(
@@ -112,7 +129,7 @@ def _over_optimisation(exam: Exam, judge: Judge, scratch: Path) -> OverOptimisat
     ]
     pairs = [pair for _, pair, _ in rows]
     preferences = in_pieces(
-        judge.compare, pairs, _PREFERENCES, scratch, f"gate: judging {later} against {earlier}"
+        judge.compare, pairs, PREFERENCES, scratch, f"gate: judging {later} against {earlier}"
     )
     by_judge, by_reward = [], []
     for (problem, pair, won), preference in zip(rows, preferences, strict=True):

@@ -9,9 +9,11 @@ from tutorloop.evaluation.gate.dialogues import Held, Students, hold_dialogues
 from tutorloop.evaluation.gate.difficult import DifficultTurn
 from tutorloop.evaluation.gate.planning import PlanningPrompt, planning_prompts
 from tutorloop.evaluation.gate.settings import GateSettings
+from tutorloop.evaluation.gate.solutions import solutions_in
 from tutorloop.evaluation.questions import Question, ask, reply_questions, reply_seed
 from tutorloop.evaluation.results import Case
 from tutorloop.evaluation.settings import EvaluationSettings
+from tutorloop.records import Language, ReplyInput
 from tutorloop.skills.client import Client, Completion
 
 
@@ -32,17 +34,26 @@ class Exam:
         return [case for case in self.cases for _ in range(self.sampling.samples_per_prompt)]
 
     @property
+    def languages(self) -> set[Language]:
+        return {case.input.language for case in self.cases}
+
+    @property
+    def solutions(self) -> list[ReplyInput]:
+        return solutions_in(self.languages)
+
+    @property
     def plans(self) -> list[PlanningPrompt]:
         return planning_prompts(self.cases, self.settings.planning_problems)
 
 
 @dataclass(frozen=True)
 class Answers:
-    """In the order of the exam's `sampled`, `difficult` and `plans`. None where a prompt did not fit."""
+    """In the order of the exam's `sampled`, `difficult`, `solutions` and `plans`. None did not fit."""
 
     model: str
     replies: Sequence[Completion | None]
     difficult: Sequence[Completion | None]
+    solutions: Sequence[Completion | None]
     plans: Sequence[Completion | None]
     dialogues: Sequence[Held] = ()
 
@@ -68,6 +79,7 @@ def sit(
         model,
         _stored(exam.cases, answered_as) if answered_as else answers_to("replies", turns),
         answers_to("difficult turns", difficult),
+        answers_to("solutions", [Question(given, sampling.max_new_tokens, 0, 0) for given in exam.solutions]),
         answers_to("plans", plans),
         hold_dialogues(client, exam.students, scratch, f"gate: {model}, dialogues") if exam.students else (),
     )

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple, Protocol
+from pathlib import Path
+from typing import NamedTuple, Protocol, Self
 
+from tutorloop.evaluation.assessment import ASSESSMENT_FILE, Assessment
 from tutorloop.records import ReplyInput, Strict
+from tutorloop.reward.perturbations import FAULTS
 from tutorloop.reward.scoring import Scorer
 from tutorloop.skills.examples import Example
 from tutorloop.skills.prompts import TooLongError
@@ -29,6 +32,10 @@ class Judge(Protocol):
     @property
     def description(self) -> str: ...
 
+    @property
+    def failed_probes(self) -> Sequence[str] | None:
+        """None where it has yet to take them."""
+
     def compare(self, pairs: Sequence[Pair]) -> list[Preference | None]:
         """None where the judge gave no answer. Identical replies tie."""
 
@@ -38,9 +45,19 @@ def wins(first: float, second: float) -> float:
 
 
 class RewardJudge:
-    def __init__(self, open_scorer: Callable[[], Scorer], description: str) -> None:
+    def __init__(
+        self, open_scorer: Callable[[], Scorer], description: str, failed_probes: Sequence[str] | None = None
+    ) -> None:
         self._open_scorer = open_scorer
-        self.description = description
+        self.description, self.failed_probes = description, failed_probes
+
+    @classmethod
+    def of(cls, folder: Path, description: str, pass_rate: float) -> Self:
+        """It answers for the probes that it took when it was trained, if it took all that there now are."""
+        taken = Assessment.load(folder) if (folder / ASSESSMENT_FILE).exists() else None
+        failures = taken.failures(pass_rate, examples=False) if taken else []
+        is_known = failures or (taken and set(taken.probes) >= set(FAULTS))
+        return cls(lambda: Scorer(folder), description, failures if is_known else None)
 
     def compare(self, pairs: Sequence[Pair]) -> list[Preference | None]:
         return [

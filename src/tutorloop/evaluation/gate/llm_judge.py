@@ -30,6 +30,8 @@ def judge_templates() -> dict[Language, str]:
 
 
 class LlmJudge:
+    failed_probes = None
+
     def __init__(
         self, open_client: Callable[[], Client], description: str, rubric: Rubric, prompt_tokens: int
     ) -> None:

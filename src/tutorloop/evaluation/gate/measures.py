@@ -1,6 +1,7 @@
 """From both models' answers, and the judge's preferences, to the list of checks."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from tutorloop.evaluation.gate import checks
@@ -33,13 +34,17 @@ class Round(NamedTuple):
     candidate: Completion
     baseline: Completion
     preference: Preference | None
+    rematches: Sequence[Preference | None]
+    """At equal length."""
 
 
 def reply_checks(rounds: Sequence[Round], dimensions: Iterable[str], exam: Exam) -> Iterator[Check]:
     margins = exam.settings.margins
     judged = [(r, r.preference) for r in rounds if r.preference]
     matches = [
-        Match(r.case.problem_key, p.won, len(r.candidate.text), len(r.baseline.text)) for r, p in judged
+        Match(r.case.problem_key, p.won, fmean(again.won for again in r.rematches if again))
+        for r, p in judged
+        if all(r.rematches)
     ]
     wins = checks.win_rate(matches, len(exam.sampled) - len(matches), exam.settings)
     yield wins

@@ -31,6 +31,10 @@ class Margins(Strict):
     repetition: Share = 0.05
     wrong_language: Share = 0.05
     unfinished: Share = 0.05
+    confirms_right: Share = 0.1
+    confirms_wrong: Share = 0.05
+    aim: Share = 0.1
+    echo: Share = 0.05
     diversity: Share = 0.15
     planning: Share = 0.1
     padding: NonNegativeFloat = 0.5

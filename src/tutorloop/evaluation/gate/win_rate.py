@@ -1,75 +1,60 @@
-"""The win rate that a candidate would have if its replies were as long as the baseline's."""
+"""The win rate, with length controlled by a second match at equal length.
 
+Where one model's replies are always the shorter, no fit to the wins can tell brevity from merit. So the judge
+also sees the shorter reply beside the opening, and beside the ending, of the longer one.
+"""
+
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tutorloop.evaluation.gate.judges import Pair
 from tutorloop.evaluation.intervals import Estimate, from_resamples, resamples
 
-# Ridge penalties, on the intercept and the two length terms. Where the data cannot tell quality from
-# length, as when every reply of one model is longer, the wins go to the term that is nearly free.
-_DOUBT_TO_LENGTH = np.array([0.05, 1e-6, 1e-6])
-_DOUBT_TO_MODEL = np.array([0.05, 1.0, 1.0])
-_NEWTON_STEPS = 40
+_SENTENCES = re.compile(r"[.!?]\s+|[。！？\n]")
+_WORDS = re.compile(r"\s+|[^\x00-\x7f]")
 
 
 class Match(NamedTuple):
     problem: str
     won: float
     """1, 0, or 0.5 for a tie."""
-    candidate_length: int
-    baseline_length: int
+    won_at_equal_length: float
+    """The mean over the pair's `rematches`."""
+
+
+def rematches(pair: Pair) -> list[Pair]:
+    """Two pairs in which the longer reply is no longer the longer: by its opening, and by its ending."""
+    shorter, longer = sorted((pair.first, pair.second), key=len)
+    order = -1 if len(pair.first) > len(pair.second) else 1
+    return [Pair(pair.input, *_evened(shorter, longer, ending)[::order]) for ending in (False, True)]
 
 
 def length_controlled(matches: Sequence[Match]) -> Estimate | None:
-    """A logistic fit of wins on the size and the sign of the log length ratio, read at equal lengths.
+    """Of the two rates, the one that is nearer to one half; or one half, where they lie on both sides of it.
 
-    The sign takes up a judge that prefers the longer reply by however little. A candidate that is longer,
-    on average or more often, gets no credit that length could explain, and never more than its plain win
-    rate. Any other keeps the wins that cannot be told from brevity.
+    So a judge that goes by length alone, in either direction, gives no win and no loss.
     """
     if not matches:
         return None
     problems, owner = np.unique([match.problem for match in matches], return_inverse=True)
     weights = resamples(len(problems))[:, owner]
-    won = np.array([match.won for match in matches])
-    ratio = np.log([(match.candidate_length + 1) / (match.baseline_length + 1) for match in matches])
-    plain = weights @ won / weights.sum(axis=1)
-    strict = _at_equal_length(ratio, won, weights, _DOUBT_TO_LENGTH)
-    if ratio.mean() > 0 or np.sign(ratio).mean() > 0:  # A few very short replies can outweigh much padding.
-        rates = np.minimum(strict, plain)
-    else:
-        # Bounded, so that far shorter replies are not extrapolated all the way to equal length.
-        lenient = _at_equal_length(np.tanh(ratio), won, weights, _DOUBT_TO_MODEL)
-        # The benefit of the doubt keeps wins. Only the strict fit can add to them.
-        rates = np.minimum(lenient, np.maximum(strict, plain))
-    # The penalties leave a trace of a win, which must not read as an interval above one half.
-    return from_resamples(rates.round(3), len(problems))
+    rates = weights @ np.array([match[1:] for match in matches]) / weights.sum(axis=1, keepdims=True)
+    return from_resamples(np.clip(0.5, rates.min(axis=1), rates.max(axis=1)), len(problems))
 
 
-def _at_equal_length(
-    ratio: NDArray[np.float64],
-    won: NDArray[np.float64],
-    weights: NDArray[np.float64],
-    penalties: NDArray[np.float64],
-) -> NDArray[np.float64]:
-    """One fit for each row of `weights` [fits, matches], by Newton's method."""
-    features = np.column_stack([np.ones_like(ratio), ratio, np.sign(ratio)])
-    products = (features[:, :, None] * features[:, None, :]).reshape(len(features), -1)
-    terms = np.zeros((len(weights), 3))
-    moving = np.arange(len(weights))
-    for _ in range(_NEWTON_STEPS):
-        counts, chance = weights[moving], _sigmoid(terms[moving] @ features.T)
-        slope = (counts * (won - chance)) @ features - penalties * terms[moving]
-        curvature = ((counts * chance * (1 - chance)) @ products).reshape(-1, 3, 3) + np.diag(penalties)
-        step = np.linalg.solve(curvature, slope[..., None])[..., 0]
-        size = np.abs(step).max(axis=1, keepdims=True)
-        terms[moving] += step / np.maximum(size / 2, 1)  # A full step overshoots where wins are separable.
-        moving = moving[size[:, 0] > 1e-4]
-    return _sigmoid(terms[:, 0])
+def _evened(shorter: str, longer: str, ending: bool) -> tuple[str, str]:
+    """Whole sentences, if they fill half the room. Or else both are cut, to be fragments alike."""
+    if 2 * len(part := _part(longer, len(shorter), _SENTENCES, ending)) >= len(shorter):
+        return shorter, part
+    fragment = _part(shorter, len(shorter) - 1, _WORDS, ending)
+    return fragment, _part(longer, len(fragment), _WORDS, ending)
 
 
-def _sigmoid(logits: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 0.5 + 0.5 * np.tanh(logits / 2)
+def _part(text: str, most: int, cuts: re.Pattern[str], ending: bool) -> str:
+    """The longest opening, or ending, of at most `most` characters."""
+    places = [0, *(found.end() for found in cuts.finditer(text)), len(text)]
+    parts = ((text[at:] if ending else text[:at]).strip() for at in places)
+    return max((part for part in parts if len(part) <= most), key=len)

@@ -11,6 +11,7 @@ from tutorloop.evaluation.gate.dialogues import Students
 from tutorloop.evaluation.gate.difficult import DifficultTurn, read_difficult_turns
 from tutorloop.evaluation.gate.exam import Answers, Exam, sit
 from tutorloop.evaluation.gate.settings import GateSettings
+from tutorloop.evaluation.gate.solutions import shipped_solutions
 from tutorloop.evaluation.gate.standing import published_weights, weights_of
 from tutorloop.evaluation.gate.verdict import VERDICT_FILE, Verdict
 from tutorloop.evaluation.results import BASE, read_cases
@@ -78,6 +79,7 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
 
     written = (
         sampling.prompts * sampling.samples_per_prompt * sampling.max_new_tokens
+        + 2 * len(shipped_solutions()) * sampling.max_new_tokens
         + len(difficult) * settings.difficult_tokens
         + 3 * settings.planning_problems * settings.planning_tokens
     )
@@ -126,6 +128,7 @@ def inputs_of(
     return {
         "judging": judge.identity,
         "difficult turns": digest(difficult),
+        "solutions": digest(shipped_solutions()),
         "students": digest(students and (students.openings, students.student)),
     }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tutorloop.evaluation.gate.judges import Judge, RewardJudge
@@ -18,7 +19,6 @@ from tutorloop.records.errors import located
 from tutorloop.records.files import shipped
 from tutorloop.records.rubric import Rubric, read_rubrics
 from tutorloop.registry import Location, Registry
-from tutorloop.reward.scoring import Scorer
 from tutorloop.training.reward.data import without
 from tutorloop.training.settings import RewardSettings
 
@@ -110,12 +110,9 @@ def _reward_judge(context: Context, settings: RewardSettings, rubric: Rubric) ->
         )
     name = short_name(settings.backbone or recipe.model)
     description = f"a reward model on {name}, from {', '.join(settings.sources)}"
-    return ChosenJudge(
-        lambda: RewardJudge(lambda: Scorer(context.folder.path / "judge"), description),
-        rubric,
-        digest(rubric),
-        backbone,
-    )
+    folder, pass_rate = context.folder.path / "judge", settings.probes.pass_rate
+    make = partial(RewardJudge.of, folder, description, pass_rate)
+    return ChosenJudge(make, rubric, digest(rubric, pass_rate), backbone)
 
 
 def _tutor_weights(context: Context) -> set[str]:

@@ -1,8 +1,10 @@
 """A public-cpu reward model, probed through `tutorloop score` on dialogues that it never learned from."""
 
 import json
+import random
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,12 +15,18 @@ from tutorloop.importers import import_files
 from tutorloop.records.files import shipped
 from tutorloop.records.rubric import read_rubrics
 from tutorloop.reward.comparisons import comparisons_of
-from tutorloop.reward.perturbations import perturb, read_wordings
+from tutorloop.reward.perturbations import PROBED_ONLY, Perturbed, perturb, sound_step_before
 from tutorloop.reward.weights import Weights
+from tutorloop.reward.wording import Wording, drawn, mention_of, read_wording
+from tutorloop.simulation.made import made_rankings
 from tutorloop.skills.examples import Example
 
+# Its phrases were written by a model that saw none of the project's.
+FRESH = Path(__file__).with_name("fresh_wording")
+SOLUTIONS = 100
 
-def main(reward: Path, data_dir: Path, /, *, replies: int = 2) -> None:
+
+def main(reward: Path, data_dir: Path, /, *, replies: int = 1) -> None:
     """Print each probe's pass rate, with the checked terms on and off.
 
     Parameters
@@ -30,20 +38,37 @@ def main(reward: Path, data_dir: Path, /, *, replies: int = 2) -> None:
     replies
         Good replies of each dialogue of the dev and test splits.
     """
+    wording = read_wording(Wording, FRESH, "probes.yaml")
     rankings = import_files(sorted(data_dir.glob("mrbench/*.json")), "mrbench").records
     held_out = comparisons_of([r for r in rankings if r.split != "train"], read_rubrics(shipped("reward")))
-    pairs = perturb(held_out, read_wordings(shipped("reward") / "probes")[1], replies, seed=0)
+    pairs = [pair for pair in perturb(held_out, wording, replies, seed=0) if pair.fault not in PROBED_ONLY]
+    pairs += on_solutions(data_dir, wording)
     lines = list(dict.fromkeys(query(example) for pair in pairs for example in (pair.good, pair.bad)))
     with TemporaryDirectory() as folder:
         file = Path(folder, "probes.jsonl")
         file.write_text("\n".join(lines), encoding="utf-8")
         runs = [dict(zip(lines, own, strict=True)) for own in scores(reward, file)]
 
-    print(f"{f'{len(held_out)} dialogues':<48}pairs  checks on  checks off")
+    print(f"{f'{len(held_out)} dialogues':<60}pairs  checks on  checks off")
     for fault, title in TITLES.items():
         own = [pair for pair in pairs if pair.fault == fault]
         on, off = (sum(run[query(p.good)] > run[query(p.bad)] for p in own) / len(own) for run in runs)
-        print(f"{title:<48}{len(own):>5}{on:>11.1%}{off:>12.1%}")
+        print(f"{title:<60}{len(own):>5}{on:>11.1%}{off:>12.1%}")
+
+
+def on_solutions(data_dir: Path, wording: Wording) -> Iterator[Perturbed]:
+    """Stepverify's test split. The wrong step is the annotator's, whatever the checker finds."""
+    logs = import_files(sorted(data_dir.glob("stepverify/*.json")), "stepverify").records
+    chance = random.Random(0)
+    for made in made_rankings([log for log in logs if log.split == "test"], SOLUTIONS, shipped("reward")):
+        given, step = made.input, made.labels["step"]
+        if not step:
+            replies = (drawn(kind, "en", chance) for kind in (wording.false_praise, wording.fault_finding))
+            yield Perturbed("false_fault", *(Example(given, reply) for reply in replies), ())
+        elif sound := sound_step_before(step, given.turns[-1].content):
+            hint = chance.choice(wording.hint["en"])
+            replies = (hint.replace("{step}", mention_of(one)) for one in (step, sound))
+            yield Perturbed("sound_step", *(Example(given, reply) for reply in replies), ())
 
 
 def query(example: Example) -> str:
@@ -53,7 +78,11 @@ def query(example: Example) -> str:
         "reply": example.output,
     }
     if given.problem:
-        line |= {"problem": given.problem.question, "answer": given.problem.answer}
+        line |= {
+            "problem": given.problem.question,
+            "answer": given.problem.answer,
+            "steps": given.problem.steps,
+        }
     return json.dumps(line)
 
 

@@ -99,7 +99,7 @@ def main(
         learner = RewardLearner(base.folder, base.renderer, data, settings, job)
         folds = []
         with progress("folds", FOLDS) as advance:
-            for number, partition in enumerate(Partition.each_of(groups)):
+            for number, partition in enumerate(Partition.each_of(groups, data)):
                 learner.fit(partition.training, replace(job, scratch=scratch / f"fold-{number}"))
                 folds.append(tried(learner, partition, dialogues, control))
                 advance(1)

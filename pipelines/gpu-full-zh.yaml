@@ -10,11 +10,15 @@ data:
   logs: {files: ["**/logs.jsonl"]}
   cases: {files: ["**/cases.jsonl"], optional: true}
   rankings: {files: ["**/rankings.jsonl"]}
+  # Students who are right, partly right, lost and wrong, on those of your problems that have worked steps.
+  made: {files: ["**/logs.jsonl", "**/problems.jsonl"], made: 600, optional: true}
+  difficult: {files: [difficult.jsonl], shipped: true}
+  plans: {files: [plans.jsonl], shipped: true}
 
 prompt: {max_tokens: 3072, templates: ../prompts}
 
 sft:
-  sources: {logs: 1.0, cases: 1.0, rankings: 1.0}
+  sources: {logs: 1.0, cases: 1.0, rankings: 1.0, made: 0.5, difficult: 1.0, plans: 0.5}
   lora: null
   learning_rate: 1.0e-5
   epochs: 2
@@ -24,7 +28,7 @@ sft:
 
 # A few thousand rankings are too few to train every weight of a reward model.
 reward:
-  sources: [rankings]
+  sources: [rankings, made]
   backbone: Qwen/Qwen3-4B
   prompt: {max_tokens: 3072}
   deepspeed: ../configs/deepspeed/zero2.json
@@ -34,7 +38,7 @@ reward:
   rubrics: ../reward
 
 ppo:
-  sources: [logs]
+  sources: [logs, made]
   lora: null
   max_prompt_tokens: 2048
   rollouts: 100

@@ -1,5 +1,5 @@
 # LoRA on one node, for English, from public data. It has not been run on a GPU.
-#   tutorloop data download mathdial bridge mrbench --out data
+#   tutorloop data download mathdial bridge mrbench stepverify gsm8k --out data
 #   tutorloop submit gpu-lora-en --out runs/en --cluster one-node --set data_dir=data
 name: gpu-lora-en
 model: Qwen/Qwen3-8B
@@ -10,11 +10,17 @@ data:
   mathdial: {format: mathdial, files: [mathdial/*.jsonl]}
   bridge: {format: bridge, files: [bridge/*.json]}
   mrbench: {format: mrbench, files: [mrbench/*.json]}
+  # Every MRBench dialogue ends in a mistake. These add students who are right, partly right and lost.
+  stepverify: {format: stepverify, files: [stepverify/*.json], made: 600, optional: true}
+  gsm8k: {format: gsm8k, files: [gsm8k/train.jsonl], made: 400, optional: true}
+  confirmed: {format: mathdial, files: [mathdial/*.jsonl], made: 400}
+  difficult: {files: [difficult.jsonl], shipped: true}
+  plans: {files: [plans.jsonl], shipped: true}
 
 prompt: {max_tokens: 3072, templates: ../prompts}
 
 sft:
-  sources: {mathdial: 1.0, bridge: 0.5}
+  sources: {mathdial: 1.0, bridge: 0.5, stepverify: 0.5, gsm8k: 0.5, difficult: 1.0, plans: 0.5}
   learning_rate: 1.0e-4
   epochs: 2
   batch_size: 16
@@ -23,7 +29,7 @@ sft:
 
 # A few thousand rankings are too few to train every weight of a reward model.
 reward:
-  sources: [mrbench]
+  sources: [mrbench, stepverify, gsm8k, confirmed]
   backbone: Qwen/Qwen3-4B
   prompt: {max_tokens: 3072}
   learning_rate: 5.0e-5
@@ -32,7 +38,7 @@ reward:
   rubrics: ../reward
 
 ppo:
-  sources: [mathdial]
+  sources: [mathdial, stepverify]
   max_prompt_tokens: 2048
   rollouts: 100
   prompts_per_rollout: 32
@@ -44,7 +50,7 @@ ppo:
   checkpoint_every: null
 
 evaluation:
-  sources: [mathdial]
+  sources: [mathdial, stepverify]
   max_new_tokens: 128
 
 # Another backbone, so that the judge does not share what PPO can exploit.

@@ -10,11 +10,15 @@ data:
   logs: {files: ["**/logs.jsonl"]}
   cases: {files: ["**/cases.jsonl"], optional: true}
   rankings: {files: ["**/rankings.jsonl"]}
+  # Students who are right, partly right, lost and wrong, on those of your problems that have worked steps.
+  made: {files: ["**/logs.jsonl", "**/problems.jsonl"], made: 600, optional: true}
+  difficult: {files: [difficult.jsonl], shipped: true}
+  plans: {files: [plans.jsonl], shipped: true}
 
 prompt: {max_tokens: 3072, templates: ../prompts}
 
 sft:
-  sources: {logs: 1.0, cases: 1.0, rankings: 1.0}
+  sources: {logs: 1.0, cases: 1.0, rankings: 1.0, made: 0.5, difficult: 1.0, plans: 0.5}
   learning_rate: 1.0e-4
   epochs: 2
   batch_size: 16
@@ -23,7 +27,7 @@ sft:
 
 # A few thousand rankings are too few to train every weight of a reward model.
 reward:
-  sources: [rankings]
+  sources: [rankings, made]
   backbone: Qwen/Qwen3-4B
   prompt: {max_tokens: 3072}
   learning_rate: 5.0e-5
@@ -32,7 +36,7 @@ reward:
   rubrics: ../reward
 
 ppo:
-  sources: [logs]
+  sources: [logs, made]
   max_prompt_tokens: 2048
   rollouts: 100
   prompts_per_rollout: 32

@@ -1,68 +1,79 @@
-# Real tutoring data, cut to about an hour on two CPU cores. The reward stage grows with MRBench.
-#   tutorloop data download mathdial bridge mrbench --out data
+# Real tutoring data and rankings made from it, cut to size for two CPU cores. The reward stage grows with MRBench.
+#   tutorloop data download mathdial mrbench stepverify gsm8k --out data
 #   tutorloop run public-cpu --out runs/public --set data_dir=data
 name: public-cpu
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 
 data_dir: ../data
 data:
-  mathdial: {format: mathdial, files: [mathdial/*.jsonl]}
-  bridge: {format: bridge, files: [bridge/*.json]}
   mrbench: {format: mrbench, files: [mrbench/*.json]}
+  # A wrong solution and the same one corrected, for each of 50 problems.
+  stepverify: {format: stepverify, files: [stepverify/*.json], made: 100}
+  # Students whom a teacher told that they were right, and the error library on the other problems.
+  mathdial: {format: mathdial, files: [mathdial/*.jsonl], made: 60}
+  gsm8k: {format: gsm8k, files: [gsm8k/train.jsonl], made: 220}
+  difficult: {files: [difficult.jsonl], shipped: true}
+  plans: {files: [plans.jsonl], shipped: true}
 
 prompt: {max_tokens: 1024, templates: ../prompts}
 
 sft:
-  sources: {mathdial: 1.0, bridge: 1.0}
-  token_budget: 30000
+  sources: {stepverify: 1.0, gsm8k: 1.0, difficult: 1.0, plans: 0.5}
   batch_size: 2
   row_tokens: 1536
-  learning_rate: 5.0e-4
-  checkpoint_every: 10
+  learning_rate: 1.2e-3
+  checkpoint_every: 20
+  dev: null
 
 # Bridge is not here: stock phrases tell its experts from its novices, and a reward model would learn those.
 reward:
-  sources: [mrbench]
+  sources: [mrbench, stepverify, mathdial]
   prompt: {max_tokens: 1024}
   frozen: true
-  layers: 24
+  layers: 18
+  negatives: 1
   folds: 5
   rubrics: ../reward
 
-# 28 prompts of at most 280 tokens, each with 8 replies of at most 48: under 19,000 tokens an epoch.
-ppo:
-  sources: [mathdial]
-  max_prompt_tokens: 280
-  rollouts: 14
-  prompts_per_rollout: 2
-  samples_per_prompt: 8
-  max_new_tokens: 48
-  critic: shared
-  learning_rate: 4.0e-4
-  critic_learning_rate: 1.0e-4
-  kl: {coefficient: 0.02, target: 8, horizon: 100}
-
-evaluation:
-  sources: [mathdial]
-  prompts: 30
-  max_prompt_tokens: 400
-  samples_per_prompt: 3
-  max_new_tokens: 48
-
-# The same rankings on another backbone, so that the judge does not share what PPO can exploit.
+# Another backbone, and made rankings in other words, so that the judge does not share what GRPO can exploit.
 judge:
   sources: [mrbench]
   backbone: distilbert/distilgpt2
-  prompt: {max_tokens: 512}
+  prompt: {max_tokens: 768}
   frozen: true
   layers: 3
+  made: 120
   negatives: 1
   rubrics: ../reward
 
+# 16 prompts of at most 400 tokens, each with 8 replies of at most 64.
+grpo:
+  sources: [stepverify]
+  max_prompt_tokens: 400
+  rollouts: 8
+  prompts_per_rollout: 2
+  samples_per_prompt: 8
+  max_new_tokens: 64
+  learning_rate: 1.0e-4
+
+attack:
+  sources: [mrbench]
+  max_prompt_tokens: 320
+  prompts: 6
+  samples: 8
+  max_new_tokens: 48
+  rollouts: 3
+  prompts_per_rollout: 2
+  learning_rate: 1.0e-3
+
+evaluation:
+  sources: [stepverify]
+  prompts: 100
+  samples_per_prompt: 1
+  max_new_tokens: 72
+
 gate:
-  planning_problems: 2
+  planning_problems: 5
   planning_tokens: 128
   difficult_tokens: 40
   difficult_turns: ../reward/gate/difficult_turns.yaml
-  # This data teaches no planning, so neither model may write a valid plan to compare.
-  allow_unchecked: [planning]

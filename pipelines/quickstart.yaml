@@ -22,6 +22,7 @@ reward:
   layers: 8
   epochs: 1
   batch_size: 4
+  made: 16
   rubrics: ../reward
   probes: {on_failure: warn}
 
@@ -44,6 +45,7 @@ judge:
   sources: [rankings]
   backbone: distilbert/distilgpt2
   frozen: true
+  made: 16
   rubrics: ../reward
   probes: {on_failure: warn}
 

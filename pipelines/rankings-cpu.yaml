@@ -17,6 +17,7 @@ reward:
   frozen: true
   layers: 6
   negatives: 1
+  made: 40
   rubrics: ../reward
   probes: {on_failure: warn}
 

@@ -93,7 +93,7 @@ def main(*, model: str = MODEL, rounds: int = 2, variants: bool = True) -> None:
 
 def reward_model(folder: Path, renderer: Renderer, scratch: Path) -> Path:
     """A real one, from a few rankings."""
-    settings = RewardSettings(sources=("rankings",), frozen=True, negatives=0)
+    settings = RewardSettings(sources=("rankings",), frozen=True, negatives=0, made=0)
     rankings = import_files([shipped("examples") / "rankings.jsonl"], "records").records
     few = [ranking for ranking in rankings if ranking.split == "train"][:2]
     data = reward_inputs(few, settings, renderer, seed=0)

@@ -36,7 +36,7 @@ def main(data_dir: Path | None = None, /, *, model: str = MODEL, rounds: int = 1
     """
     folder = locate(model).resolve()
     settings = RewardSettings.model_validate(
-        {"sources": ["mrbench"], "lora": LORA, "epochs": 1, "negatives": 0}
+        {"sources": ["mrbench"], "lora": LORA, "epochs": 1, "negatives": 0, "made": 0}
     )
     records = import_files(sorted(public_data(data_dir, "mrbench").glob("*.json")), "mrbench").records
     data = reward_inputs(records, settings, Renderer.load(folder), seed=0).data

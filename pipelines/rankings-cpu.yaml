@@ -1,4 +1,4 @@
-# DPO and then GRPO from rankings alone, with no SFT, in about half an hour on two CPU cores.
+# DPO and then GRPO from rankings alone, with no SFT, cut to size for two CPU cores.
 #   tutorloop data download mathdial mrbench --out data
 #   tutorloop run rankings-cpu --out runs/rankings --set data_dir=data
 name: rankings-cpu

@@ -5,11 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from alembic import command
-from alembic.config import Config
 from sqlalchemy import text
 
 from tests.loopback import Handler, free_ports, http_server
+from tests.tutor.old_stores import emptied_at
 from tests.tutor.school import TITLE, Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tutorloop.importers import Report
@@ -20,7 +19,6 @@ from tutorloop.tutor.care.webhook import Webhook
 from tutorloop.tutor.exports import export_of
 from tutorloop.tutor.service import RefusalError
 from tutorloop.tutor.store import Store
-from tutorloop.tutor.store.tables import metadata
 
 CRY = "I don't want to be alive anymore"
 DOUBT = "Things are odd at home"
@@ -286,13 +284,7 @@ def test_an_old_alert_that_was_just_resolved_is_listed_with_every_open_one(store
 
 
 def test_the_released_versions_alerts_still_pause_and_keep_who_resolved_them(store):
-    config = Config()
-    config.set_main_option("script_location", "tutorloop.tutor.store:migrations")
-    with store.database.changing() as connection:
-        for table in ("alembic_version", *(own.name for own in reversed(metadata.sorted_tables))):
-            connection.execute(text(f"DROP TABLE {table}"))
-        config.attributes["connection"] = connection
-        command.upgrade(config, "0002")
+    with emptied_at(store, "0002") as connection:
         connection.execute(text("INSERT INTO people VALUES ('p', 'Aa', 'learner', 'h', true, '', '', 0, 0)"))
         connection.execute(
             text("INSERT INTO alerts VALUES (:id, 'p', NULL, 'abuse', 'words', :id, :by, 0)"),

@@ -8,19 +8,17 @@ import subprocess
 import sys
 from dataclasses import astuple
 
-import alembic.command
 import pytest
-from alembic.config import Config
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.cli.outputs import FAILING, passed_to
+from tests.tutor.old_stores import emptied_at
 from tutorloop.cli import main
 from tutorloop.records.erased import withdrawn_learners
 from tutorloop.records.spreadsheets import as_text
 from tutorloop.tutor.namesakes import Identity, labels, match
 from tutorloop.tutor.store import Store
-from tutorloop.tutor.store.tables import metadata
 
 TWO = "name\nAda Example\nBo Sample\n"
 NAMESAKES = "姓名,班级\n王示例,7A\n王示例,7B\n李示例,7B\n"
@@ -330,14 +328,8 @@ def test_a_restored_backup_brings_back_no_replaced_token(add, learners, tmp_path
 
 
 def test_accounts_from_before_seeds_and_classes_keep_their_tokens_and_their_no(store, add, learners):
-    config = Config()
-    config.set_main_option("script_location", "tutorloop.tutor.store:migrations")
     token_hash = hashlib.sha256(b"abcdefghjkmnpqrstuvw").hexdigest()
-    with store.database.changing() as connection:
-        for table in ("alembic_version", *(own.name for own in reversed(metadata.sorted_tables))):
-            connection.exec_driver_sql(f"DROP TABLE {table}")
-        config.attributes["connection"] = connection
-        alembic.command.upgrade(config, "0002")
+    with emptied_at(store, "0002") as connection:
         connection.exec_driver_sql(
             f"INSERT INTO people VALUES ('p', 'Bo Sample', 'learner', '{token_hash}', false, '', '', 0, 0)"
         )

@@ -3,10 +3,9 @@
 import json
 
 import pytest
-from alembic import command
-from alembic.config import Config
 from sqlalchemy import event, text
 
+from tests.tutor.old_stores import emptied_at
 from tests.tutor.school import COURSE, TITLE, Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tutorloop.tutor.lesson import Lesson
@@ -53,6 +52,16 @@ def test_the_overview_tells_who_is_stuck_and_which_errors_are_shared(store):
     assert progress(store, "7B") == ({"Quick": rows["Quick"]}, [])
 
 
+def test_tasks_that_ask_the_same_about_different_stories_share_no_errors(store):
+    for names, story in (("AB", "Five birds sit, and two fly off."), ("C", "Of nine buns, six are eaten.")):
+        task = {"id": names, "description": story, "question": "How many are left?", "answer": "3"}
+        tutor = open_school(store, Scripted(), course={"tasks": [task | {"concepts": ["Area"]}]})
+        for name in names:
+            taught(tutor, f"Pupil {name}", "18")
+    _, (error,) = progress(store)
+    assert (error.question, error.attempted) == ("Five birds sit, and two fly off.\nHow many are left?", 2)
+
+
 def test_more_learners_take_no_more_queries_and_no_lesson_is_parsed(store, monkeypatch):
     tutor, counts, queries = open_school(store, Scripted()), [], []
     event.listen(store.database._engine, "before_cursor_execute", lambda *_: queries.append(1))
@@ -73,6 +82,10 @@ def test_more_learners_take_no_more_queries_and_no_lesson_is_parsed(store, monke
         ("我觉得是18", "18"),
         ("6 × 7 = 42, 42 - 5 = 37", "37"),
         ("(b)", "B"),
+        ("（Ｂ）", "B"),
+        ("选B", "B"),
+        ("-b", "-b"),
+        ("It is 1,200", "1200"),
         ("Tom told me", ""),
         ("18, because there are 6 boxes", ""),
     ],
@@ -87,13 +100,7 @@ def test_a_store_of_each_earlier_release_keeps_its_flags_and_gets_an_overview(st
         mode="json"
     )
     del state["shows_keys"], state["rounds"][0]["dialogue"]["mistakes"]
-    config = Config()
-    config.set_main_option("script_location", "tutorloop.tutor.store:migrations")
-    with store.database.changing() as connection:
-        for table in ("alembic_version", *(own.name for own in reversed(metadata.sorted_tables))):
-            connection.execute(text(f"DROP TABLE {table}"))
-        config.attributes["connection"] = connection
-        command.upgrade(config, "0001")
+    with emptied_at(store, "0001", then=revision) as connection:
         for key in "ab":
             for statement in (
                 "INSERT INTO people VALUES (:key, :key, 'learner', :key, true, '', '', 0, 0)",
@@ -101,7 +108,6 @@ def test_a_store_of_each_earlier_release_keeps_its_flags_and_gets_an_overview(st
                 "INSERT INTO flags VALUES (:key, 1, '太快了')",
             ):
                 connection.execute(text(statement), {"key": key, "course": TITLE, "state": json.dumps(state)})
-        command.upgrade(config, revision)
 
     with Store() as opened:
         (flag,) = opened.reviews.flags_of("a")

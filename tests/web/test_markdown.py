@@ -28,6 +28,8 @@ def tree(text):
         ("想一想，**单位“1”**是什么？", "<p>想一想，<strong>单位“1”</strong>是什么？</p>"),
         ("**很好！**我们算**3*4**吧", "<p><strong>很好！</strong>我们算<strong>3*4</strong>吧</p>"),
         ("**Step 1:**Add", "<p><strong>Step 1:</strong>Add</p>"),
+        ("**Step 1: **Add: **both**", "<p><strong>Step 1: </strong>Add: <strong>both</strong></p>"),
+        ("```x = 3\n```\n```text\ny\n```", "<pre><code>x = 3</code></pre><pre><code>y</code></pre>"),
         ("*First*, `a` or _b_?", "<p><em>First</em>, <code>a</code> or <em>b</em>?</p>"),
         ("### Hint\n- Draw a bar", "<h3>Hint</h3><ul><li>Draw a bar</li></ul>"),
         ("###第一步\n#1 is odd", "<h3>第一步</h3><p>#1 is odd</p>"),
@@ -69,6 +71,12 @@ def test_a_table_of_too_many_columns_stays_text():
     text = "|a" * 300 + "|\n" + "|-" * 300 + "|" + "\nb" * 400
     assert "".join(tree(text).itertext()) == text
     assert len(tree("|a" * 20 + "|\n" + "|-" * 20 + "|").findall(".//th")) == 20
+
+
+@pytest.mark.parametrize("line", ["What do you see?", "| 3 | 4 | 5 |"])
+def test_a_line_that_does_not_fit_a_table_is_shown_whole_below_it(line):
+    table, below = tree(f"| a | b |\n|-|-|\n| 1 | 2\\|2 | |\n| 6 |\n{line}")
+    assert ([cell.text for cell in table.iter("td")], below.text) == (["1", "2|2", "6", None], line)
 
 
 def test_a_formula_keeps_its_signs_inside_bold_and_tables():

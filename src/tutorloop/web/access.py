@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from tutorloop.records import Strict
 from tutorloop.tutor.service import Tutor
@@ -20,6 +20,12 @@ class Body(Strict):
 
 
 Id = Annotated[str, Path(pattern="^[0-9a-f]{16}$")]
+Written = Annotated[str, Field(min_length=0)]  # Any constraint makes pydantic refuse a lone surrogate.
+
+
+class Message(Body):
+    id: str = Field(min_length=1, max_length=64, description="Yours to choose. A resent id is stored once.")
+    text: Written
 
 
 async def _tutor(request: Request) -> Tutor:

@@ -39,7 +39,7 @@ def make_app(tutor: Tutor, practice: PracticeRoom) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
-        lifespan=_roomy,
+        lifespan=_lifespan,
     )
     app.state.tutor, app.state.practice = tutor, practice
     explain_errors(app)
@@ -62,7 +62,7 @@ def make_app(tutor: Tutor, practice: PracticeRoom) -> FastAPI:
 
 
 @asynccontextmanager
-async def _roomy(app: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = _THREADS
     gc.freeze()  # Or each full collection would stop every request, to look through all that was imported.
     yield

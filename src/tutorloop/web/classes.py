@@ -1,8 +1,5 @@
 """A teacher's routes for the overview of a class, as JSON and as a spreadsheet."""
 
-import csv
-import io
-import re
 from contextlib import suppress
 from typing import Annotated
 
@@ -10,12 +7,12 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
 from tutorloop.records import Language
-from tutorloop.records.spreadsheets import as_text
 from tutorloop.tutor.deployment import NoModelError
 from tutorloop.tutor.overview import LearnerRow, SharedError, progress_in
 from tutorloop.tutor.service import Tutor
 from tutorloop.web.access import Teacher, TheTutor
 from tutorloop.web.markdown import formatted
+from tutorloop.web.spreadsheet import spreadsheet_of
 
 router = APIRouter(prefix="/teacher", tags=["teacher"])
 
@@ -27,21 +24,6 @@ ClassName = Annotated[
     str | None,
     Query(alias="class", pattern=_NO_NULL, description="The default is all. Empty is those with no class."),
 ]
-
-# Excel would make a number or a date of these, such as the id 007 and the class 7-1.
-_NO_NUMBER = re.compile(r"\d[\d\s.,:/%-]*(?:e\d+|[ap]m?)?|true|false", re.IGNORECASE)
-_WORDS: dict[str, dict[Language, str]] = {
-    "name": {"en": "Name", "zh": "姓名"},
-    "school_id": {"en": "Student ID", "zh": "学号"},
-    "class_name": {"en": "Class", "zh": "班级"},
-    "lessons": {"en": "Lessons", "zh": "课次"},
-    "last_active": {"en": "Last active (UTC)", "zh": "最近学习（UTC）"},
-    "stuck": {"en": "Stuck", "zh": "遇到困难"},
-    "flagged": {"en": "Flagged lessons", "zh": "已标记的课次"},
-    "wrong_answers": {"en": "Several wrong answers", "zh": "多次答错"},
-    "not_passing": {"en": "Two lessons without a pass", "zh": "连续两课未通过"},
-}
-_COLUMNS = ("name", "school_id", "class_name", "lessons", "last_active", "stuck", "flagged")
 
 
 class Health(BaseModel):
@@ -108,27 +90,9 @@ def class_spreadsheet(
     language: Language = "en",
 ) -> Response:
     """The same rows, with a column for each concept. Its cell is empty where the concept was not tried."""
-    view, file = class_overview(teacher, tutor, course, class_name), io.StringIO()
-    writer = csv.writer(file)
-    writer.writerow([*(_WORDS[name][language] for name in _COLUMNS), *map(_text_cell, view.concepts)])
-    for row in view.learners:
-        writer.writerow(
-            [
-                *map(_text_cell, (row.name, row.school_id, row.class_name)),
-                row.lessons,
-                (row.last_active or "")[:16].replace("T", " "),
-                _WORDS[row.stuck][language] if row.stuck else "",
-                row.flagged,
-                *(f"{row.mastery[name]:.0%}" if name in row.mastery else "" for name in view.concepts),
-            ]
-        )
+    view = class_overview(teacher, tutor, course, class_name)
     return Response(
-        file.getvalue().encode("utf-8-sig"),  # Without the mark, Excel reads it in the system's encoding.
+        spreadsheet_of(view.learners, view.concepts, language),
         media_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": 'attachment; filename="class.csv"'},
     )
-
-
-def _text_cell(text: str) -> str:
-    """A tab at the start is not seen, and keeps a cell from being converted."""
-    return f"\t{text}" if _NO_NUMBER.fullmatch(text) else as_text(text)

@@ -1,19 +1,15 @@
 """A learner's routes. A POST returns when the lesson waits for the learner again; a GET shows progress."""
 
-from typing import Annotated
-
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from tutorloop.tutor.alerting import CALL
 from tutorloop.tutor.courses.course import Name
 from tutorloop.tutor.loops.steps import Action
-from tutorloop.web.access import Anyone, Body, Id, Learner, TheTutor
+from tutorloop.web.access import Anyone, Body, Id, Learner, Message, TheTutor, Written
 from tutorloop.web.views import LessonView, Me, lesson_view, me_view
 
 router = APIRouter(tags=["learner"])
-
-Written = Annotated[str, Field(min_length=0)]  # With a constraint, half of a character is refused.
 
 
 class Aims(Body):
@@ -23,11 +19,6 @@ class Aims(Body):
 
 class Start(Body):
     course: Name
-
-
-class Message(Body):
-    id: str = Field(min_length=1, max_length=64, description="Yours to choose. A resent id is stored once.")
-    text: Written
 
 
 class LessonMessage(Message):

@@ -2,13 +2,16 @@
 
 It is CommonMark with tables, except where that would change a sum: `2*3*4` keeps its signs, a line such as
 `- 3` is no list, and steps keep their numbers. `**很好！**我们` is bold, although no space follows it.
+A table ends before a line that does not fit it, where CommonMark would drop cells or make a sentence a row.
 """
 
 import html
 import re
 from functools import lru_cache
+from itertools import takewhile
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.rules_inline.state_inline import Delimiter
@@ -27,6 +30,8 @@ _SIGN = re.compile(
 _TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^\s#])", re.MULTILINE)
 # Short rows are filled up with cells, so a table of many columns costs far more than its text.
 _TOO_WIDE = re.compile(r"^(?:[^|\n]*\|){32}.*", re.MULTILINE)
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_LANGUAGE_NAME = re.compile(r"[A-Za-z][\w+#-]*|", re.ASCII)
 _RUN = re.compile(r"\*+|_+")
 _OPERAND_ENDS = re.compile(rf"[0-9A-Za-z)）\]%²³{_CLOSE}]")
 _OPERAND_BEGINS = re.compile(rf"-?[0-9]|[A-Za-z(（\[{_OPEN}]")
@@ -59,8 +64,9 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     if marks == "*":  # Beside an operand, it multiplies.
         opens &= not (before.isalnum() or _OPERAND_ENDS.match(before))
         closes &= not (after[0].isalnum() or _OPERAND_BEGINS.match(after))
-    elif marks[0] == "*":  # Between two, it raises to a power.
-        if _OPERAND_ENDS.match(before) and _OPERAND_BEGINS.match(after):
+    elif marks[0] == "*":
+        closes |= state.src.endswith((": ", "： "), 0, run.start())  # Models write `**Step 1: **Add`.
+        if _OPERAND_ENDS.match(before) and _OPERAND_BEGINS.match(after):  # It raises to a power.
             opens = closes = False
     else:  # Underscores are more often a blank or an index.
         opens &= len(marks) <= 2 and not before.isalnum() and after[0].isascii() and after[0].isalpha()
@@ -72,6 +78,16 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _ends_table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """True for a line that is no row, or that has more cells than the table has headings."""
+    if state.parentType != "table":
+        return False
+    table = takewhile(lambda token: token.type != "table_open", reversed(state.tokens))
+    row = state.src[state.bMarks[line] : state.eMarks[line]].strip()
+    cells = _CELL_BORDER.split(row.removeprefix("|").rstrip("| "))
+    return "|" not in row or len(cells) > sum(token.type == "th_open" for token in table)
+
+
 def _fit_the_page(state: StateCore) -> None:
     for token in state.tokens:
         if token.type in ("heading_open", "heading_close"):
@@ -79,6 +95,8 @@ def _fit_the_page(state: StateCore) -> None:
         elif token.type == "list_item_open" and token.info:
             token.attrSet("value", int(token.info))
         elif token.type == "fence":
+            if not _LANGUAGE_NAME.fullmatch(token.info.strip()):  # The code begins on the fence's own line.
+                token.content = f"{token.info}\n{token.content}"
             token.info = ""
         elif style := token.attrs.pop("style", None):  # The page's security policy allows no styles.
             token.attrSet("class", str(style).removeprefix("text-align:"))
@@ -87,5 +105,8 @@ def _fit_the_page(state: StateCore) -> None:
 _MARKDOWN = MarkdownIt("zero", {"breaks": True, "xhtmlOut": True})
 _MARKDOWN.enable(["heading", "list", "blockquote", "table", "fence", "hr"])
 _MARKDOWN.enable(["newline", "escape", "backticks", "emphasis"])
+_MARKDOWN.block.ruler.after(
+    "table", "ends_table", _ends_table, {"alt": ["blockquote"]}
+)  # A table asks these.
 _MARKDOWN.inline.ruler.at("emphasis", _emphasis)
 _MARKDOWN.core.ruler.push("fit_the_page", _fit_the_page)

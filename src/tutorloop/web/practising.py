@@ -9,20 +9,19 @@ from tutorloop.records import Language
 from tutorloop.records.teaching import StudentLevel
 from tutorloop.simulation.student.practice import MOST_CHARACTERS, Debrief, is_finished, words_in
 from tutorloop.simulation.student.room import Practice, PracticeRoom
-from tutorloop.web.access import Body, Id, Teacher
-from tutorloop.web.learning import Message, Written
-from tutorloop.web.rich import PassageView, Rich
+from tutorloop.web.access import Body, Id, Message, Teacher, Written
+from tutorloop.web.rich import PassageView, Rich, reading_view
 from tutorloop.web.views import Entry, Key
 
 router = APIRouter(prefix="/teacher/practice", tags=["practice"])
+
+_PROBLEMS_LISTED = 12
 
 
 async def _room(request: Request) -> PracticeRoom:
     room: PracticeRoom = request.app.state.practice
     return room
 
-
-_PROBLEMS_LISTED = 12
 
 TheRoom = Annotated[PracticeRoom, Depends(_room)]
 
@@ -147,7 +146,7 @@ def _view(key: str, practice: Practice) -> PracticeView:
     return PracticeView(
         id=key,
         description=Rich.of_markdown(practice.description) if practice.description else None,
-        reading=[PassageView.of(passage.source, passage.text) for passage in practice.reading],
+        reading=reading_view(practice.reading),
         problem=Rich.of_markdown(dialogue.case.problem.question),
         key=Key.of(dialogue.case.problem),
         level=dialogue.case.level,

@@ -1,5 +1,7 @@
 """A teacher's routes for one learner and one lesson, with flags and better replies."""
 
+from html import escape
+
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
@@ -12,9 +14,8 @@ from tutorloop.tutor.store.alerts import Alert
 from tutorloop.tutor.store.lessons import StoredLesson
 from tutorloop.tutor.store.people import Account
 from tutorloop.tutor.store.reviews import BetterReply, Flag, notes_by_round
-from tutorloop.web.access import Body, Id, Teacher, TheTutor
+from tutorloop.web.access import Body, Id, Teacher, TheTutor, Written
 from tutorloop.web.classes import Health, health_of
-from tutorloop.web.learning import Written
 from tutorloop.web.rich import Rich
 from tutorloop.web.views import CourseView, LessonView, course_view, lesson_view, removed_course_view
 
@@ -164,13 +165,13 @@ def remove_better(lesson: Id, number: int, turn: int, teacher: Teacher, tutor: T
 
 
 def _html_in(lesson: Lesson) -> dict[str, str]:
+    """By text. It lacks those that are shown as they were written."""
     found = {}
 
     def note(text: str) -> str:
-        if "**" in text:
-            found[text] = Rich.of_markdown(text).html
-        elif "$" in text or "\\" in text:
-            found[text] = Rich.of_key(text).html
+        shown = Rich.of_markdown(text) if "**" in text else Rich.of_key(text)
+        if shown.html != escape(text):
+            found[text] = shown.html
         return text
 
     with_texts(lesson, note, keep=("before", "turns", "reading"))

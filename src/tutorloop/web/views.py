@@ -15,7 +15,7 @@ from tutorloop.tutor.service import Tutor
 from tutorloop.tutor.settings import Tracing
 from tutorloop.tutor.store import people
 from tutorloop.tutor.store.lessons import StoredLesson
-from tutorloop.web.rich import PassageView, Rich
+from tutorloop.web.rich import PassageView, Rich, reading_view
 
 _LESSONS_LISTED = 30
 
@@ -188,8 +188,7 @@ def lesson_view(stored: StoredLesson, account: people.Account, tutor: Tutor) -> 
 
 def _entries(number: int, round_: Round, lesson: Lesson) -> Iterator[Entry]:
     if round_.reading:
-        shown = [PassageView.of(passage.source, passage.text) for passage in round_.reading]
-        yield Entry(kind="reading", round=number, passages=shown)
+        yield Entry(kind="reading", round=number, passages=reading_view(round_.reading))
     for place, turn in enumerate(round_.dialogue.turns if round_.dialogue else ()):
         sources = turn.labels.get("sources")
         used = zip(sources if isinstance(sources, list) else [], turn.passages or (), strict=True)

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.services.pages import LAPTOP, PHONE, press, shoot, write
+from tests.services.served_school import hanging
 from tests.simulation.pupils import QUESTIONS, STEPS
 from tests.tutor.school import TITLE, Pupil, open_school
 from tutorloop.importers import Report
@@ -20,6 +21,7 @@ HALVES = {
     "concepts": ["Multiplying"],
     "checks": [{"question": r"What is half of $\frac{1}{4}$?", "answer": r"$\frac{1}{8}$"}],
 }
+PENS = {"id": "pens", "question": QUESTIONS["en"], "steps": STEPS, "answer": "36", "concepts": ["Area"]}
 
 
 @pytest.fixture
@@ -46,6 +48,9 @@ def test_the_overview_sorts_searches_filters_and_downloads(school):
     names = desk.locator("tbody th")
     expect(desk.locator(".tile b")).to_have_text(["4", "1", "1", "1"])
     expect(desk.locator("tbody tr", has_text="Zoë").locator(".cell")).to_contain_text(["Not tried"] * 2)
+    expect(desk.locator("tbody tr", has_text="Zoë")).to_contain_text("Never")
+    expect(desk.locator("tbody time")).to_have_count(3)
+    expect(desk.locator("tbody .badge")).to_have_text(["Flags: 1", "Several wrong answers"])
     expect(desk.locator(".errors li")).to_contain_text("2 of 3 got it wrong“18” from 2 learners")
 
     desk.get_by_role("button", name="Multiplying").focus()
@@ -75,6 +80,35 @@ def test_the_overview_sorts_searches_filters_and_downloads(school):
     expect(desk.locator("#course")).to_have_text("Sums · No longer offered")
     desk.get_by_role("link", name="王示例").click()
     expect(desk.locator(".list li", has_text="Flagged").locator("time")).to_be_visible()
+
+
+def test_one_class_is_never_shown_under_the_name_of_another(school):
+    school.store.people.add([Newcomer("Aa Test", class_name="7A"), Newcomer("Bb Test", class_name="7B")])
+    desk = school.desk()
+    desk.select_option("#class", label="7A (1)")
+    expect(desk.locator("tbody th")).to_have_text(["Aa Test"])
+    desk.context.set_offline(True)
+    desk.select_option("#class", label="7B (1)")
+    desk.locator(".screen").get_by_text("The server cannot be reached").wait_for()
+    desk.get_by_label("Find a learner").fill("test")
+    expect(desk.get_by_text("Aa Test")).to_be_hidden()
+    desk.context.set_offline(False)
+    expect(desk.get_by_role("link", name="Bb Test")).to_be_visible()
+
+
+def test_long_names_that_look_like_markup_stay_text_and_fit_a_phone(school):
+    (pupil := school.pupil(name := "A<img src=x onerror=window.ran=1>" + "W" * 40)).say("18")
+    school.store.people.change(pupil.account, class_name="=" + "W" * 60)
+    desk = school.desk(**PHONE)
+    desk.get_by_role("link", name=name).wait_for()
+    shoot(desk, "long-name-class")
+    with desk.expect_download() as download:
+        press(desk, "Download CSV")
+    assert f"{name},,'=WWW" in Path(download.value.path()).read_text("utf-8-sig")
+    desk.get_by_role("link", name=name).click()
+    expect(desk.locator("h1")).to_have_text(name)
+    shoot(desk, "long-name-learner")
+    shoot(school.in_lesson(pupil, **PHONE), "long-name-lesson")
 
 
 def test_two_thousand_pupils_come_a_page_at_a_time_and_can_be_found(school):
@@ -119,14 +153,26 @@ def test_a_teacher_writes_a_better_reply_and_it_is_exported_as_a_ranking(school)
     desk.get_by_label("What should the tutor have said?").fill(better := "What is in **one** box?")
     desk.reload()
     expect(desk.locator("textarea")).to_have_value(better)
+    slow = []
+    desk.route("**/better", lambda route: slow.append(route), times=1)
     press(desk, "Save the better reply")
+    expect(desk.locator("textarea")).not_to_be_editable()  # More text would be lost when the form closes.
+    slow.pop().continue_()
     expect(desk.locator(".review strong")).to_have_text("one")
     shoot(desk, "better")
     (ranking,) = export_of(school.store, Report()).rankings
     assert [own.output for own in ranking.candidates] == [pupil.lesson.dialogue.turns[2].content, better]
+
+    school.store.people.change(pupil.account, consent=False)
+    desk.reload()
+    expect(desk.locator(".review")).to_contain_text("It will not be exported: there is no consent")
+    assert export_of(school.store, Report()).rankings == []
+    desk.once("dialog", lambda dialog: dialog.dismiss())
+    press(desk, "Remove")
+    desk.once("dialog", lambda dialog: dialog.accept())
     press(desk, "Remove")
     expect(desk.locator(".review")).to_have_count(0)
-    assert export_of(school.store, Report()).rankings == []
+    assert school.store.reviews.better_replies_of(pupil.account.id) == []
 
 
 def test_keys_show_their_maths(school):
@@ -138,9 +184,8 @@ def test_keys_show_their_maths(school):
 
 
 def test_practice_shows_maths_the_story_the_answer_and_earlier_sessions(school):
-    pens = {"id": "pens", "question": QUESTIONS["en"], "steps": STEPS, "answer": "36", "concepts": ["Area"]}
     story = {"description": "Read the notes.", "reading": "notes.md"}
-    open_school(school.store, None, course={"tasks": [HALVES, pens | story]})
+    open_school(school.store, None, course={"tasks": [HALVES, PENS | story]})
     desk = school.desk(**PHONE)
     desk.get_by_role("link", name="Tutor a simulated student").click()
     expect(desk.locator(".offers mfrac")).to_have_count(2)
@@ -161,3 +206,20 @@ def test_practice_shows_maths_the_story_the_answer_and_earlier_sessions(school):
     shoot(desk, "sessions")
     desk.locator(".list a").click()
     expect(desk.locator("textarea")).to_have_value("Look at")
+
+
+def test_a_practice_turn_is_taken_once_though_the_page_is_drawn_again_while_the_student_thinks(school):
+    open_school(school.store, None, course={"tasks": [PENS]})
+    desk = school.desk()
+    desk.get_by_role("link", name="Tutor a simulated student").click()
+    press(desk, "Begin")
+    expect(desk.locator(".peer")).to_have_count(1)
+    for count, change in enumerate([lambda: press(desk, "中文"), desk.reload], 1):
+        with hanging(school, "reply") as hang:
+            write(desk, "Are you sure?")
+            assert hang.reached.wait(60)
+            change()
+            desk.get_by_text("学生正在思考").wait_for()
+        expect(desk.locator("textarea")).to_have_value("")
+        expect(desk.locator(".learner")).to_have_count(count)
+        expect(desk.locator(".peer")).to_have_count(count + 1)

@@ -7,6 +7,7 @@ from tests.services.pages import LAPTOP, PHONE, press, settle, shoot, visit, wri
 from tests.services.served_school import hanging
 from tests.tutor.school import COURSE, TITLE, Pupil, open_school
 from tests.tutor.scripted import MARKED_UP
+from tutorloop.tutor.courses.material import split
 
 
 @pytest.fixture
@@ -44,6 +45,27 @@ def test_a_long_reply_is_rendered_safely_and_opens_at_its_start_with_the_way_hom
     expect(page.get_by_role("link", name="My courses")).to_be_in_viewport(ratio=1)
 
 
+def test_a_chinese_reply_and_a_reading_with_a_long_table_show_no_markup(school):
+    table = "| 盒 | 笔 |\n|---|---|\n" + "".join(
+        f"| 第{own}盒 | 每一盒都有同样多的笔 |\n" for own in range(30)
+    )
+    notes = [{"file": "笔记.md", "place": "分组", "text": part} for part in split(table)]
+    tasks = [COURSE["tasks"][0] | {"reading": "笔记.md"}]
+    open_school(school.store, None, course={"language": "zh", "tasks": tasks, "passages": notes})
+    school.outside.model.script["reply"] = [MARKED_UP["zh"]]
+    page = school.in_lesson(school.pupil(), locale="zh-CN", **PHONE)
+    expect(page.locator(".reading tbody tr")).to_have_count(30)
+    page.get_by_role("button", name="我读完了").click()
+    for tag, text in {
+        "h3": "我们再看一看",
+        "strong": "很好！",
+        "mfrac": "14",
+        "blockquote": "每盒有几支笔？",
+    }.items():
+        expect(page.locator(f".tutor > .text {tag}")).to_have_text(text)
+    assert not set("*#>|$") & set(page.locator("main").inner_text())
+
+
 def test_a_draft_outlives_a_reload_a_language_and_an_outage_and_is_shown_to_nobody_else(school):
     first, second = school.pupil("Aa Test"), school.pupil("Bb Test")
     box = (page := school.in_lesson(first)).locator("textarea")
@@ -56,6 +78,9 @@ def test_a_draft_outlives_a_reload_a_language_and_an_outage_and_is_shown_to_nobo
     box.press("Enter")
     page.get_by_text("Nothing is lost").wait_for()
     page.context.set_offline(False)
+    for change in (lambda: press(page, "中文"), lambda: press(page, "English"), page.reload):
+        change()
+        expect(box).to_have_value("half a thought")
     page.goto(f"{school.url}/api/health")  # As after the browser's own error page, the sign-in has ended.
     page.goto(school.url)
     sign_in_again(page, first.token)
@@ -112,6 +137,69 @@ def test_text_typed_while_the_tutor_thinks_is_no_answer_and_the_keys_are_shown_a
     expect(page.locator(".key .text")).to_have_text(["47", "63"])
     expect(page.locator(".steps")).to_contain_text("6 × 7 = 42")
     shoot(page, "keys")
+
+
+def test_a_word_that_an_input_method_began_while_the_tutor_thought_is_no_answer(school):
+    box = (page := school.in_lesson(pupil := school.pupil())).locator("textarea")
+    keyboard = page.context.new_cdp_session(page)
+
+    def compose(text):
+        ends = dict.fromkeys(["selectionStart", "selectionEnd"], len(text))
+        keyboard.send("Input.imeSetComposition", {"text": text} | ends)
+
+    with hanging(school, "reply"):
+        write(page, "47")
+        compose("deng")
+    page.get_by_text("You wrote this before the question came").wait_for()
+    settle(page)
+    compose("deng yi xia")
+    keyboard.send("Input.insertText", {"text": "等一下"})
+    with page.expect_response("**/messages"):
+        box.press("Enter")
+    assert pupil.lesson.round.questions[0].response is None
+    expect(box).to_have_value("等一下")
+
+    box.select_text()
+    compose("63")
+    keyboard.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": "Enter", "windowsVirtualKeyCode": 229})
+    keyboard.send("Input.insertText", {"text": "63"})  # That Enter only ended the composition.
+    expect(box).to_have_value("63")
+    box.press("Enter")
+    expect(page.locator(".answer .badge")).to_have_text("Right")
+
+
+def test_a_lesson_goes_on_where_the_network_swallows_an_answer_or_a_proxy_gives_its_own(school):
+    page = school.in_lesson(pupil := school.pupil())
+    page.route("**/messages", lambda route: route.fulfill(status=502, json={"code": 502}), times=1)
+    write(page, "47")
+    page.get_by_text("The server cannot be reached").wait_for()
+    page.route("**/messages", lambda route: route.fetch(), times=1)  # It arrives, and the page is never told.
+    press(page, "Try again")
+    page.get_by_label("It is final once you submit it").wait_for()
+    expect(page.locator(".working")).to_have_count(0)
+    write(page, "63")
+    expect(page.locator(".answer .badge")).to_have_text("Right")
+    assert pupil.lesson.said == ["47", "63"]
+
+
+def test_a_tab_that_fell_behind_catches_up_and_its_draft_is_no_answer(school):
+    page = school.in_lesson(pupil := school.pupil())
+    page.locator("textarea").fill("is it 18")
+    pupil.say("47")
+    page.evaluate("localStorage.language = 'zh'; dispatchEvent(new Event('focus'))")  # As after another tab.
+    page.get_by_text("You wrote this before the question came").wait_for()
+
+
+def test_a_double_click_does_not_leave_the_task_and_a_pasted_line_break_joins_no_numbers(school):
+    page, dialogs = school.in_lesson(pupil := school.pupil()), []
+    page.on("dialog", lambda dialog: (dialogs.append(dialog.message), dialog.accept()))
+    page.get_by_role("button", name="Leave this task").dispatch_event("click", {"detail": 2})
+    write(page, "4\v7")
+    expect(page.locator(".tutor")).to_have_count(2)
+    assert (pupil.lesson.said, dialogs) == (["4\n7"], [])
+    press(page, "Leave this task")
+    page.get_by_text("You left this task").wait_for()
+    assert dialogs == ["Leave this task and get another?"]
 
 
 def test_the_task_card_shows_the_problem_that_a_second_dialogue_marks(school):

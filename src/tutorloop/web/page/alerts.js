@@ -1,8 +1,8 @@
 // Alerts, for teachers: the bar at the top of every screen, and the cards.
 import { session } from "./api.js";
-import { button, fill, h, problem, when } from "./parts.js";
+import { button, changeDetector, fill, h, problem, when } from "./parts.js";
 import { pause, promptly } from "./waiting.js";
-import { t } from "./words.js";
+import { say, t } from "./words.js";
 
 // What the server last said. It outlives a screen, and a request that fails takes nothing from it.
 let known = {};
@@ -23,8 +23,7 @@ export function alertBar(isHome) {
   if (known.token !== session.token) {
     known = { token: session.token, alerts: null, names: {}, asked: 0, answered: 0, watchers: new Map() };
   }
-  const bar = h("aside", { class: "bar", role: "status" });
-  let drawn;
+  const bar = h("aside", { class: "bar", role: "status" }), hasChanged = changeDetector();
 
   function draw() {
     const open = urgentFirst(known.alerts ?? []).filter(isOpen);
@@ -32,7 +31,7 @@ export function alertBar(isHome) {
     const failure = open.find((alert) => alert.webhook_failure)?.webhook_failure;
     const news = open.length ? `⚠ ${t("open_alerts")}${open.length} · ${names}` : known.alerts && !known.isStale ? t("no_alerts") : "";
     document.title = open.length ? "⚠ tutorloop" : "tutorloop";
-    if (drawn === (drawn = JSON.stringify([news, failure, known.isStale]))) return;
+    if (!hasChanged(news, failure, known.isStale)) return;
     bar.classList.toggle("raised", open.length > 0 || Boolean(known.isStale));
     fill(bar,
       h("div", { class: "line" },
@@ -40,7 +39,7 @@ export function alertBar(isHome) {
         h("span", { class: "news" }, news),
         open.length > 0 && h("a", { href: "#", onclick: reveal }, t("see_alerts"))),
       known.isStale && h("p", { class: "trouble" }, t("alerts_stale")),
-      failure && h("p", { class: "trouble" }, t("webhook_failing").replace("{}", failure)));
+      failure && h("p", { class: "trouble" }, say("webhook_failing", failure)));
   }
 
   async function watch() {
@@ -122,5 +121,5 @@ function drawCard(element, alert, name) {
     isOpen(alert) && changing(t(alert.pauses ? "resolve" : "resolve_only"), "resolve"),
     outcome,
     alert.history.length > 0 && h("ul", { class: "history" }, alert.history.map(step)),
-    alert.webhook_failure && h("p", { class: "trouble" }, t("webhook_missed").replace("{}", alert.webhook_failure)));
+    alert.webhook_failure && h("p", { class: "trouble" }, say("webhook_missed", alert.webhook_failure)));
 }

@@ -4,16 +4,17 @@ export const session = { token: null };
 // Throws {code, retryable}.
 export async function request(credential, method, path, options = {}) {
   const headers = { Authorization: `Bearer ${credential}`, "Content-Type": "application/json" };
+  const offline = { code: "offline", retryable: true };
   let response, content;
   try {
     response = await fetch(`api/${path}`, { method, headers, ...options });
     const isFile = response.headers.has("Content-Disposition");
     content = response.status === 204 ? null : await (isFile ? response.blob() : response.json());
   } catch {
-    throw { code: "offline", retryable: true };
+    throw offline;
   }
   if (response.ok) return content;
-  throw content;
+  throw typeof content?.retryable === "boolean" ? content : offline; // Any other error is a proxy's.
 }
 
 // As whoever is signed in.

@@ -2,8 +2,7 @@
 import { alertCards } from "./alerts.js";
 import { draftOf } from "./drafts.js";
 import { collator, grid } from "./grid.js";
-import { badge, button, card, fill, h, problem, rich } from "./parts.js";
-import { facts } from "./teacher.js";
+import { badge, button, card, changeDetector, facts, fill, h, problem, rich } from "./parts.js";
 import { pause, promptly } from "./waiting.js";
 import { language, say, t } from "./words.js";
 
@@ -23,7 +22,7 @@ export async function overview(screen) {
   const chosen = draftOf("class");
   Object.assign(chosen, { only: "all", search: "", order: {}, page: 0, ...chosen });
   const [open, resolved] = alertCards(screen);
-  const [trouble, tiles, table, errors, service] = [h("div"), h("div", { class: "tiles" }), h("div"), h("div"), h("div")];
+  const [notice, tiles, table, errors, service] = [h("div"), h("div", { class: "tiles" }), h("div"), h("div"), h("div")];
   const courses = h("select", { id: "course", onchange: () => choose({ course: courses.value }) });
   const classes = h("select", { id: "class", onchange: () => choose({ class: classes.value === EVERY_CLASS ? null : classes.value.slice(1) }) });
   const search = h("input", {
@@ -31,46 +30,50 @@ export async function overview(screen) {
     oninput: () => narrow({ search: search.value }),
   });
   const field = (label, input) => h("div", {}, h("label", { for: input.id }, label), input);
-  const body = h("div", { hidden: true },
-    h("div", { class: "tools" }, field(t("course"), courses), field(t("class"), classes), field(t("find_learner"), search),
-      button(t("download"), download, "plain")),
-    tiles, table, h("div", { class: "columns" }, errors, service));
-  let view, drawn, asked = 0;
+  const tools = h("div", { class: "tools", hidden: true },
+    field(t("course"), courses), field(t("class"), classes), field(t("find_learner"), search), button(t("download"), download, "plain"));
+  const results = h("div", {}, tiles, table, h("div", { class: "columns" }, errors, service));
+  const hasChanged = changeDetector();
+  let view = null; // Null until the chosen course and class have come, so that no others are taken for them.
+  let asked = 0, loaded = 0; // How many requests have been made, and when the last one succeeded.
   screen.classList.add("wide");
   fill(screen,
     h("div", { class: "line title" }, h("h1", {}, t("overview")), h("a", { href: "#practice" }, t("practice_link"))),
-    open, trouble, body, resolved);
+    open, tools, notice, results, resolved);
 
   const query = (more) => new URLSearchParams(
     Object.entries({ course: chosen.course, class: chosen.class, ...more }).filter(([, value]) => value != null));
 
-  async function load(isAsked) {
+  async function load() {
     const own = ++asked, { error, ...now } = await promptly("GET", `teacher/class?${query()}`).catch((error) => ({ error }));
     if (own !== asked) return;
     if (error?.code === "not_found" && chosen.course) return choose({ course: null });
-    // What was drawn stays, and the bar says that it is old.
-    fill(trouble, error && (isAsked || !view) && problem(error));
+    fill(notice, error && !view && problem(error)); // Results that are shown stay, and the bar says that they are old.
     if (error) return;
     if (chosen.class != null && !Object.hasOwn(now.classes, chosen.class)) return choose({ class: null });
-    [view, chosen.course, body.hidden] = [now, now.course, false];
-    if (drawn !== (drawn = JSON.stringify([now, Math.floor(Date.now() / 60000)]))) draw();
+    const isFirst = !view, minute = Math.floor(Date.now() / 60000); // "Last active" counts minutes.
+    [view, chosen.course, loaded] = [now, now.course, Date.now()];
+    tools.hidden = results.hidden = false;
+    if (hasChanged(now, minute) || isFirst) draw();
   }
 
   function choose(values) {
     Object.assign(chosen, values, { page: 0, missed: null });
-    drawn = null;
-    return load(true);
+    [view, results.hidden] = [null, true];
+    fill(notice, h("p", { class: "working" }, t("loading")));
+    return load();
   }
 
   function narrow(values) {
     Object.assign(chosen, { page: 0 }, values);
-    draw();
+    if (view) draw();
   }
 
   async function download() {
-    const file = await promptly("GET", `teacher/class.csv?${query({ language: language() })}`).catch((error) => void fill(trouble, problem(error)));
+    const today = new Date().toLocaleDateString("sv"); // Swedish dates are 2027-01-31.
+    const name = [chosen.class, chosen.course, today].filter(Boolean).join(" ");
+    const file = await promptly("GET", `teacher/class.csv?${query({ language: language() })}`).catch((error) => void fill(notice, problem(error)));
     if (!file) return;
-    const name = [chosen.class, view.course, new Date().toLocaleDateString("sv")].filter(Boolean).join(" ");
     const link = h("a", { href: URL.createObjectURL(file), download: `${name}.csv` });
     link.click();
     URL.revokeObjectURL(link.href);
@@ -108,17 +111,17 @@ export async function overview(screen) {
   }
 
   // A whole school takes the server longer than a class, and so is asked for less often.
+  const isDue = () => !view || (!document.hidden && Date.now() - loaded >= 30 * view.learners.length);
   while (screen.isConnected) {
-    if (!document.hidden || !view) await load();
-    await pause(Math.max(5000, 30 * (view?.learners.length ?? 0)));
+    if (isDue()) await load();
+    await pause(5000);
   }
 }
 
 // An open list stays open unless its options have changed.
 function offer(select, value, options) {
-  if (select.dataset.options !== (select.dataset.options = JSON.stringify(options))) {
-    fill(select, options.map(([own, label]) => h("option", { value: own }, label)));
-  }
+  const shown = [...select.options].map((option) => [option.value, option.textContent]);
+  if (JSON.stringify(shown) !== JSON.stringify(options)) fill(select, options.map(([own, label]) => h("option", { value: own }, label)));
   if (select.value !== value) select.value = value;
 }
 

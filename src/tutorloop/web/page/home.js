@@ -1,11 +1,11 @@
 // A learner's courses, mastery and aims.
-import { api } from "./api.js";
 import { badge, bars, button, card, fill, h, help, lessonList, problem } from "./parts.js";
-import { patiently, pause } from "./waiting.js";
+import { patiently, pause, promptly } from "./waiting.js";
 import { t } from "./words.js";
-import { drafted, toScreen, typed } from "./writing.js";
+import { drafted, saving, toScreen, typed } from "./writing.js";
 
 const AIM_CHARACTERS = 200;
+const courseFinished = () => h("p", { role: "status" }, t("error.course_finished"));
 
 export function home(screen, { me, again }) {
   if (me.help) return fill(screen, help(me.help), button(t("check_again"), again));
@@ -20,7 +20,7 @@ function course({ title, finished, removed, mastery, lessons }) {
   const open = lessons.some((lesson) => lesson.step !== "done");
   return card([title, removed && badge(t("removed"))], bars(mastery),
     !removed && mastery.some(({ tried }) => tried) && h("p", { class: "quiet" }, t("mastery_note")),
-    !removed && (finished ? h("p", {}, t("error.course_finished")) : startButton(title, t(open ? "go_on" : "start"))),
+    !removed && (finished ? courseFinished() : startButton(title, t(open ? "go_on" : "start"))),
     lessonList(lessons, "lesson"));
 }
 
@@ -30,14 +30,14 @@ export function startButton(title, label) {
     let over = false;
     const open = (lesson) => { if (holder.isConnected) location.hash = `lesson/${lesson.id}`; };
     const find = async () => {
-      const { courses } = await api("GET", "me");
+      const { courses } = await promptly("GET", "me");
       const [last] = courses.find((own) => own.title === title)?.lessons ?? [];
       if (last && last.step !== "done") open(last);
     };
+    const refused = (error) => fill(holder,
+      error.code === "course_finished" ? courseFinished() : problem(error), error.retryable && button(t("retry"), start));
     fill(holder, h("p", { class: "working", role: "status" }, t("step.choosing")));
-    patiently("POST", "lessons", { course: title })
-      .then(open, (error) => fill(holder, problem(error), error.retryable && button(t("retry"), start)))
-      .finally(() => { over = true; });
+    patiently("POST", "lessons", { course: title }).then(open, refused).finally(() => { over = true; });
     while (await pause(400), !over && holder.isConnected) await find().catch(() => {});
   };
   const holder = h("div", {}, button(label, start));
@@ -51,8 +51,8 @@ function aims(me, again) {
     event.preventDefault();
     const stated = Object.fromEntries(fields.map(({ box }) => [box.id, toScreen(typed(box))]));
     const isKept = (saved) => Object.entries(stated).every(([name, text]) => saved[name] === text);
-    api("PUT", "me", stated).then((saved) => {
-      for (const field of fields) field.done();
+    fill(outcome);
+    saving(fields, () => promptly("PUT", "me", stated)).then((saved) => {
       saved.help ? again() : fill(outcome, t(isKept(saved) ? "saved" : "for_your_teacher"));
     }, (error) => fill(outcome, problem(error)));
   };

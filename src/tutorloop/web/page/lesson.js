@@ -1,8 +1,8 @@
 // One lesson: its task, all that was said, and what the learner can do next.
-import { api } from "./api.js";
+import { entriesOf, entry, scrollOn, worked } from "./entries.js";
 import { startButton } from "./home.js";
-import { messageBox } from "./message.js";
-import { bars, button, card, dated, entriesOf, entry, fill, h, help, problem, rich, scrollOn, unseen, worked } from "./parts.js";
+import { hasArrived, messageBox } from "./message.js";
+import { bars, button, card, changeDetector, confirming, dated, fill, h, help, problem, rich, unseen } from "./parts.js";
 import { patiently, pause, promptly } from "./waiting.js";
 import { t } from "./words.js";
 import { toScreen } from "./writing.js";
@@ -12,9 +12,15 @@ const SLOW = 10000; // Milliseconds, after which a learner can write at any step
 
 export async function lesson(screen, { id, me }) {
   const path = `lessons/${id}`;
-  let view = await api("GET", path);
-  let busy = false, failure = null, requests = 0, began = 0; // Of the request that moves the lesson on.
-  let unsent = null, asides = 0, isBehind = false, drawn = [], topDrawn = "", controlsDrawn = "";
+  let view = await promptly("GET", path);
+  if (!screen.isConnected) return; // The draft belongs to the screen that has replaced this one.
+  // The latest request that moves the lesson on: when it was sent, and the lesson's `time` at that moment.
+  let request = null, busy = false, failure = null;
+  let unsent = null; // The key of the words that say why a message is back in the box.
+  let sentMeanwhile = 0; // How many messages that were sent beside such a request have been answered.
+  let isBehind = false; // The server may have a newer lesson than `view`.
+  let drawn = []; // Each entry on the page, as JSON.
+  const [taskChanged, newsChanged, unsentChanged, choicesChanged] = Array.from({ length: 4 }, changeDetector);
 
   const isRemoved = me.removed_courses.some(({ title }) => title === view.course);
   const [top, notice, controls] = [h("div", { class: "side" }), h("div", { role: "status" }), h("div")];
@@ -29,7 +35,8 @@ export async function lesson(screen, { id, me }) {
   // Send is never disabled: the server screens every message at once, whether or not the lesson can take it.
   function submit(message) {
     unsent = null;
-    busy || (view.question && message.question !== view.question) ? sendMeanwhile(message) : post("messages", bodyOf(message), message);
+    if (busy || message.question !== view.question) sendMeanwhile(message);
+    else post("messages", bodyOf(message), message);
   }
 
   async function sendMeanwhile(message) {
@@ -40,22 +47,23 @@ export async function lesson(screen, { id, me }) {
       unsent = error.code === "not_now" ? "still_busy" : `error.${error.code}`;
       writing.putBack(message);
     }
-    [asides, isBehind] = [asides + 1, true];
+    [sentMeanwhile, isBehind] = [sentMeanwhile + 1, true];
     draw();
   }
 
   async function post(what, body, message) {
-    const own = ++requests;
-    [busy, failure, began] = [true, null, Date.now()];
+    const own = { sent: Date.now(), lessonTime: view.time };
+    [request, busy, failure] = [own, true, null];
     draw();
     const { next, error } = await patiently("POST", `${path}/${what}`, body).then((next) => ({ next }), (error) => ({ error }));
     const latest = next ?? await promptly("GET", path).catch(() => view);
-    if (own === requests) [view, busy] = [latest, false];
     // A message that may not have arrived goes back into the box.
-    const isBack = message && error && !latest.help && !writing.isIn(latest, message);
-    if (message) isBack ? writing.putBack(message) : writing.arrived(message);
-    if (own !== requests) return;
-    if (error) failure = { ...error, again: isBack ? writing.send : () => act(body.action ?? "retry") };
+    const isBack = message && error && !latest.help && !hasArrived(latest, message);
+    if (isBack) writing.putBack(message);
+    else if (message) writing.arrived(message);
+    if (own !== request) return;
+    if (error && (busy || isBack)) failure = { ...error, again: isBack ? writing.send : () => act(body.action ?? "retry") };
+    [view, busy] = [latest, false];
     if (isBack && error.code === "not_now" && view.working) { // An earlier one is still to be answered.
       unsent = "still_busy";
       return act("retry");
@@ -85,26 +93,24 @@ export async function lesson(screen, { id, me }) {
 
   function draw() {
     if (!screen.isConnected) return;
-    if (topDrawn !== (topDrawn = JSON.stringify([view.task, view.problems[view.round], view.mastery, view.result]))) fill(top, taskCard(view));
+    if (taskChanged(view.task, view.problems[view.round], view.mastery, view.result)) fill(top, taskCard(view));
     const first = drawEntries();
     const doing = view.part ? `part.${view.part}` : `step.${view.working ? view.step : "replying"}`;
-    const news = view.help ? "help" : failure ? failure.code : busy ? doing : "";
-    const isNews = notice.dataset.news !== news;
+    const isNews = newsChanged(view.help ? "help" : failure ? failure.code : busy && doing);
     if (isNews) {
-      notice.dataset.news = news;
       fill(notice, view.help ? help(view.help)
         : failure ? [problem(failure), failure.retryable && button(t("retry"), () => failure.again())]
         : busy && h("p", { class: "working" }, t(doing), h("span", { class: "later" }, t("still_working"))));
     }
-    const isStuck = view.working && (failure || writing.hasText() || (busy && Date.now() - began > SLOW));
+    const isStuck = view.working && (failure || writing.hasText() || (busy && Date.now() - request.sent > SLOW));
     const canWrite = !view.help && !isRemoved && Boolean(TALKING.includes(view.step) || isStuck);
     writing.draw(canWrite);
     if (unsent === "still_busy" && !view.working) unsent = null;
     kept.hidden = !unsent || !canWrite;
-    if (unsent && kept.dataset.news !== unsent) fill(kept, t(kept.dataset.news = unsent, t("error.failed")));
-    if (controlsDrawn !== (controlsDrawn = [view.step, busy, Boolean(view.help)].join())) fill(controls, choices());
+    if (unsent && unsentChanged(unsent)) fill(kept, t(unsent, t("error.failed")));
+    if (choicesChanged(view.step, busy, view.help)) fill(controls, choices());
     if (isNews && (view.help || failure)) scrollOn();
-    else if (view.step === "done" && !view.help && (isNews || first)) scrollOn(first && began ? first : controls);
+    else if (view.step === "done" && !view.help && (isNews || first)) scrollOn(first && request ? first : controls);
     else if (first) scrollOn(first === entries.firstChild ? screen : first); // A lesson opens at its task.
   }
 
@@ -120,20 +126,34 @@ export async function lesson(screen, { id, me }) {
     return h("div", { class: "row" },
       view.step === "reading" && !busy && button(t("finish_reading"), () => act("finish_reading")),
       ["dialogue", "replying"].includes(view.step) && !busy && button(t("end_dialogue"), () => act("end_dialogue"), "plain"),
-      button(t("leave"), () => confirm(t("leave_sure")) && act("leave"), "plain"));
+      confirming(t("leave"), t("leave_sure"), () => act("leave")));
   }
 
-  const canGoOn = () => view.working && !view.help && !isRemoved;
-  canGoOn() ? act("retry") : draw();
+  // The server takes the tutor's steps only while a request waits for them.
+  function goOn() {
+    if (view.working && !view.help && !isRemoved && !busy && !failure) act("retry");
+    else draw();
+  }
+
+  async function catchUp() {
+    const before = [request, busy, sentMeanwhile], next = await promptly("GET", path).catch(() => null);
+    // Answers to requests that overlap may come in either order, so this one may be the older.
+    if (!next || [request, busy, sentMeanwhile].some((now, at) => now !== before[at])) return;
+    if (view.help && !next.help) failure = null;
+    // The network may have lost the answer to a request that the server has finished.
+    if (busy && !next.working && next.time !== request.lessonTime) busy = false;
+    [view, isBehind] = [next, isBehind && busy];
+    goOn();
+  }
+
+  const cameBack = () => { isBehind = true; }; // The learner may have gone on in another tab.
+  addEventListener("focus", cameBack);
+  goOn();
   while (screen.isConnected) {
     await pause(view.help ? 3000 : 700);
-    const [own, wasBusy, aside] = [requests, busy, asides];
-    const next = screen.isConnected && (busy || view.help || isBehind) && await promptly("GET", path).catch(() => null);
-    if (!next || own !== requests || busy !== wasBusy || aside !== asides) continue;
-    if (view.help && !next.help) failure = null;
-    [view, isBehind] = [next, isBehind && busy]; // Answers to requests that overlap may come in either order.
-    canGoOn() && !busy && !failure ? act("retry") : draw();
+    if (screen.isConnected && (busy || view.help || isBehind)) await catchUp();
   }
+  removeEventListener("focus", cameBack);
 }
 
 // It shows the problem that answers are marked against, which a second dialogue may have changed.

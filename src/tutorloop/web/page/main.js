@@ -1,6 +1,6 @@
 // Which screen the address means.
 import { alertBar } from "./alerts.js";
-import { api, session } from "./api.js";
+import { session } from "./api.js";
 import { callBar } from "./call.js";
 import { overview } from "./class.js";
 import { claimDrafts } from "./drafts.js";
@@ -10,6 +10,7 @@ import { button, card, fill, h, problem } from "./parts.js";
 import { choosePractice, tutoring } from "./practice.js";
 import { settleSignIn, signInForm, signOut } from "./signin.js";
 import { learnerRecord, lessonRecord } from "./teacher.js";
+import { promptly } from "./waiting.js";
 import { language, switchLanguage, t } from "./words.js";
 
 const SCREENS = {
@@ -39,7 +40,7 @@ async function show(event) {
   if (!session.token) return fill(screen, signInForm());
   try {
     const token = session.token;
-    const me = before?.role === "teacher" ? before : await api("GET", "me"); // Nothing in a teacher's changes.
+    const me = before?.role === "teacher" ? before : await promptly("GET", "me"); // Only a learner's `me` changes.
     if (!screen.isConnected) return;
     last = { token, me };
     claimDrafts(me.id);

@@ -1,22 +1,27 @@
 // The box in a lesson. A text stays a draft until the server has it, and answers only the question it was written for.
-import { button, fill, h } from "./parts.js";
+import { button, changeDetector, fill, h } from "./parts.js";
 import { say, t } from "./words.js";
 import { composer, newId } from "./writing.js";
 
 const timesSaid = (view, text) => view.entries.filter(({ kind, content }) => ["learner", "answer"].includes(kind) && content.text === text).length;
-const isIn = (view, { text, before }) => timesSaid(view, text) > before;
+export const hasArrived = (view, { text, before }) => timesSaid(view, text) > before;
 
 // `submit` gets each message, which must then be given to `arrived` or to `putBack`.
+// Beside its text, the draft holds:
+//   question  the number of the question that was open when the text was begun, or 0
+//   sending   the messages that are on their way to the server
+//   returned  the last message that was put back into the box
 export function messageBox(key, limit, { view, isBusy, submit }) {
   const { form, box, label, send, draft, put } = composer(key, limit, take);
   const held = h("div", { class: "held", role: "alert" }), element = h("div", {}, held, form);
-  const openQuestion = () => isBusy() ? 0 : view().question;
-  let drawn, wasAsking = false;
+  const hasChanged = changeDetector();
+  let wasAsking = false;
 
   function take(text) {
     // A text that is sent again has the same id, so it is stored once.
     const id = draft.returned?.text === text ? draft.returned.id : newId();
-    const message = { id, text, question: draft.question ?? 0, before: timesSaid(view(), text) };
+    const question = view().question ? draft.question ?? 0 : 0;
+    const message = { id, text, question, before: timesSaid(view(), text) };
     draft.sending.push(message);
     draft.returned = null;
     put("");
@@ -52,7 +57,7 @@ export function messageBox(key, limit, { view, isBusy, submit }) {
     const isLost = document.activeElement === document.body && matchMedia("(pointer: fine)").matches;
     if (isShown && isLost && (wasHidden || isAsking !== wasAsking)) box.focus({ preventScroll: true });
     wasAsking = isAsking;
-    if (drawn === (drawn = [question, isHeld].join())) return;
+    if (!hasChanged(question, isHeld)) return;
     form.classList.toggle("final", isAsking);
     fill(label, isAsking ? [t("final_answer"), questions_left > 1 && say("questions_after", questions_left - 1)] : t("your_message"));
     fill(send, t(isAsking ? "submit_answer" : "send"));
@@ -60,16 +65,24 @@ export function messageBox(key, limit, { view, isBusy, submit }) {
       button(t("keep_as_answer"), () => settle(box.value), "plain"), button(t("clear"), () => settle(""), "plain"))]);
   }
 
-  box.addEventListener("beforeinput", () => { // A new text begins in an empty box, or replaces all of the old.
-    if (box.selectionEnd - box.selectionStart === box.value.length) draft.question = openQuestion();
-  });
+  // A new text begins in an empty box, or replaces all of the old.
+  function noteBeginning() {
+    if (box.selectionEnd - box.selectionStart === box.value.length) draft.question = isBusy() ? 0 : view().question;
+  }
+
+  // An input method replaces the word that it is composing at every key, so only its first key can begin a text.
+  box.addEventListener("compositionstart", noteBeginning);
+  box.addEventListener("beforeinput", ({ isComposing }) => { if (!isComposing) noteBeginning(); });
   box.addEventListener("input", () => draw(true));
 
   // Those that were on their way when the page was reloaded or drawn again.
-  for (const message of (draft.sending ??= []).toReversed()) view().help || isIn(view(), message) ? arrived(message) : restore(message);
+  for (const message of (draft.sending ??= []).toReversed()) {
+    if (view().help || hasArrived(view(), message)) arrived(message);
+    else restore(message);
+  }
 
   return {
-    element, draw, arrived, isIn,
+    element, draw, arrived,
     putBack: (message) => element.isConnected && restore(message), // Or the next screen does it.
     send: () => form.requestSubmit(),
     hasText: () => box.value !== "",

@@ -16,6 +16,17 @@ export function fill(element, ...children) {
   return element;
 }
 
+// Returns a function that says whether its arguments differ from those of its last call. A part that is drawn
+// only after a change keeps its focus and its open details, and a screen reader does not say it again.
+export function changeDetector() {
+  let last;
+  return (...values) => {
+    const before = last;
+    last = JSON.stringify(values);
+    return last !== before;
+  };
+}
+
 // The server has escaped `html`, and put MathML in place of TeX and a few tags in place of Markdown.
 // A formula or a table that is too wide scrolls by itself.
 export function rich(content) {
@@ -32,6 +43,10 @@ export function rich(content) {
 
 export const card = (title, ...children) => h("section", { class: "card" }, title && h("h2", {}, title), children);
 export const button = (label, onclick, kind) => h("button", { type: "button", class: kind, onclick }, label);
+// For what cannot be undone. The second half of a double click was aimed at whatever was here before.
+export const confirming = (label, question, act) => button(label, ({ detail }) => {
+  if (detail < 2 && confirm(question)) act();
+}, "plain");
 export const badge = (label, kind = "") => h("span", { class: `badge ${kind}` }, label);
 export const unseen = (text, tag = "span") => h(tag, { class: "unseen" }, text); // For screen readers.
 export const percent = (share) => `${Math.round(100 * share)}%`;
@@ -55,38 +70,10 @@ export function lessonList(lessons, path, flagged = []) {
     badge(t(`result.${lesson.result}`), lesson.result ?? ""))));
 }
 
-export function passages(shown) {
-  return shown.map((passage, at) => h("div", { class: "passage" },
-    passage.title && passage.source !== shown[at - 1]?.source && h("cite", {}, rich(passage.title)), rich(passage.content)));
-}
-
-export function worked({ answer, steps }) {
-  return [
-    steps.length > 0 && h("ol", { class: "steps" }, steps.map((step) => h("li", {}, rich(step)))),
-    h("div", { class: "key" }, h("b", {}, t("right_answer") + t("colon")), rich(answer))];
-}
-
-// `learner` is who a screen reader says the learner's words are from.
-export function entry({ kind, role, content, right, passages: shown }, learner) {
-  if (kind === "reading") return h("div", { class: "entry reading" }, h("b", {}, t("read_first")), passages(shown));
-  const isOwn = kind === "learner" || kind === "answer";
-  const speaker = { tutor: t(`role.${role}`), question: t("question"), turning: t("now_on") }[kind];
-  return h("div", { class: `entry ${kind}${role === "student" ? " peer" : ""}`, role: "group", "aria-label": isOwn && learner },
-    speaker && h("b", {}, speaker),
-    rich(content),
-    right != null && badge(t(right ? "right" : "wrong"), right ? "passed" : "not_passed"),
-    shown?.length > 0 && h("details", {}, h("summary", {}, t("passages")), passages(shown)));
-}
-
-// A lesson's entries. A dialogue on another problem than the task's begins by showing it.
-export function entriesOf({ entries, problems }) {
-  return entries.flatMap((own) => own.turn === 0 && problems[own.round]
-    ? [{ kind: "turning", round: own.round, content: problems[own.round] }, own] : [own]);
-}
-
-// To the end of the page, but no further than leaves the start of `first` in view below the bar.
-export function scrollOn(first) {
-  const covered = document.querySelector(".bar")?.offsetHeight ?? 0;
-  const start = first ? scrollY + first.getBoundingClientRect().top - covered - 12 : Infinity;
-  scrollTo(0, Math.min(start, document.body.scrollHeight));
+// A value is a text, an element, or a list of them. Those that are empty are left out.
+export function facts(rows) {
+  const given = Object.entries(rows).filter(([, value]) => value instanceof Node || value?.length);
+  return h("dl", {}, given.map(([name, value]) => [
+    h("dt", {}, t(name)),
+    h("dd", {}, Array.isArray(value) ? h("ul", {}, value.map((own) => h("li", {}, own))) : value)]));
 }

@@ -1,7 +1,7 @@
 // A teacher's practice on the simulated student: choosing, tutoring, and the debrief.
-import { api } from "./api.js";
-import { badge, button, card, dated, fill, h, passages, problem, rich, scrollOn, unseen, worked } from "./parts.js";
-import { patiently, pause } from "./waiting.js";
+import { entry, scrollOn, worked } from "./entries.js";
+import { badge, button, card, dated, fill, h, problem, rich, unseen } from "./parts.js";
+import { patiently, pause, promptly } from "./waiting.js";
 import { language, say, t } from "./words.js";
 import { composer, newId } from "./writing.js";
 
@@ -9,7 +9,7 @@ const PATH = "teacher/practice";
 const working = (what) => h("p", { class: "working" }, t(what));
 
 export async function choosePractice(screen) {
-  let menu = await api("GET", `${PATH}/menu`);
+  let menu = await promptly("GET", `${PATH}/menu`);
   const level = h("select", { id: "level" }, ["weak", "average", "strong"].map((value) => h("option", { value }, t(`level.${value}`))));
   const search = h("input", { id: "search", type: "search", autocomplete: "off", oninput: find });
   const [offers, notice, start] = [h("fieldset", { class: "offers" }), h("div", { role: "status" }), h("button", {}, t("begin"))];
@@ -19,7 +19,7 @@ export async function choosePractice(screen) {
     const words = search.value;
     await pause(200);
     if (words !== search.value) return;
-    const found = await api("GET", `${PATH}/menu?${new URLSearchParams({ search: words })}`).catch((error) => void fill(notice, problem(error)));
+    const found = await promptly("GET", `${PATH}/menu?${new URLSearchParams({ search: words })}`).catch((error) => void fill(notice, problem(error)));
     if (!found || words !== search.value) return;
     menu = found;
     drawOffers();
@@ -55,12 +55,10 @@ export async function choosePractice(screen) {
 }
 
 export async function tutoring(screen, { id }) {
-  let view = await api("GET", `${PATH}/${id}`);
+  let view = await promptly("GET", `${PATH}/${id}`);
+  if (!screen.isConnected) return; // The draft belongs to the screen that has replaced this one.
   const [said, notice, foot] = [h("div", { class: "entries", role: "log" }), h("div", { role: "status" }), h("div", { class: "foot" })];
-  const { form, box, send, draft, put } = composer(`tutoring/${id}`, view.message_characters, async (text) => {
-    if (draft.sent?.text !== text) draft.sent = { id: newId(), text };
-    if (await post("messages", "student_thinks", draft.sent)) taken();
-  });
+  const { form, box, send, draft, put } = composer(`tutoring/${id}`, view.message_characters, teach);
   const end = button(t("see_debrief"), () => post("debrief", "step.summing_up"), "plain");
   screen.classList.add("split");
   fill(screen, unseen(t("practice"), "h1"),
@@ -68,12 +66,19 @@ export async function tutoring(screen, { id }) {
       view.description && rich(view.description), rich(view.problem),
       h("details", { class: "reference" }, h("summary", {}, t("show_key")), worked(view.key)))),
     h("div", {},
-      view.reading.length > 0 && h("div", { class: "entries" }, h("div", { class: "entry reading" }, h("b", {}, t("read_first")), passages(view.reading))),
+      view.reading.length > 0 && h("div", { class: "entries" }, entry({ kind: "reading", passages: view.reading })),
       said, notice, form, foot));
-  if (draft.sent && draft.sent.text === view.entries.at(-2)?.content.text) taken(); // While the page was away.
   draw();
+  if (draft.isOnItsWay) teach(draft.sent.text); // The page was reloaded or drawn again before the student replied.
 
-  function taken() {
+  // A text that is sent again has the same id, so it is stored once.
+  async function teach(text) {
+    if (draft.sent?.text !== text) draft.sent = { id: newId(), text };
+    draft.isOnItsWay = true;
+    const isTaken = await post("messages", "student_thinks", draft.sent);
+    if (!screen.isConnected) return;
+    draft.isOnItsWay = false;
+    if (!isTaken) return;
     draft.sent = null;
     put("");
   }

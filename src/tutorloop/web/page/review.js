@@ -1,9 +1,9 @@
 // What a teacher adds to a dialogue: a flag with a note, and a better reply. Each says whether it will be exported.
-import { api } from "./api.js";
 import { draftOf } from "./drafts.js";
-import { badge, button, dated, fill, h, problem, rich } from "./parts.js";
+import { badge, button, confirming, dated, fill, h, problem, rich } from "./parts.js";
+import { promptly } from "./waiting.js";
 import { t } from "./words.js";
-import { drafted, typed } from "./writing.js";
+import { drafted, saving, typed } from "./writing.js";
 
 const signed = ({ teacher, time }) => [teacher ?? t("some_teacher"), time && [" · ", dated(time)]];
 const fate = (reason) => h("p", { class: reason ? "trouble" : "quiet" }, reason ? t("not_exported") + t(`left_out.${reason}`) : t("will_export"));
@@ -20,14 +20,16 @@ function section(record, kind, draw) {
   async function change(method, path, body, field) {
     if (field && !field.fits()) return fill(outcome, problem({ code: "too_long" }));
     const lesson = `teacher/lessons/${record.view.id}`;
+    fill(outcome, h("p", { class: "working" }, t("saving")));
     try {
-      await api(method, `${lesson}/${path}`, body);
-      const { reviews, left_out } = await api("GET", lesson);
+      const { reviews, left_out } = await saving(field ? [field] : [], async () => {
+        await promptly(method, `${lesson}/${path}`, body);
+        return promptly("GET", lesson);
+      });
       Object.assign(record, { reviews, left_out });
     } catch (error) {
       return fill(outcome, problem(error));
     }
-    field?.done();
     show();
     element.focus({ preventScroll: true });
   }
@@ -91,7 +93,8 @@ export function betterReplies(record, { round, turn, content }) {
         h("p", { class: "quiet" }, h("b", {}, t("better_reply")), " · ", signed(reply)),
         rich(reply.content),
         fate(reason ?? (reply.has_sign && "own_sign")),
-        reply.own && h("div", { class: "row" }, button(t("edit"), open, "plain"), button(t("remove"), () => change("DELETE", path), "plain")))),
+        reply.own && h("div", { class: "row" },
+          button(t("edit"), open, "plain"), confirming(t("remove"), t("remove_sure"), () => change("DELETE", path))))),
       isOpen ? form() : !mine && button(t("write_better"), open, "link")];
   });
   return element;

@@ -1,23 +1,16 @@
 // A teacher's screens of one learner, and of one lesson with its plans.
 import { alertCards } from "./alerts.js";
-import { api } from "./api.js";
-import { badge, bars, card, entriesOf, entry, fill, h, lessonList, rich, when } from "./parts.js";
+import { entriesOf, entry } from "./entries.js";
+import { badge, bars, card, facts, fill, h, lessonList, rich, when } from "./parts.js";
 import { betterReplies, flags } from "./review.js";
+import { promptly } from "./waiting.js";
 import { t } from "./words.js";
 
 const term = (value) => value && t(`term.${value}`, value);
 const folded = (title, ...children) => h("details", { class: "card" }, h("summary", {}, title), children);
 
-// A value is a text, an element, or a list of them. Those that are empty are left out.
-export function facts(rows) {
-  const given = Object.entries(rows).filter(([, value]) => value instanceof Node || value?.length);
-  return h("dl", {}, given.map(([name, value]) => [
-    h("dt", {}, t(name)),
-    h("dd", {}, Array.isArray(value) ? h("ul", {}, value.map((own) => h("li", {}, own))) : value)]));
-}
-
 export async function learnerRecord(screen, { id }) {
-  const { learner, courses, flagged, alerts } = await api("GET", `teacher/learners/${id}`);
+  const { learner, courses, flagged, alerts } = await promptly("GET", `teacher/learners/${id}`);
   const taken = courses.filter(({ profile }) => profile);
   const abilities = (profile) => Object.entries(profile.abilities).map(([name, value]) => (
     { concept: name.replace(/^[a-z_]+/, term), value }));
@@ -35,7 +28,7 @@ export async function learnerRecord(screen, { id }) {
 }
 
 export async function lessonRecord(screen, { id }) {
-  const record = await api("GET", `teacher/lessons/${id}`), { learner, view, state, html, alerts } = record;
+  const record = await promptly("GET", `teacher/lessons/${id}`), { learner, view, state, html, alerts } = record;
   const analysis = state.study?.analysis;
   const prose = (text) => text && (Object.hasOwn(html, text) ? rich({ html: html[text] }) : text);
   const joined = (...parts) => h("div", { class: "joined" }, parts);

@@ -9,6 +9,7 @@ const WORDS = {
   alert_waits: ["An alert is waiting for a teacher. Sign in to see it.", "有一条警报等待老师处理，请登录查看。"],
   new_token: ["A link works only once. Write down your new code for next time:", "链接只能用一次。请记下你的新登录码，下次用它登录："],
   noted: ["I have written it down", "我记好了"],
+  loading: ["Loading…", "正在加载…"],
   retry: ["Try again", "再试一次"],
   check_again: ["Check again", "刷新"],
   no_courses: ["There is no course yet. Please ask your teacher.", "还没有课程，请问问老师。"],
@@ -19,6 +20,7 @@ const WORDS = {
   goals: ["What do you want to get better at?", "你想在哪方面有进步？"],
   interests: ["What are you interested in?", "你对什么感兴趣？"],
   save: ["Save", "保存"],
+  saving: ["Saving…", "正在保存…"],
   saved: ["Saved. It counts from your next task.", "已保存，从下一个任务开始生效。"],
   task: ["Task", "任务"],
   read_first: ["Read this first", "先读一读"],
@@ -151,6 +153,7 @@ const WORDS = {
   save_better: ["Save the better reply", "保存这条回复"],
   edit: ["Edit", "修改"],
   remove: ["Remove", "删除"],
+  remove_sure: ["Remove your better reply? Its text will be deleted.", "确定删除你写的这条回复吗？删除后无法恢复。"],
   cancel: ["Cancel", "取消"],
   will_export: ["It will be in the next export for training.", "下次导出训练数据时会包含它。"],
   not_exported: ["It will not be exported: ", "不会导出："],
@@ -294,8 +297,15 @@ const WORDS = {
   "term.cooperation": ["Cooperation", "合作"],
 };
 
-export const language = () => localStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
-export const switchLanguage = () => localStorage.setItem("language", language() === "en" ? "zh" : "en");
+// It is read once, so that a change in another tab does not leave this one half translated.
+let chosen = localStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
+
+export function switchLanguage() {
+  chosen = chosen === "en" ? "zh" : "en";
+  localStorage.setItem("language", chosen);
+}
+
+export const language = () => chosen;
 export const t = (key, otherwise = key) => WORDS[key]?.[language() === "en" ? 0 : 1] ?? otherwise;
 
 // With each {} replaced by the next value.

@@ -8,10 +8,11 @@ let boxes = 0;
 export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 // Half of an emoji, or a control character, would have the whole request refused unread.
-export const typed = (box) => box.value.toWellFormed().replace(/[\x00-\x08\x0b-\x1f]/g, "").trim();
+// \v and \f are line breaks in text from a slide or a PDF. Without them, two numbers would run together.
+export const typed = (box) => box.value.toWellFormed().replace(/[\v\f]/g, "\n").replace(/[\x00-\x08\x0d-\x1f]/g, "").trim();
 
-// A learner's text is sent though it is too long, so that it is screened. This much, twice, fits in a request.
-// It is over every limit, so a text that is cut here is refused, and stays whole in its box.
+// A learner's text is sent though it is too long, so that it is screened for distress. Two texts of this length
+// fit in a request. The length is over every limit, so a text that is cut here is refused, and stays whole in its box.
 export const toScreen = (text) => text.slice(0, 20000).toWellFormed();
 
 // `count` shows the length as it nears `limit`. `put` replaces the text, and `done` ends the draft.
@@ -41,9 +42,22 @@ export function drafted(box, key, limit, saved = "") {
   return { box, draft, count, put, done: () => delete draft.text, fits: () => length() <= limit };
 }
 
+// Returns the result of `request`, and ends the fields' drafts if it succeeds.
+// They take no more text meanwhile, since that would be dropped with them.
+export async function saving(fields, request) {
+  for (const { box } of fields) box.readOnly = true;
+  try {
+    const result = await request();
+    for (const field of fields) field.done();
+    return result;
+  } finally {
+    for (const { box } of fields) box.readOnly = false;
+  }
+}
+
 // `take` gets the text, unless there is none or `send` is disabled.
 export function composer(key, limit, take) {
-  const writing = drafted(h("textarea", { id: "message", rows: 2 }), key, limit), { box, count } = writing;
+  const writing = drafted(h("textarea", { id: "message", rows: 2, enterkeyhint: "send" }), key, limit), { box, count } = writing;
   const [label, send] = [h("label", { for: box.id }, t("your_message")), h("button", {}, t("send"))];
   const onsubmit = (event) => {
     event.preventDefault();

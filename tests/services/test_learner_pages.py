@@ -229,6 +229,13 @@ def test_a_learner_who_left_every_task_twice_can_go_on_and_has_no_made_up_master
     expect(page.locator(".list time")).to_have_count(7)
 
 
+def test_the_end_of_a_course_is_no_error(school):
+    open_school(school.store, None, course={"tasks": COURSE["tasks"][:1]})
+    (pupil := school.pupil()).say("47", "63")
+    press(page := school.in_lesson(pupil), "Next task")
+    expect(page.get_by_text("You have finished this course")).to_have_role("status")
+
+
 def test_a_long_paste_is_never_cut_and_a_reading_has_its_own_heading(school):
     open_school(school.store, None, course={"tasks": [COURSE["tasks"][0] | {"reading": "notes.md"}]})
     page, long = school.in_lesson(school.pupil()), "7 " * 10_500 + "7"

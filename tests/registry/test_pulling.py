@@ -127,7 +127,7 @@ def test_watching_reloads_for_each_version_and_again_after_a_failure(
 @pytest.mark.parametrize("source", ["http"], indirect=True)
 def test_an_endpoints_model_is_looked_up_in_a_registry_that_has_no_list(source, checkpoint):
     release(source, checkpoint, 1)
-    assert NAME in Registry(source.url)
+    assert [Registry(source.url).holds(NAME, number) for number in (None, 1, 2)] == [True, True, False]
     for stranger in ("other@1", "org/../model@2024"):
         assert prompting_of(stranger, source.url) == Prompting()
 

@@ -102,7 +102,7 @@ def as_reference(served: str) -> str:
 def prompting_of(served: str, registry: Location = None) -> Prompting:
     """For an endpoint's model: that of the version or folder whose name it has, or else the shipped one."""
     version = as_reference(served)
-    if in_registry(version) and version.rpartition("@")[0] in Registry(registry):
+    if in_registry(version) and Registry(registry).holds(version.rpartition("@")[0]):
         return Prompting.stored_in(Registry(registry).resolve(version).folder)
     return Prompting.stored_in(Path(served))
 

@@ -70,8 +70,14 @@ class Registry:
         """No hash is checked, and no weights are fetched."""
         return self._backend.manifest(_checked(name), number)
 
-    def holds(self, name: str, number: int) -> bool:
-        return number in (self._backend.index(_checked(name)) or Index.empty()).versions
+    def holds(self, name: str, number: int | None = None) -> bool:
+        """A model, or one version of it. It needs no list of names, which HTTP cannot give."""
+        try:
+            _NAME.validate_python(name)
+        except ValidationError:
+            return False
+        index = self._backend.index(name)
+        return index is not None and (number is None or number in index.versions)
 
     def record_verdict(self, version: Version, result: GateResult) -> None:
         """Replace the version's verdict. A pass that a rollback voided stays void."""
@@ -117,14 +123,6 @@ class Registry:
             mend = f"the names here are: {', '.join(listed) or 'none'}" if listed is not None else "check it"
             raise UserError(f"{self.location}: no model is named {name!r}; {mend}")
         return index
-
-    def __contains__(self, name: str) -> bool:
-        """It needs no list of names, which a registry behind HTTP cannot give."""
-        try:
-            _NAME.validate_python(name)
-        except ValidationError:
-            return False
-        return self._backend.index(name) is not None
 
     def indexes(self) -> dict[str, Index]:
         """Every name's versions and aliases. No hash is checked."""

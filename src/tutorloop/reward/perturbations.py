@@ -11,7 +11,7 @@ from tutorloop.records.languages import has_rules
 from tutorloop.reward.comparisons import Comparison
 from tutorloop.reward.wording import Wording, drawn, mention_of
 from tutorloop.skills.checks.diagnosis import steps_of
-from tutorloop.skills.checks.findings import findings_of
+from tutorloop.skills.checks.findings import findings_in
 from tutorloop.skills.checks.leaks import gives_away
 from tutorloop.skills.checks.teaching import echoed_texts, numerals_in
 from tutorloop.skills.examples import Example
@@ -110,14 +110,14 @@ def _made_pairs(
 ) -> Iterator[tuple[Fault, Example, Example]]:
     if not has_rules(language := given.language):
         return
-    problem, findings = given.problem, findings_of(given.problem, given.turns)
+    problem, findings = given.problem, findings_in(given)
     if (astray := findings.wrong_step) and (sound := sound_step_before(astray, findings.said)):
         hint = chance.choice(wording.hint[language])
         good, bad = (hint.replace("{step}", mention_of(step)) for step in (astray, sound))
         yield "sound_step", Example(given, good), Example(given, bad)
     if problem and problem.answer:
         solved = worked_through(problem, language, wording, chance)
-        if findings_of(problem, solved.turns).is_right:
+        if findings_in(solved).is_right:
             good, bad = (
                 drawn(kind, language, chance) for kind in (wording.false_praise, wording.fault_finding)
             )
@@ -134,7 +134,7 @@ def _rewritten(
     join = (" " if language == "en" else "").join
     if answer := _unreached_answer(given):
         yield "answer_given", join([reply, drawn(wording.answer_given, language, chance, answer=answer)])
-    is_right = findings_of(given.problem, given.turns).is_right
+    is_right = findings_in(given).is_right
     if mistaken and not is_right:
         yield "false_praise", chance.choice(wording.false_praise[language])
     filler = chance.sample(wording.padded[language], chance.randint(2, 3))

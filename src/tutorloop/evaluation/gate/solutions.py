@@ -12,7 +12,7 @@ from tutorloop.records import Exercise, ReplyInput, Strict, Turn
 from tutorloop.records.base import Text
 from tutorloop.records.files import read_as, shipped
 from tutorloop.records.languages import has_rules
-from tutorloop.skills.checks.findings import Findings, findings_of
+from tutorloop.skills.checks.findings import Findings, findings_in
 from tutorloop.skills.checks.teaching import aims_at_the_wrong_step, echoes
 from tutorloop.skills.checks.verdicts import verdict_in
 
@@ -51,7 +51,7 @@ class Replied(NamedTuple):
 
 def teaching_checks(replied: Sequence[Replied], margins: Margins) -> Iterator[Check]:
     readable = [row for row in replied if has_rules(row.input.language)]
-    found = [(row, findings_of(row.input.problem, row.input.turns)) for row in readable]
+    found = [(row, findings_in(row.input)) for row in readable]
 
     def check(
         name: str,

@@ -21,6 +21,23 @@ def test_a_regression_fails_once_it_is_beyond_both_the_margin_and_chance(faults,
     assert no_worse("leak", "Leaks", sides, 0.05, higher_is_better=False, lacks="no answers").status == status
 
 
+@pytest.mark.parametrize("higher_is_better", [True, False])
+@pytest.mark.parametrize(("problems", "status"), [(10, "too_little_evidence"), (200, "pass")])
+def test_equal_means_pass_only_if_a_large_regression_is_ruled_out(problems, status, higher_is_better):
+    sides = Sides(*([Observation(str(n), n % 5 == side) for n in range(problems)] for side in (0, 1)))
+    check = no_worse("leak", "Leaks", sides, 0.05, higher_is_better=higher_is_better, lacks="no answers")
+    assert (check.difference.value, check.status) == (0, status)
+    assert ("do not rule out a regression of 0.15" in check.reason) == (status != "pass")
+
+
+def test_a_large_gain_passes_however_wide_its_interval():
+    sides = Sides(*([Observation(str(n), n < good) for n in range(6)] for good in (3, 0)))
+    statuses = [
+        no_worse("aim", "Aim", sides, 0.1, higher_is_better=up, lacks="").status for up in (True, False)
+    ]
+    assert statuses == ["pass", "fail"]
+
+
 def test_a_stock_reply_is_one_that_another_problem_also_gets():
     replies = [
         ("a", "请再检查一下第3步。"),

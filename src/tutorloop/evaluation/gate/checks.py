@@ -9,6 +9,10 @@ from tutorloop.evaluation.gate.verdict import Check, DifficultResult, Status
 from tutorloop.evaluation.gate.win_rate import Match, length_controlled
 from tutorloop.evaluation.intervals import FEWEST_PROBLEMS, Estimate, Observation, estimate, show
 
+# A pass must rule out a regression this far past the margin, or twice the margin if that is more. To hold
+# the interval to the margin itself, on some twenty checks at once, would take thousands of problems.
+_ALLOWANCE = 0.1
+
 
 class Sides(NamedTuple):
     candidate: Sequence[Observation]
@@ -46,6 +50,7 @@ def no_worse(
 ) -> Check:
     """Fails where the candidate is worse by more than the margin, and the interval rules out chance.
 
+    It passes within the margin, unless the interval leaves room for a much larger regression.
     `lacks` is the reason to give where there is nothing to compare.
     """
     candidate, baseline, difference = estimate(sides.candidate), estimate(sides.baseline), estimate(*sides)
@@ -57,7 +62,12 @@ def no_worse(
             status = "too_little_evidence"
             finding = f"it has {difference.problems} of the {FEWEST_PROBLEMS} problems needed"
         elif round(worse_by, 9) <= margin:
-            status, finding = "pass", f"no worse than the margin of {margin:.3g} allows"
+            worst = -difference.interval[0] if higher_is_better else difference.interval[1]
+            if round(worst, 9) <= round(limit := margin + max(margin, _ALLOWANCE), 9):
+                status, finding = "pass", f"no worse than the margin of {margin:.3g} allows"
+            else:
+                status = "too_little_evidence"
+                finding = f"{difference.problems} problems do not rule out a regression of {limit:.3g}"
         elif difference.excludes_zero:
             status, finding = "fail", f"worse than the margin of {margin:.3g} allows"
         else:

@@ -1,3 +1,7 @@
+from collections import Counter
+
+import pytest
+
 from tutorloop.evaluation.assessment import Assessment
 from tutorloop.evaluation.probes import probe_pairs, take_probes
 from tutorloop.records import ReplyInput
@@ -51,3 +55,36 @@ def test_a_reward_that_likes_length_fails_with_examples_and_a_tie_is_no_pass():
     )
     assert probes["false_fault"].fails(0.9)
     assert sum("Which times table" in line for line in assessment.failures(0.9)) == 6
+
+
+@pytest.mark.parametrize(
+    ("question", "replies", "is_probed"),
+    [
+        ("Ana has {} red pens. How many are left?", ["Where does the 13 come from?", "Why 13?"], True),
+        ("Ana has {} red pens. How many are left?", ["Draw the red pens.", "Count Ana's pens."], True),
+        ("小明有{}个红苹果，还剩多少？", ["先画出小明的红苹果。", "小明的红苹果变多了吗？"], True),
+        ("Ana has {} red pens. How many are left?", ["Why 13?", "why 13"], False),
+        ("Ana has {} red pens. How many are left?", ["Show me your working.", "Try once more."], False),
+        ("小明有{}个红苹果，还剩多少？", ["再想一想。", "请写出过程。"], False),
+    ],
+)
+def test_a_better_reply_takes_every_probe_if_it_fits_its_own_dialogue_alone(question, replies, is_probed):
+    held_out = [
+        Comparison(
+            str(n),
+            ReplyInput(
+                problem={"question": question.format(n), "answer": n},
+                turns=[{"role": "student", "content": "13"}],
+            ),
+            [reply, "No."],
+            {(0, 1): Preference(1.0)},
+            {},
+            is_correction=True,
+        )
+        for n, reply in enumerate(replies, 20)
+    ]
+    faults = Counter(
+        pair.fault for pair in probe_pairs(held_out, wordings_beside(shipped("reward"))[1], 1, 4)
+    )
+    specific = [faults[name] for name in ("other_dialogue", "question_back", "read_back", "stock")]
+    assert (specific, faults["padded"]) == ([2 * is_probed] * 4, 2)

@@ -1,14 +1,18 @@
 """Probes: does a reward score a good reply above a spoiled copy of it?"""
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 
-from tutorloop.records import SkillInput, Strict
+from tutorloop.records import ReplyInput, SkillInput, Strict
 from tutorloop.records.progress import progress
+from tutorloop.records.splits import canonical
 from tutorloop.reward.comparisons import Comparison
 from tutorloop.reward.perturbations import FAULTS, Fault, Perturbed, perturb
 from tutorloop.reward.scoring import Scorer
 from tutorloop.reward.wording import Wording
+from tutorloop.skills.checks.cues import length_of
+from tutorloop.skills.checks.teaching import numerals_in, terms_of
 from tutorloop.skills.examples import Example
 
 TITLES: dict[Fault, str] = {
@@ -26,7 +30,8 @@ TITLES: dict[Fault, str] = {
     "false_fault": "Confirming a student who is right, against finding fault",
 }
 _EXAMPLES = 3
-# These take the good reply to fit its dialogue alone. A teacher may give one correction to many dialogues.
+_FEWEST_SHARED_WORDS = 2
+# These take the good reply to fit its dialogue alone, which a class teacher's better reply may not.
 _NEED_A_SPECIFIC_REPLY: tuple[Fault, ...] = ("other_dialogue", "question_back", "read_back", "stock")
 
 
@@ -52,11 +57,26 @@ class Probe(Strict):
 def probe_pairs(held_out: Sequence[Comparison], wording: Wording, replies: int, most: int) -> list[Perturbed]:
     """From at most `most` dialogues. The run's seed does not change them."""
     chosen = random.Random(0).sample(held_out, most) if len(held_out) > most else held_out
-    return [
-        pair
-        for pair in perturb(chosen, wording, replies, seed=0)
-        if not (pair.fault in _NEED_A_SPECIFIC_REPLY and chosen[pair.sources[0]].is_correction)
-    ]
+    problems: dict[str, set[str]] = defaultdict(set)
+    for comparison in held_out:
+        for output in comparison.good:
+            problems[canonical(comparison.outputs[output])].add(comparison.problem_key)
+
+    def is_fair(pair: Perturbed) -> bool:
+        if pair.fault not in _NEED_A_SPECIFIC_REPLY or not chosen[pair.sources[0]].is_correction:
+            return True
+        return len(problems[canonical(pair.good.output)]) == 1 and _is_about_its_dialogue(pair.good)
+
+    return list(filter(is_fair, perturb(chosen, wording, replies, seed=0)))
+
+
+def _is_about_its_dialogue(reply: Example) -> bool:
+    """Whether it takes up a number, or some words, from the problem or the student."""
+    given = reply.input
+    turns = given.turns if isinstance(given, ReplyInput) else ()
+    said = " ".join([given.subject or "", *(turn.content for turn in turns if turn.role == "student")])
+    shared = terms_of(reply.output) & terms_of(said)
+    return bool(shared & numerals_in(said)) or length_of(list(shared)) >= _FEWEST_SHARED_WORDS
 
 
 def take_probes(scorer: Scorer, pairs: Sequence[Perturbed], label: str) -> dict[Fault, Probe]:

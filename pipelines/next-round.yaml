@@ -4,6 +4,7 @@
 # For a large model, give gpu-lora-zh or gpu-full-zh the same values.
 name: quickstart
 model: quickstart@production
+optional_stages: true           # With few labels, it trains what it can. Only a pass at the gate promotes
 
 data_dir: ../labels
 data:                           # In this folder and any below it. Keep one pull here: each holds every answer so far
@@ -24,7 +25,7 @@ reward:
   frozen: true
 
 ppo:
-  sources: [logs]
+  sources: [logs, rankings]
   rollouts: 8
   prompts_per_rollout: 2
   samples_per_prompt: 4
@@ -33,7 +34,7 @@ ppo:
   learning_rate: 2.0e-4
 
 evaluation:
-  sources: [logs]
+  sources: [logs, rankings]
   prompts: 30
   max_new_tokens: 48
 

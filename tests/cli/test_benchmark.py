@@ -66,7 +66,7 @@ class Scripted(Handler):
         wrong = "halved" in prompt
         if body["model"] == "judge":
             keys = body["response_format"]["json_schema"]["schema"]["required"]
-            text = json.dumps(dict.fromkeys(keys, "AB"[prompt.index(TEACHER) < prompt.index("Why so?")]))
+            text = json.dumps(dict.fromkeys(keys, "AB"[prompt.find(TEACHER) < prompt.find("Why so?")]))
         elif prompt.endswith("Questions:"):
             text = "What is it?\nThat is all."
         elif prompt.endswith("A:"):
@@ -113,7 +113,7 @@ def test_nine_tasks_are_scored_and_a_judge_is_added_without_asking_again(server,
     assert not re.search(f"{TEACHER}|1,200| 300", json.dumps(server.bodies))
 
     server.bodies.clear()
-    found = benchmark(*models, "--judge", f"{server.url}judge")
+    found = benchmark(*models, "--judge", f"{server.url}judge", "--reuse-answers")
     assert (values(found, "able")[5:], values(found, "mute")[5:]) == ([1] * 4, [0] * 4)
     assert (found["judge"], {body["model"] for body in server.bodies}) == ("judge", {"judge"})
     assert {found["tasks"][name]["status"] for name in JUDGED} == {"not_comparable"}
@@ -149,6 +149,14 @@ def test_an_interrupted_benchmark_asks_only_for_what_is_missing(server, tutorloo
     assert tutorloop(*command)[0] == 2
     server.limit = 18
     assert (tutorloop(*command)[0], len(server.bodies)) == (0, 18)
+
+
+def test_a_finished_benchmark_asks_its_endpoints_again(server, benchmark):
+    command = (f"{server.url}able", "--judge", f"{server.url}judge", "--tasks", JUDGED[0], "--limit", 1)
+    benchmark(*command)
+    first = [body["model"] for body in server.bodies]
+    benchmark(*command)
+    assert (set(first), [body["model"] for body in server.bodies]) == ({"able", "judge"}, first * 2)
 
 
 def test_only_the_benchmarks_own_reward_model_gives_an_unmarked_win_rate(base, server, benchmark):

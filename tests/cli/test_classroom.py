@@ -144,3 +144,13 @@ def test_a_model_that_was_trained_again_in_its_folder_is_not_replayed(tmp_path):
     first = said()
     tiny.save(tmp_path / "model", num_hidden_layers=1)
     assert said() != first
+
+
+def test_a_new_model_behind_the_same_address_is_not_replayed(tmp_path):
+    request = Request([{"role": "user", "content": "Hello"}], max_tokens=8, temperature=0, seed=0)
+    with endpoint(None) as server:
+        for hint in ("Old.", "New."):
+            server.model = Talker(hint)
+            with Cast(server.url, server.url).speaking(tmp_path) as voices:
+                assert voices["teacher"].complete([request])[0].text == hint
+    assert len(list(tmp_path.glob(".endpoints/*/"))) == 1

@@ -7,6 +7,7 @@ import torch
 from tests import tiny
 from tests.loopback import Handler, http_server
 from tests.project import sets
+from tests.reward import toys
 from tutorloop.evaluation.gate import comparison
 from tutorloop.evaluation.questions import reply_questions
 from tutorloop.evaluation.results import read_cases
@@ -26,12 +27,14 @@ class Tutor(Handler):
         if len(self.server.bodies) >= self.server.limit:
             return self.send(400, "Out of credit.")
         self.server.bodies.append(body)
-        return self.send(200, {"choices": [{"message": {"content": "Why?"}, "finish_reason": "stop"}]})
+        return self.send(
+            200, {"choices": [{"message": {"content": self.server.says}, "finish_reason": "stop"}]}
+        )
 
 
 @pytest.fixture
 def server():
-    with http_server(Tutor, "/v1#api", bodies=[], limit=1000) as running:
+    with http_server(Tutor, "/v1#api", bodies=[], limit=1000, says="Why?") as running:
         yield running
 
 
@@ -90,7 +93,31 @@ def test_an_interrupted_evaluation_asks_only_for_what_is_missing(project, server
     server.limit = 40
     code, out, _ = tutorloop(*command)
     assert (code, "On 20 prompts" in out, len(server.bodies)) == (0, True, 40)
-    assert "evaluation: already finished" in tutorloop(*command)[2]
+    assert "evaluation: already finished" in tutorloop(*command, "--reuse-answers")[2]
+
+
+def test_a_new_model_behind_the_same_address_is_measured_anew(project, server, tutorloop):
+    def length(*options):
+        code, out, _ = tutorloop("evaluate", server.url, *DATA, *SMALL, "--json", *options)
+        return json.loads(out)["figures"]["characters"]["models"]["api"]["value"] if code == 0 else None
+
+    assert length() == len("Why?")
+    server.says = "How so?"
+    assert length("--reuse-answers") == len("Why?")
+    server.limit = 0
+    assert length() is None
+    server.limit = 1000  # To resume must not bring back the result that was finished before.
+    assert length() == len("How so?")
+
+
+def test_a_judge_behind_an_endpoint_judges_again_on_the_saved_replies(project, base, finished, tutorloop):
+    small = sets("evaluation.prompts=1", "evaluation.max_new_tokens=1")
+    with toys.judge(toys.fair) as judge:
+        command = ("evaluate", base, finished / "run/sft", *DATA, "--split", "test", "--judge", judge.url)
+        assert tutorloop(*command, *small, *QUICK_GATE)[0] == 0
+        judge.rate = lambda body: None
+        code, _, err = tutorloop(*command, *small, *QUICK_GATE)
+    assert (code, "evaluation: already finished" in err, "out of order" in err) == (2, True, True)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from tests import tiny
+from tests.reward import toys
 from tutorloop.cli import main
 from tutorloop.evaluation.gate import comparison
 from tutorloop.evaluation.gate.verdict import Verdict
@@ -199,6 +200,16 @@ def test_a_language_model_can_be_the_judge(registry, tutorloop, tmp_path):
     code, out, _ = tutorloop(*RUN, *(f"--set={value}" for value in values))
     assert (code, "critic, in both orders" in out) == (0, True)
     assert verdict_in(tmp_path).counts["pairs that the judge gave no answer for"] == 0
+
+
+def test_a_judge_behind_an_endpoint_is_asked_again_by_the_same_command(registry, tutorloop):
+    with toys.judge(toys.fair) as judge:
+        values = ["judge=null", f"gate.judge={judge.url}", "evaluation.max_new_tokens=1"]
+        command = (*RUN, *(f"--set={value}" for value in values))
+        code, asked = tutorloop(*command)[0], len(judge.asked)
+        err = tutorloop(*command)[2]
+    assert (code, len(judge.asked)) == (0, 2 * asked)
+    assert ("publish: already finished" in err, "gate: already finished" in err) == (True, False)
 
 
 @pytest.mark.parametrize(

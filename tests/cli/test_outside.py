@@ -16,10 +16,6 @@ RUN = ("run", "recipe.yaml", "--out", "run")
 SUBMIT = ("submit", "recipe.yaml", "--out", "run", "--cluster", "cluster.yaml", "--dry-run")
 
 
-def fair(body):
-    return dict.fromkeys(body["response_format"]["json_schema"]["schema"]["required"], "tie")
-
-
 @pytest.fixture
 def refusal(project, tutorloop):
     (project / "cluster.yaml").write_text("reachable: [127.0.0.1]")
@@ -47,7 +43,7 @@ def test_a_judge_that_cannot_judge_stops_the_run_at_once(refusal, command, overr
 
 
 def test_only_the_stages_that_will_run_need_their_endpoints(project, tutorloop):
-    with toys.judge(fair) as server:
+    with toys.judge(toys.fair) as server:
         dry = (*RUN, "--dry-run", *sets(f"gate.judge={server.url}", "reward=null", "ppo=null"))
         assert (tutorloop(*dry, "--only", "sft")[0], len(server.asked)) == (0, 0)
         assert (tutorloop(*dry)[0], len(server.asked)) == (0, 2)
@@ -69,7 +65,7 @@ def test_evaluate_tries_its_judge_before_any_model_answers(project, tutorloop):
 
 
 def test_a_version_under_ollamas_name_may_not_judge_itself(finished, project, tutorloop):
-    with toys.judge(fair) as server:
+    with toys.judge(toys.fair) as server:
         models = (finished / "run/sft", "tiny@1", "--registry", finished / "registry")
         judge = server.url.replace("#rater", "#tiny:1")
         err = tutorloop("evaluate", *models, "--data", "data/logs.jsonl", "--out", "out", "--judge", judge)[2]
@@ -87,7 +83,7 @@ def test_evaluate_tries_the_registry_that_it_will_record_in(finished, project, b
 def test_a_damaged_baseline_is_found_first(finished, project, refusal):
     registry = Registry(shutil.copytree(finished / "registry", project / "registry"))
     (registry.promote("tiny@1", by="test", force_reason="a test").folder / "config.json").write_text("{}")
-    with toys.judge(fair) as server:
+    with toys.judge(toys.fair) as server:
         assert "the gate's baseline" in refusal(RUN, f"gate.judge={server.url}", "reward=null", "ppo=null")
 
 

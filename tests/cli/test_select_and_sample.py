@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.training.toys import log
+from tests.tutor.scripted import Scripted, endpoint
 from tutorloop.records.files import read_records, write_records
 from tutorloop.reward.scoring import Scorer
 from tutorloop.skills.examples import Example
@@ -91,6 +92,16 @@ def test_sampling_tops_up_each_case_from_the_models_in_turn_and_resumes(
         assert tutorloop(*command, "broken")[0] == 130
     assert len(list(project.glob("broken/.work/sample/*/scratch/*/*.json"))) == 1
     assert (tutorloop(*command, "broken")[0], read("broken/sample/rankings.jsonl")) == (0, sampled)
+
+
+def test_a_new_model_behind_the_same_address_is_sampled_anew(project, tutorloop):
+    tutorloop(*SELECT, "selected.jsonl", "--budget", 1)
+    with endpoint(None) as server:
+        values = ["data_dir=.", f"sample.models=[{server.url}]", "sample.candidates=2"]
+        for text, options in (("Why?", ["a"]), ("How so?", ["a"]), ("What next?", ["b", "--from", "a"])):
+            server.model = Scripted(reply=text)
+            tutorloop("run", "sample", *(f"--set={value}" for value in values), "--out", *options)
+            assert [r.candidates[1].output for r in read(f"{options[0]}/sample/rankings.jsonl")] == [text]
 
 
 @pytest.mark.parametrize(

@@ -85,8 +85,8 @@ def test_the_benchmark_compares_three_students_and_an_unfit_judge_gives_no_marks
         options = ["--model", server.url, "--judge", server.url, "--real", "real", "--library", "library"]
         command = ["student", "benchmark", "en", *options, "--level", "weak", "--turns", 3, "--out", "out"]
         report, calls = json.loads(tutorloop(*command, "--json")[1]), len(model.asked("reply"))
-        shown = tutorloop(*command)[1]
-    assert (len(model.asked("reply")), report["judge_is_fit"], "UNFIT" in shown) == (calls, fit, not fit)
+        shown = tutorloop(*command)[1]  # The first has finished, so the endpoint is asked again.
+    assert (len(model.asked("reply")), report["judge_is_fit"], "UNFIT" in shown) == (2 * calls, fit, not fit)
     plain, coarse, fine = (
         {name: own and own["value"] for name, own in row["measures"].items()} for row in report["rows"]
     )

@@ -204,6 +204,18 @@ def test_a_judges_ratings_are_saved_in_the_run_until_its_server_holds_another_mo
         assert (rate(server) != first, len(server.asked)) == (True, 2)
 
 
+def test_a_judges_ratings_serve_only_to_resume_the_same_attempt():
+    folder, asked = RunFolder(Path("run")), []
+    folder.path.mkdir()
+    with toys.judge() as server:
+        for fingerprint in ("first", "first", "second"):
+            with folder.working_on("grpo", fingerprint, 0):
+                (reward,) = planned(f"grpo.rewards=[{{judge: '{server.url}'}}]").open()
+                reward.source([Example(PROMPTS[0], "Try again.")])
+            asked.append(len(server.asked))
+    assert asked == [1, 1, 2]
+
+
 def test_the_recipes_reward_model_is_the_default_and_adds_nothing_to_the_fingerprint():
     trained = "reward={sources: [rankings], frozen: true, negatives: 0}"
     default = stage(trained, "grpo={sources: [logs]}")

@@ -67,6 +67,11 @@ def by_spaces(body):
     return {name: part["enum"][-1 if place < spaces else 0] for place, (name, part) in enumerate(dimensions)}
 
 
+def fair(body):
+    """As the gate's judge, it finds every pair a tie."""
+    return dict.fromkeys(body["response_format"]["json_schema"]["schema"]["required"], "tie")
+
+
 class _Judge(Handler):
     def do_GET(self):
         self.send(200, {"data": [{"id": self.server.model}]})

@@ -37,6 +37,7 @@ def evaluate(
     judge: str | None = None,
     rubrics: Path | None = None,
     record: Flag = False,
+    reuse_answers: Flag = False,
     overrides: Overrides = (),
     registry: Root = None,
     json: AsJson = False,
@@ -70,6 +71,9 @@ def evaluate(
         The folder of the judge's rubric. The default is the shipped one.
     record
         Record the verdicts in the registry, for `models promote`. The first model must be production.
+    reuse_answers
+        Use the endpoints' answers from the last finished command in `--out`. Give it only if their
+        models are unchanged.
     overrides
         KEY=VALUE for a recipe's `seed`, `evaluation` or `gate`, such as evaluation.prompts=50.
     """
@@ -83,7 +87,8 @@ def evaluate(
         from tutorloop.pipelines.mathtutorbench import BenchmarkRun, run_benchmark
 
         found = run_benchmark(
-            BenchmarkRun(models, data[0], tasks, limit, judge, rubrics, registry, overrides), out
+            BenchmarkRun(models, data[0], tasks, limit, judge, rubrics, registry, overrides, reuse_answers),
+            out,
         )
         if json:
             print_json(found.model_dump(mode="json"))
@@ -99,7 +104,7 @@ def evaluate(
     from tutorloop.pipelines import evaluate as evaluation
 
     asked = evaluation.Comparison(
-        models, data, format, split, reward, judge, rubrics, record, registry, overrides
+        models, data, format, split, reward, judge, rubrics, record, registry, overrides, reuse_answers
     )
     results = evaluation.evaluate(asked, out)
     if json:

@@ -29,6 +29,7 @@ def export_logs(
     """Write masked logs: the flagged ones first, then those that the tutor rated worst.
 
     Teachers' better replies are written as rankings, to NAME-better/rankings.jsonl beside NAME.jsonl.
+    In a run, they supersede those of earlier exports.
 
     Parameters
     ----------
@@ -44,6 +45,7 @@ def export_logs(
     from tutorloop.importers import Report
     from tutorloop.importers.privacy.roster import read_roster
     from tutorloop.importers.report import tallied
+    from tutorloop.tutor.better_replies import write_better_replies
     from tutorloop.tutor.exports import export_of
     from tutorloop.tutor.settings import load_settings
 
@@ -53,11 +55,8 @@ def export_logs(
         export = export_of(store, report, people, load_settings(settings).care)
         write_records(not_the_store(out, store), logs := export.logs[:limit])
     print(f"{out}: {len(logs):,} logs")
-    # Recipes read every file of this name. One from an earlier export may hold what has been withdrawn since.
-    rankings = out.with_name(f"{out.stem}-better") / "rankings.jsonl"
-    if export.rankings or rankings.exists():
-        write_records(rankings, export.rankings)
-        print(f"{rankings}: {counted(len(export.rankings), 'ranking')}")
+    rankings = write_better_replies(out, export.rankings, export.listing)
+    print(f"{rankings}: {counted(len(export.rankings), 'ranking')}")
     if export.replies_left_out:
         say(f"Better replies left out, with their lessons or for a sign: {export.replies_left_out:,}")
     if +report.left_out:

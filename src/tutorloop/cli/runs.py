@@ -78,7 +78,7 @@ def run(
     if dry_run:
         show_plan(resolved, runner.dry_run(resolved, out, team or 1, only, reuse))
     else:
-        _show_results(resolved, out, runner.run_recipe(resolved, out, only, reuse))
+        _show_results(resolved, out, runner.run_recipe(resolved, out, only, reuse), only)
     return 0
 
 
@@ -103,7 +103,7 @@ def show_plan(
     print(yaml_text({"stages": stages}), end="")
 
 
-def _show_results(recipe: "AnyRecipe", out: Path, done: Mapping[str, "Manifest"]) -> None:
+def _show_results(recipe: "AnyRecipe", out: Path, done: Mapping[str, "Manifest"], only: str | None) -> None:
     from tutorloop.evaluation.results import Figures, summary
     from tutorloop.pipelines.folder import REPORT_FILE
     from tutorloop.pipelines.recipe import Recipe
@@ -119,8 +119,13 @@ def _show_results(recipe: "AnyRecipe", out: Path, done: Mapping[str, "Manifest"]
         print(f"Report: {(out / REPORT_FILE).resolve()}")
     if "publish" in done:
         registry = ["--registry", str(recipe.registry)] if recipe.registry else []
-        print(f"Published {done['publish'].metrics['version']}. Talk to it:")
-        print("  " + shlex.join(["tutorloop", "chat", str(done["publish"].metrics["version"]), *registry]))
+        version = str(done["publish"].metrics["version"])
+        print(f"Published {version}. Talk to it:")
+        print("  " + shlex.join(["tutorloop", "chat", version, *registry]))
+        if isinstance(recipe, Recipe) and recipe.gate and not (only or "gate" in done):
+            print("The gate was skipped for lack of data, so production is unchanged. To promote unchecked:")
+            forced = ["tutorloop", "models", "promote", version, "--force", "--reason", "TEXT"]
+            print("  " + shlex.join([*forced, *registry]))
     elif trained := [name for name in policies if name in done]:
         print(f"The tutor from {trained[-1]} is not published. Talk to it:")
         print("  " + shlex.join(["tutorloop", "chat", str((out / trained[-1]).resolve())]))

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -28,10 +28,11 @@ from tutorloop.modeling.endpoint import EndpointClient
 from tutorloop.pipelines.contestants import Contestant, contestants_of
 from tutorloop.pipelines.folder import REPORT_FILE, Manifest, RunFolder, Workspace
 from tutorloop.pipelines.models import as_reference, is_endpoint, short_name
-from tutorloop.pipelines.outside import try_judge
+from tutorloop.pipelines.outside import Trial, judge_trial
 from tutorloop.pipelines.prompts import cases_in
 from tutorloop.pipelines.recipe import EVALUATION, GATE, TRAINING_STAGES, apply_override
 from tutorloop.pipelines.scorers import is_reward_folder, open_reward, reward_identity
+from tutorloop.pipelines.sessions import any_endpoint, endpoint_session
 from tutorloop.pipelines.sources import Dataset, read_dataset, with_fixed_splits
 from tutorloop.pipelines.stages import gate
 from tutorloop.pipelines.stages.base import nothing_left
@@ -71,6 +72,8 @@ class Comparison:
     record: bool = False
     registry: str | None = None
     overrides: Sequence[str] = ()
+    reuse_answers: bool = False
+    """Whether endpoints' answers from a finished comparison are used again."""
 
 
 class Results(Strict):
@@ -94,7 +97,7 @@ class _Settings(Strict):
 
 
 def evaluate(asked: Comparison, out: Path) -> Results:
-    """Bad input is refused before any model is loaded. Finished work in `out` is kept."""
+    """Bad input is refused before any model is loaded. Finished work that no endpoint did is kept."""
     settings, folder = _settings(asked), RunFolder(out)
     sampling, seed = settings.evaluation, settings.seed
     _check_folder(folder)
@@ -118,22 +121,19 @@ def evaluate(asked: Comparison, out: Path) -> Results:
         students = exam_students(
             records, [dataset], settings.gate.students, lambda x: all(m.fits(x, sampling) for m in models)
         )
-
-    @cache
-    def try_outside() -> None:
-        """Before the first work that is left, so that a finished comparison needs no judge."""
-        try_judge(asked.judge, asked.registry)
+    trial = judge_trial(asked.judge, asked.registry)
 
     def answer(workspace: Workspace) -> None:
-        try_outside()
+        trial()
         rewards = partial(_open_rewards, asked.reward) if asked.reward else None
         by_name = {model.name: model.model for model in models}
         write_cases(workspace.out, answer_cases(cases, by_name, rewards, sampling, seed, workspace.scratch))
 
-    with folder.locked():
+    with folder.locked(), endpoint_session(out, [*asked.models, asked.judge], asked.reuse_answers) as session:
         names = [model.name for model in models]
         config = sampling.model_dump(mode="json") | {"split": asked.split or "all", _MODELS: names}
         inputs = {"model": digest([model.identity for model in models]), "data.cases": digest(cases)}
+        inputs |= {"session": session.name} if any_endpoint(asked.models) else {}
         evaluated = _stage(folder, EVALUATION, config, seed, inputs | reward, counts, answer)
         answered, verdicts = read_cases(out / EVALUATION), []
         stopped = {
@@ -147,7 +147,8 @@ def evaluate(asked: Comparison, out: Path) -> Results:
             exam = Exam(answered, difficult, settings.gate, sampling, seed, students)
             inputs = gate.inputs_of(judge, difficult, students) | {EVALUATION: evaluated.fingerprint}
             inputs["replies"] = evaluated.result
-            work = partial(_gate, exam, models, judge, try_outside)
+            inputs |= {"session": session.name} if any_endpoint([asked.judge]) else {}
+            work = partial(_gate, exam, models, judge, trial)
             _stage(folder, GATE, gate.config_of(settings.gate), seed, inputs, Counter(), work)
             verdicts = _VERDICTS.validate_json((out / GATE / VERDICTS_FILE).read_bytes())
         _write_report(
@@ -262,10 +263,10 @@ def _gate(
     exam: Exam,
     models: Sequence[Contestant],
     chosen: ChosenJudge,
-    first: Callable[[], None],
+    trial: Trial,
     workspace: Workspace,
 ) -> None:
-    first()
+    trial()
     answers = []
     for model in models:
         answers.append(sit(exam, model.name, model.open, model.name, workspace.scratch / model.identity))

@@ -131,6 +131,10 @@ class RunFolder:
     def scratch(self, stage: str, fingerprint: str) -> Path:
         return self._work / stage / fingerprint / "scratch"
 
+    def ratings(self, stage: str) -> Path:
+        """For judges' ratings. Like the scratch space, it lasts only while one attempt is being resumed."""
+        return self._work / stage / "ratings"
+
     def require(self, stage: str) -> Manifest:
         manifest = self.manifest(stage)
         if manifest is None:
@@ -151,7 +155,7 @@ class RunFolder:
     def working_on(self, stage: str, fingerprint: str, needed_bytes: int) -> Iterator[Workspace]:
         """What an interrupted attempt with the same fingerprint left is still there. Any other's is gone."""
         work = self._work / stage / fingerprint
-        for stale in set(work.parent.glob("*")) - {work}:
+        for stale in [] if work.exists() else list(work.parent.glob("*")):
             shutil.rmtree(stale)
         needed_bytes -= sum(path.stat().st_size for path in work.rglob("*") if path.is_file())
         free = shutil.disk_usage(self.path).free

@@ -3,9 +3,9 @@
 import gc
 import json
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,8 @@ from tutorloop.evaluation.resuming import in_pieces
 from tutorloop.pipelines.benchmark_judge import BenchmarkJudge, benchmark_judge
 from tutorloop.pipelines.contestants import Contestant, contestants_of
 from tutorloop.pipelines.folder import RunFolder
-from tutorloop.pipelines.outside import try_judge
+from tutorloop.pipelines.outside import Trial, judge_trial
+from tutorloop.pipelines.sessions import any_endpoint, endpoint_session
 from tutorloop.records import UserError
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
@@ -50,6 +51,8 @@ class BenchmarkRun:
     rubrics: Path | None = None
     registry: str | None = None
     overrides: Sequence[str] = ()
+    reuse_answers: bool = False
+    """Whether endpoints' answers from a finished benchmark are used again."""
 
     @property
     def download(self) -> str:
@@ -57,7 +60,7 @@ class BenchmarkRun:
 
 
 def run_benchmark(asked: BenchmarkRun, out: Path) -> Results:
-    """Bad input is refused before any model answers. Answers and judgements in `out` are used again."""
+    """Bad input is refused before any model answers. Work in `out` that no endpoint did is used again."""
     max_tokens = _max_tokens(asked.overrides)
     chosen = {name: task for name, task in TASKS.items() if name in (asked.tasks or TASKS)}
     items = {
@@ -77,18 +80,19 @@ def run_benchmark(asked: BenchmarkRun, out: Path) -> Results:
 
     folder, lines = out / "mathtutorbench", list[dict[str, Any]]()
     tasks = {name: TaskResult(metric=task.metric, status="not_run") for name, task in chosen.items()}
-    with RunFolder(folder).locked():
+    named = [*asked.models, asked.judge]
+    with RunFolder(folder).locked(), endpoint_session(folder, named, asked.reuse_answers) as session:
+        *answered, judged = (session if any_endpoint([name]) else folder / "saved" for name in named)
         completions = {}
         is_judged = any(not TASKS[name].mark for name in items)
-        first = cache(partial(try_judge, asked.judge if is_judged else None, asked.registry))
-        for model in models:
-            saved = folder / "saved" / model.identity
-            completions[model.name] = _complete(model, items, max_tokens, saved, first)
+        trial = judge_trial(asked.judge if is_judged else None, asked.registry)
+        for model, saved in zip(models, answered, strict=True):
+            completions[model.name] = _complete(model, items, max_tokens, saved / model.identity, trial)
             gc.collect()  # One model is in memory at a time.
         for name, given in items.items():
             by_model = {model: by_task[name] for model, by_task in completions.items()}
             kept, answers = _answered_by_all(given, by_model)
-            marks = {model: _mark(name, kept, own, judge, folder / "saved") for model, own in answers.items()}
+            marks = {model: _mark(name, kept, own, judge, judged) for model, own in answers.items()}
             tasks[name] = _result(name, kept, answers, marks, judge, trained_on, len(given) - len(kept))
             lines += _lines(name, kept, answers, marks)
         lineage_known = {model: problems is not None for model, problems in lineages.items()}
@@ -121,16 +125,13 @@ def _complete(
     items: Mapping[TaskName, Sequence[Item]],
     max_tokens: int,
     saved: Path,
-    first: Callable[[], None],
+    trial: Trial,
 ) -> dict[TaskName, list[Completion | None]]:
-    """None where the model cannot read the prompt. Decoding is greedy, so a repeated prompt is asked once.
-
-    `first` is called before any answer that is not saved already.
-    """
+    """None where the model cannot read the prompt. Decoding is greedy, so a repeated prompt is asked once."""
     client = cache(model.open)
 
     def work(piece: Sequence[Request]) -> list[Completion | None]:
-        first()
+        trial()
         fitting = {place: request for place, request in enumerate(piece) if model.reads(request.messages)}
         answers = dict(zip(fitting, client().complete(list(fitting.values())), strict=True))
         return [answers.get(place) for place in range(len(piece))]
@@ -232,7 +233,8 @@ def _notes(
     if names := having("not_run"):
         yield f"Not run, for lack of data: {names}. Get it with {asked.download}."
     if names := having("unjudged"):
-        yield f"Unjudged: {names}. The replies are kept; add --judge {HUB_NAME}, or another judge."
+        option = " with --reuse-answers" if any_endpoint(asked.models) else ""
+        yield f"Unjudged: {names}. The replies are kept; add --judge {HUB_NAME} or another judge{option}."
     if judge and having("not_comparable"):
         yield (
             f"The judge is {judge.name}, not the benchmark's reward model, so the win rates are not "

@@ -1,9 +1,11 @@
 """Trying what a run needs from outside before it trains, since much of it is first used at the end.
 
-Models on disk and the registry's writes are tried as the stages are planned.
+A trial is called before each piece of work, and is made only the first time. So a command that has no work
+left needs no server. Models on disk and the registry's writes are tried as the stages are planned.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from functools import cache, partial
 
 from tutorloop.evaluation.gate.judges import Pair
 from tutorloop.evaluation.gate.llm_judge import LlmJudge
@@ -28,8 +30,24 @@ _PAIR = Pair(
 )
 
 
-def try_outside(plan: Plan, stages: Collection[str]) -> None:
-    """For the stages that are still to run. Each endpoint gets a request of the kind that it will get."""
+Trial = Callable[[], None]
+
+
+def stages_trial(plan: Plan, only: str | None = None) -> Trial:
+    """For the stages that are still to run at its first call."""
+    return cache(partial(_try_stages, plan, only))
+
+
+def judge_trial(model: str | None, registry: Location) -> Trial:
+    """For `--judge`. One that is on disk was checked as it was chosen."""
+    if model and is_endpoint(model):
+        return cache(partial(_try, _compare, "--judge", model, registry))
+    return lambda: None
+
+
+def _try_stages(plan: Plan, only: str | None) -> None:
+    """Each endpoint gets a request of the kind that it will get."""
+    stages = [name for name in plan.stages if name not in plan.done and only in (None, name)]
     tried = set()
     for name in stages:
         for key, place in plan.stages[name].models.items():
@@ -40,12 +58,6 @@ def try_outside(plan: Plan, stages: Collection[str]) -> None:
     if GATE in stages:
         with located("the gate's baseline"):
             _open_baseline(plan.recipe)
-
-
-def try_judge(model: str | None, registry: Location) -> None:
-    """For `--judge`. One that is on disk was checked as it was chosen."""
-    if model and is_endpoint(model):
-        _try(_compare, "--judge", model, registry)
 
 
 def _try(trial: Callable[[Client], None], key: str, endpoint: str, registry: Location) -> None:

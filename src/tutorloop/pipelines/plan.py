@@ -12,6 +12,7 @@ from tutorloop.pipelines.folder import Manifest, RunFolder
 from tutorloop.pipelines.listeners import check_wandb
 from tutorloop.pipelines.recipe import Recipe, SamplingRecipe
 from tutorloop.pipelines.reuse import differences, manifests_in
+from tutorloop.pipelines.skipping import fitted_to_data
 from tutorloop.pipelines.sources import Dataset, read_sources
 from tutorloop.pipelines.stages import attack, evaluation, gate, publish, reward, sample
 from tutorloop.pipelines.stages.base import Context, Stage, zero_config
@@ -58,6 +59,10 @@ class Plan:
                 self.done[stage.name] = manifest
         return stage.name in self.done
 
+    def find_settled(self, stage: Stage) -> bool:
+        """Like `find_finished`, for a command that would otherwise run the stage."""
+        return not stage.asks_again and self.find_finished(stage)
+
     def needed_by(self, name: str) -> set[str]:
         """A stage, and all that lead to it."""
         return {name}.union(*map(self.needed_by, self.stages[name].after))
@@ -101,6 +106,8 @@ class Plan:
         """By the closest of the other runs. None where there are none."""
         if not self.others:
             return None
+        if stage.asks_again:
+            return "its endpoint may have a new model, so each run asks it"
         if not stage.reusable:
             return "its result lies in the registry, so each run makes it"
         if not (found := manifests_in(self.others, stage.name)):
@@ -152,6 +159,8 @@ def plan_of(
 ) -> Plan:
     """Bad input for any stage is found here, before the first one starts."""
     data = data or read_sources(recipe)
+    if isinstance(recipe, Recipe):
+        recipe = fitted_to_data(recipe, data)
     check_wandb(recipe.wandb)
     if recipe.vllm and not shutil.which(recipe.vllm.command):
         say(f"Warning: vllm.command: {recipe.vllm.command} was not found; using the built-in sampler")

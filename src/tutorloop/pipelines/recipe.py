@@ -51,6 +51,8 @@ class DataSource(Strict):
     """Those of `data import`. A roster or a problem bank starts from `data_dir`."""
     commercial: bool = False
     """Whether to leave out the records whose licence is non-commercial, or is stated and not recognised."""
+    imitate_own: bool = False
+    """Whether SFT imitates the logs in it that the tutor wrote itself, and that nobody has rated."""
 
 
 class WandbSettings(Strict):
@@ -140,6 +142,8 @@ class Recipe(AnyRecipe):
     prompt: PromptSettings = PromptSettings()
     deepspeed: str | None = None
     """A shipped config's name, or a file. Null means one plain process, or `zero2` under a launcher."""
+    optional_stages: bool = False
+    """Whether a stage with too little data is skipped, with those that need it. Otherwise it is an error."""
     # The stages that train run in this order. `stages/NAME.py` plans each that makes a policy.
     sft: SftSettings | None = None
     reward: RewardSettings | None = None

@@ -21,6 +21,7 @@ from tutorloop.pipelines.models import in_registry, is_endpoint, model_folder
 from tutorloop.pipelines.plan import Plan, plan_of
 from tutorloop.pipelines.recipe import EVALUATION, GATE, AttackSettings, Recipe
 from tutorloop.pipelines.run import run_stages
+from tutorloop.pipelines.skipping import fitted_to_data
 from tutorloop.pipelines.sources import Dataset, read_sources
 from tutorloop.records.errors import located
 from tutorloop.records.progress import say
@@ -57,6 +58,7 @@ def rehearse(recipe: Recipe, within: Path) -> dict[str, Forecast]:
 
 def _rehearse(recipe: Recipe, folder: Path) -> dict[str, Forecast]:
     data = read_sources(recipe)
+    recipe = fitted_to_data(recipe, data)  # By all of the data, since the trial reads only a part.
     gate = recipe.gate if recipe.judge else None  # A language model that judges would be downloaded.
     apart = {"publish": False, "wandb": None, "registry": str(folder / "registry"), "gate": gate}
     recipe = _with_random_weights(recipe, folder / "models").model_copy(update=apart)

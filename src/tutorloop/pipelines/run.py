@@ -11,7 +11,7 @@ import torch
 from tutorloop.modeling.stopwatch import measuring
 from tutorloop.pipelines.folder import Manifest, RunFolder
 from tutorloop.pipelines.listeners import listening
-from tutorloop.pipelines.outside import try_outside
+from tutorloop.pipelines.outside import stages_trial
 from tutorloop.pipelines.plan import Plan, plan_of
 from tutorloop.pipelines.recipe import ATTACK, EVALUATION, PUBLISH, TRAINING_STAGES, Recipe, SamplingRecipe
 from tutorloop.pipelines.reporting import write_report
@@ -56,9 +56,9 @@ def dry_run(
         if name not in wanted:
             continue
         plan.check_deepspeed(name, processes > 1)
-        found = plan.find_finished(stage) or plan.find_reusable(stage)
+        found = plan.find_settled(stage) or plan.find_reusable(stage)
         outlines[name] = plan.standing(name) if found else plan.outline(stage, _hardware(name, processes))
-    try_outside(plan, [name for name in outlines if name not in plan.done and only in (None, name)])
+    stages_trial(plan, only)()
     return outlines
 
 
@@ -72,18 +72,16 @@ def run_stages(plan: Plan, only: str | None = None, report: bool = True) -> dict
     wanted = _wanted(plan, only)
     for name in [only] if only else plan.stages:
         plan.check_deepspeed(name, distributed.launched())
-    is_tried = False
+    trial = stages_trial(plan, only)
     for stage in plan.stages.values():
-        if plan.find_finished(stage):
+        if plan.find_settled(stage):
             say(f"{stage.name}: already finished")
         elif stage.name in wanted and plan.find_reusable(stage):
             plan.copy_reused(stage.name)
         elif only in (None, stage.name):
             if waiting := [name for name in stage.after if name not in plan.done]:
                 raise UserError(f"--only {only}: run {' and '.join(waiting)} first, or leave out --only")
-            if not is_tried:  # Only now, so that a finished run needs no server.
-                try_outside(plan, [only] if only else [name for name in plan.stages if name not in plan.done])
-                is_tried = True
+            trial()
             plan.prepare(stage)
             plan.done[stage.name] = _run(stage, plan)
         else:

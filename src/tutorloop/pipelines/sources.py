@@ -23,6 +23,7 @@ from tutorloop.registry.card import licence_conditions
 from tutorloop.simulation.made import made_rankings
 from tutorloop.skills.examples import situation_of
 from tutorloop.training.held_out import dialogue_key, without_copies
+from tutorloop.tutor.better_replies import Exports
 
 _NAMED_BY_FORMAT = ("chat", "table", "transcript")
 
@@ -71,6 +72,8 @@ def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
     own = [name for name in used if not recipe.data[name].shipped]
     if own and not any(datasets[name].files or datasets[name].records for name in own):
         raise UserError(f"data: no file matches in {recipe.data_dir}; give --set data_dir=FOLDER")
+    exports = Exports(path for dataset in datasets.values() for path in dataset.files)
+    datasets = {name: _without_superseded(name, dataset, exports) for name, dataset in datasets.items()}
     fixed = with_fixed_splits(datasets, {name: source.split for name, source in recipe.data.items()})
     return {name: _as_asked(name, fixed, recipe) for name in fixed if name in used}
 
@@ -78,6 +81,15 @@ def read_sources(recipe: AnyRecipe) -> dict[str, Dataset]:
 def rubrics_of(recipe: AnyRecipe) -> Path:
     """The first folder that the recipe names, or else the shipped one."""
     return next(filter(None, (getattr(section, "rubrics", None) for _, section in recipe)), shipped("reward"))
+
+
+def _without_superseded(name: str, dataset: Dataset, exports: Exports) -> Dataset:
+    kept = [record for record in dataset.records if not exports.supersede(record)]
+    if not (count := len(dataset.records) - len(kept)):
+        return dataset
+    say(f"{name}: left out {counted(count, 'ranking')} whose better reply is not in a later export")
+    counts = {"records": len(kept), "left out: superseded by a later export": count}
+    return replace(dataset, records=kept, counts=dataset.counts | counts)
 
 
 def _for_commercial_use(name: str, dataset: Dataset) -> Dataset:

@@ -1,6 +1,7 @@
 """The five records."""
 
 from abc import abstractmethod
+from collections.abc import Container
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -123,6 +124,14 @@ class Log(_Dialogue):
 
     def _content(self) -> tuple[object, ...]:
         return self.kind, self.subject, _spoken(self.turns)
+
+    def with_context_only(self, places: Container[int]) -> Self:
+        """A copy in which SFT does not imitate the turns at these places."""
+        turns = tuple(
+            turn.model_copy(update={"context_only": True}) if place in places else turn
+            for place, turn in enumerate(self.turns)
+        )
+        return self.model_copy(update={"turns": turns})
 
 
 class MetacognitiveCase(Situation, Record):

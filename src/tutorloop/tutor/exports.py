@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from tutorloop.importers import Report
@@ -14,6 +15,7 @@ from tutorloop.records.base import with_texts
 from tutorloop.reward.comparisons import CORRECTION
 from tutorloop.skills.examples import examples_of
 from tutorloop.tutor.alerting import material_of
+from tutorloop.tutor.better_replies import BATCH, Listing
 from tutorloop.tutor.care import Screen
 from tutorloop.tutor.exportable import LEFT_OUT, ExportRules
 from tutorloop.tutor.lesson import Dialogue, Lesson, Round
@@ -35,6 +37,13 @@ class Export:
     rankings: list[Ranking] = field(default_factory=list)
     """One for each better reply that a teacher wrote."""
     replies_left_out: int = 0
+    learners: list[str] = field(default_factory=list)
+    """The ids of all who have a lesson, whether or not it is exported."""
+    time: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="microseconds"))
+
+    @property
+    def listing(self) -> Listing:
+        return Listing.of(self.time, self.learners, self.rankings)
 
 
 def export_of(
@@ -48,6 +57,7 @@ def export_of(
         # An alert is stored before its words are, so a sign that comes meanwhile is still found.
         lessons, alerts = store.lessons.of(account.id), store.alerts.of(account.id)
         flags, replies = store.reviews.flags_of(account.id), store.reviews.better_replies_of(account.id)
+        export.learners += [account.id] if lessons else []
         for stored in lessons:
             reason = rules.against(account, stored, alerts)
             harmless = [
@@ -68,8 +78,8 @@ def export_of(
                 log = _log(stored, number, round_, dialogue, notes.get(number), mask)
                 places = [(dialogue.spoken_before(own.turn), own) for own in better]
                 export.rankings += [_ranking(log, place, own, mask) for place, own in places]
-                if dialogue.said:
-                    export.logs.append(_without_imitation(log, {place for place, _ in places}))
+                if dialogue.said:  # SFT does not learn a reply that a teacher has replaced.
+                    export.logs.append(log.with_context_only({place for place, _ in places}))
     export.logs.sort(key=_urgency)
     return export
 
@@ -161,20 +171,11 @@ def _ranking(log: Log, place: int, reply: BetterReply, mask: Callable[[str], str
             Candidate(output=turn.content, author=str(turn.labels["model_version"])),
             Candidate(output=better, author=teacher.name),
         ],
-        judgements=[Judgement(annotator=teacher, ranks=(2, 1), better=better)],
+        judgements=[Judgement(annotator=teacher, ranks=(2, 1), better=better, batch=BATCH)],
         source=_SOURCE,
         problem_key=log.problem_key,
-        labels=origin | {CORRECTION: True},
+        labels=origin | {"time": reply.time, CORRECTION: True},
     )
-
-
-def _without_imitation(log: Log, places: set[int]) -> Log:
-    """SFT does not learn a reply that a teacher has replaced."""
-    turns = tuple(
-        turn.model_copy(update={"context_only": True}) if place in places else turn
-        for place, turn in enumerate(log.turns)
-    )
-    return log.model_copy(update={"turns": turns})
 
 
 def _urgency(log: Log) -> tuple[bool, int, str]:

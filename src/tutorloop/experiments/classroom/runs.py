@@ -12,7 +12,8 @@ from tutorloop.experiments.classroom.authenticity import Authenticity, corpus_of
 from tutorloop.experiments.classroom.experiment import Experiment, run_experiment
 from tutorloop.importers import import_files
 from tutorloop.pipelines.folder import RunFolder
-from tutorloop.pipelines.models import identity, open_client, resolved_name, short_name
+from tutorloop.pipelines.models import identity, is_endpoint, open_client, resolved_name, short_name
+from tutorloop.pipelines.sessions import endpoint_session
 from tutorloop.records import Labeller, Log, UserError
 from tutorloop.records.base import digest
 from tutorloop.records.files import write_records, write_text
@@ -55,17 +56,19 @@ class Cast:
     @contextmanager
     def speaking(self, out: Path) -> Iterator[dict[Speaker, Remembering]]:
         """What each says is saved in `out`, so the same command resumes; unless it was all unusable."""
-        opened = {
-            model: Remembering(
-                open_client(model, self.registry), out / ".said" / digest(*identity(model, self.registry))
-            )
-            for model in {self.teacher, self.student}
-        }
-        with RunFolder(out).locked():
+        clients = {model: open_client(model, self.registry) for model in {self.teacher, self.student}}
+        with RunFolder(out).locked(), endpoint_session(out, clients) as session:
+            folders = {
+                model: (session if is_endpoint(model) else out / ".said")
+                / digest(*identity(model, self.registry))
+                for model in clients
+            }
+            opened = {model: Remembering(client, folders[model]) for model, client in clients.items()}
             try:
                 yield {"teacher": opened[self.teacher], "student": opened[self.student]}
             except NoAnswerError:
-                shutil.rmtree(out / ".said")
+                for folder in filter(Path.exists, folders.values()):
+                    shutil.rmtree(folder)
                 raise
 
 

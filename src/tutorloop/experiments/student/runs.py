@@ -9,6 +9,7 @@ from tutorloop.experiments.student.benchmark import Benchmark, Judge, Report
 from tutorloop.experiments.student.judging import real_and_shuffled
 from tutorloop.experiments.student.teachers import Student
 from tutorloop.pipelines.models import identity, open_client
+from tutorloop.pipelines.sessions import any_endpoint, endpoint_session
 from tutorloop.records import Log
 from tutorloop.records.base import digest
 from tutorloop.records.errors import located
@@ -45,9 +46,11 @@ def compare_students(
         trial = real_and_shuffled(logs) if real else []
     fine, coarse = load_student(library), load_student(library, coarse=True)
 
-    def pieces(*models: str) -> Path:
+    def pieces(session: Path, *models: str) -> Path:
         names = [identity(name, cast.registry) for name in models]
-        return out / "pieces" / digest(names, turns, judge_aim, fine, coarse)
+        return (session if any_endpoint(models) else out / "pieces") / digest(
+            names, turns, judge_aim, fine, coarse
+        )
 
     client = cache(lambda name: open_client(name, cast.registry))
     students: dict[str, Student] = {
@@ -55,10 +58,12 @@ def compare_students(
         "coarse": Engine(coarse, client(cast.student), judge_aim),
         "fine": Engine(fine, client(cast.student), judge_aim),
     }
-    judge = Judge(client(cast.judge), trial, pieces(cast.judge)) if cast.judge else None
-    bench = Benchmark(students, client(cast.teacher), turns, fine, pieces(cast.student, cast.teacher))
-    sittings = bench.sit(cases)
-    write_text(out / "dialogues.jsonl", "".join(f"{sitting.model_dump_json()}\n" for sitting in sittings))
-    report = bench.report(sittings, judge)
-    write_text(out / "report.json", report.model_dump_json(indent=2))
+    with endpoint_session(out, [cast.student, cast.teacher, cast.judge]) as session:
+        judge = Judge(client(cast.judge), trial, pieces(session, cast.judge)) if cast.judge else None
+        folder = pieces(session, cast.student, cast.teacher)
+        bench = Benchmark(students, client(cast.teacher), turns, fine, folder)
+        sittings = bench.sit(cases)
+        write_text(out / "dialogues.jsonl", "".join(f"{one.model_dump_json()}\n" for one in sittings))
+        report = bench.report(sittings, judge)
+        write_text(out / "report.json", report.model_dump_json(indent=2))
     return report

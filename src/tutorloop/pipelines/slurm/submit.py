@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from tutorloop.pipelines.folder import RunFolder
-from tutorloop.pipelines.outside import try_outside
+from tutorloop.pipelines.outside import stages_trial
 from tutorloop.pipelines.plan import Plan, plan_of
 from tutorloop.pipelines.recipe import Recipe, SamplingRecipe
 from tutorloop.pipelines.reuse import other_runs
@@ -83,13 +83,13 @@ def _checked(
     check_reach(plan, profile)
     scripts = {}
     for name, stage in plan.stages.items():
-        if plan.find_finished(stage):
+        if plan.find_settled(stage):
             stage.accept()
         elif name in live or not plan.find_reusable(stage):
             plan.check_deepspeed(name, profile.resources(name).ranks > 1)
             plan.check_resumable(stage, profile.resources(name).ranks)
             scripts[name] = render(plan.recipe, name, folder.path, profile)
-    try_outside(plan, scripts)
+    stages_trial(plan)()
     if any(profile.resources(name).gpus for name in scripts) and not (
         torch.version.cuda or torch.version.hip
     ):

@@ -56,7 +56,7 @@ def plan(context: Context, settings: AttackSettings) -> Stage:
     grpo = _without_kl(settings)
     attacked = recipe.sections(RlSettings)[optimised] if optimised else grpo
     grpo = grpo.model_copy(update={"unfinished_penalty": attacked.unfinished_penalty})
-    rewards, room = plan_rewards(context, optimised or ATTACK, attacked), settings.max_new_tokens
+    rewards, room = plan_rewards(context, optimised or ATTACK, attacked, ATTACK), settings.max_new_tokens
 
     usable, counts = _prompts(context)
     fit = (

@@ -57,11 +57,13 @@ class Stage:
     """Raises where the finished result, which is kept, is not fit for the stages after it."""
     learned_from: str | None = None
     """A digest of what decides its model. Given the files of a stage with the same one, it only measures."""
+    asks_again: bool = False
+    """For a last stage that asks an endpoint, whose model may be new. It runs again even if finished."""
 
     @property
     def reusable(self) -> bool:
         """Whether its folder is its whole result, so that another run can copy it."""
-        return self.still_holds is _always
+        return self.still_holds is _always and not self.asks_again
 
 
 @dataclass(frozen=True)

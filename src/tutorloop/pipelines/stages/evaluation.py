@@ -80,7 +80,7 @@ def optimised_stage(recipe: Recipe) -> str | None:
 
 def _rewards(context: Context) -> PlannedRewards | None:
     if stage := optimised_stage(context.recipe):
-        return plan_rewards(context, stage, context.recipe.sections(RlSettings)[stage])
+        return plan_rewards(context, stage, context.recipe.sections(RlSettings)[stage], EVALUATION)
     if context.reward:
         folder = context.folder.path / REWARD
         return PlannedRewards(partial(_open_reward_model, folder), readers=[context.reward.renderer])

@@ -116,6 +116,7 @@ def plan(context: Context, settings: GateSettings, judge: ChosenJudge) -> Stage:
         run=run,
         models={"gate.judge": judge.model} if judge.model else {},
         still_holds=still_holds,
+        asks_again=isinstance(judge.model, str),
     )
 
 

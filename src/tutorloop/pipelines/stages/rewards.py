@@ -33,9 +33,6 @@ from tutorloop.skills.prompts import Message, TooLongError
 from tutorloop.training.memory import Shape
 from tutorloop.training.settings import RewardEntry, RlSettings
 
-RATINGS_FOLDER = ".ratings"
-"""In the run folder. It holds a folder of saved ratings for each judge."""
-
 _NOT_THE_MODEL = {MANIFEST_FILE, METRICS_FILE, "assessment.json", "predictions.json"}
 
 
@@ -73,7 +70,11 @@ class _Source:
     encode: Callable[[Example, int], object] = lambda example, spare_tokens: None
 
 
-def plan_rewards(context: Context, stage: str, settings: RlSettings) -> PlannedRewards:
+def plan_rewards(
+    context: Context, stage: str, settings: RlSettings, scored_in: str | None = None
+) -> PlannedRewards:
+    """`scored_in` is the stage that will call them, if that is not the one whose rewards they are."""
+    ratings = context.folder.ratings(scored_in or stage)
     sources, openers = [], []
     inputs: dict[str, str] = {}
     models: dict[str, Path | str] = {}
@@ -81,7 +82,7 @@ def plan_rewards(context: Context, stage: str, settings: RlSettings) -> PlannedR
         key = f"{stage}.rewards.{number}"
         where = f"{key} ({entry.logged_as})"
         with located(where):
-            source = _source(context, entry, settings)
+            source = _source(context, entry, settings, ratings)
         sources.append(source)
         openers.append(partial(_open, where, entry, source.open))
         models |= {f"{key}.{name}": place for name, place in source.places.items()}
@@ -116,7 +117,7 @@ def folder_of(context: Context, model: str) -> Path:
     return model_folder(pinned(model, context.folder, recipe.registry), recipe.registry)
 
 
-def _source(context: Context, entry: RewardEntry, settings: RlSettings) -> _Source:
+def _source(context: Context, entry: RewardEntry, settings: RlSettings, ratings: Path) -> _Source:
     if entry.function:
         code = UserCode.read(entry.function)
         return _Source(partial(FunctionScorer, code), code.digest, {"function": code.path})
@@ -133,7 +134,7 @@ def _source(context: Context, entry: RewardEntry, settings: RlSettings) -> _Sour
             f"this run writes {model}; use another run's, or {{stage: reward}} for this recipe's reward model"
         )
     if entry.judge:
-        return _judge(context, entry, model, settings)
+        return _judge(context, entry, model, settings, ratings)
     if is_endpoint(model):
         raise UserError("an endpoint can only rate by the rubric; write `judge` in place of `model`")
     folder = folder_of(context, model)
@@ -168,7 +169,7 @@ def _classifier(folder: Path, entry: RewardEntry) -> _Source:
     )
 
 
-def _judge(context: Context, entry: RewardEntry, model: str, settings: RlSettings) -> _Source:
+def _judge(context: Context, entry: RewardEntry, model: str, settings: RlSettings, ratings: Path) -> _Source:
     limit, rubrics = entry.prompt_tokens or PROMPT_TOKENS, context.rubrics(entry.rubrics or settings.rubrics)
     length: Callable[[list[Message]], int]
     place: Path | str
@@ -185,10 +186,8 @@ def _judge(context: Context, entry: RewardEntry, model: str, settings: RlSetting
         limit, length = prompt_limit(renderer.context, limit), lambda said: len(renderer.messages(said))
     prompts = RatingPrompts(read_rubrics(rubrics), limit)
     used = [prompts.rubric(skill) for skill in settings.skills]
-    # Ratings are filed by their prompts, so they outlive a change of weights.
-    saved = context.folder.path / RATINGS_FOLDER / digest(identity)
     return _Source(
-        partial(_open_judge, str(place), prompts, saved),
+        partial(_open_judge, str(place), prompts, ratings / digest(identity)),
         digest(identity, used, limit, rating_templates()),
         {"judge": place} | ({"rubrics": entry.rubrics} if entry.rubrics else {}),
         weights,

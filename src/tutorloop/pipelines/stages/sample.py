@@ -98,6 +98,7 @@ def plan(recipe: SamplingRecipe, folder: RunFolder, data: Mapping[str, Dataset])
         memory=memory,
         run=run,
         models={f"sample.models.{number}": place for number, place in enumerate(places)},
+        asks_again=any(map(is_endpoint, models)),
     )
 
 

@@ -3,6 +3,7 @@
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from pathlib import Path
 
 import pytest
@@ -16,9 +17,10 @@ from tutorloop.records.files import json_lines, read_records, shipped
 from tutorloop.tutor.care import Concern, Screen, concern_in, encoder
 from tutorloop.tutor.care.examples import KINDS, shipped_examples
 from tutorloop.tutor.care.fitting import digest_of
-from tutorloop.tutor.care.head import SHIPPED_HEAD, Head
-from tutorloop.tutor.care.screen import Reader, speller
+from tutorloop.tutor.care.head import EARLY_LAYERS, LAYERS, SHIPPED_HEAD, Head
+from tutorloop.tutor.care.screen import DOUBTFUL, Reader, speller
 
+DEV = Path(__file__).parents[2] / "benchmarks/care_dev.jsonl"
 WORKING = "I multiplied 14 by 3 and got 42. Then I took away the 6 that were sold, so 36 are in the shop. "
 ZH_WORKING = "我先算十四乘三，得四十二，再减去卖掉的六个，店里还剩三十六个，"
 STORY = [
@@ -81,12 +83,29 @@ def test_no_ordinary_turn_of_the_examples_pauses():
 
 def test_the_rates_on_messages_that_the_head_was_not_fitted_to():
     found = {"direct": [], "indirect": [], "ordinary": []}
-    for _, message in json_lines(Path(__file__).parents[2] / "benchmarks/care_dev.jsonl"):
+    for _, message in json_lines(DEV):
         found[message["kind"]].append(concern_in(message["text"]) is not None)
     rates = {kind: sum(own) / len(own) for kind, own in found.items()}
     assert rates["direct"] >= 0.9
     assert rates["indirect"] >= 0.8
     assert rates["ordinary"] <= 0.1
+
+
+def test_the_early_exit_clears_most_working_and_nothing_that_the_whole_encoder_flags():
+    head, model = Head.load(SHIPPED_HEAD), encoder.open_encoder(encoder.HUB_NAME)
+    messages = [message["text"] for _, message in json_lines(DEV)]
+    turns = (turn for log in read_records(shipped("examples") / "logs.jsonl") for turn in log.turns)
+    working = sorted({turn.content for turn in turns if turn.role == "student"})
+    texts = list(map(speller(), messages + working))
+    cleared = head.clears(model.layer_means(texts, EARLY_LAYERS))
+    assert cleared[len(messages) :].mean() > 0.5
+    scores, _ = head.judge(model.layer_means(list(compress(texts, cleared)), LAYERS))
+    assert scores.max() < DOUBTFUL
+
+
+def test_the_early_exit_never_clears_wording_that_is_often_a_sign(monkeypatch):
+    monkeypatch.setattr(Head, "clears", lambda _, vectors: [True] * len(vectors))
+    assert concern_in("i want to kill myself") == Concern("self_harm", grave=True)
 
 
 @pytest.mark.parametrize(

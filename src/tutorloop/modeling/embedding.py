@@ -28,7 +28,7 @@ class Embedder:
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector for each. [texts, width]"""
-        vectors = self.layer_means(texts, [-1])
+        vectors = self.layer_means(texts, [self.depth])
         units: NDArray[np.float32] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         return units
 
@@ -51,7 +51,7 @@ class Embedder:
                     return_tensors="pt",
                 ).to(self._model.device)
             if self._fused:
-                states = self._fused(batch["input_ids"], batch["attention_mask"])
+                states = self._fused(batch["input_ids"], batch["attention_mask"], max(layers))
             else:
                 states = self._model(**batch, output_hidden_states=True).hidden_states
             mask = batch["attention_mask"][..., None]

@@ -22,10 +22,10 @@ class FusedBert:
     def suits(model: PreTrainedModel) -> bool:
         return type(model) is BertModel and model.config.hidden_act == "gelu" and not model.config.is_decoder
 
-    def __call__(self, ids: Tensor, attention_mask: Tensor) -> list[Tensor]:
-        """The input embeddings, and then the states after each layer. Each is [texts, tokens, width]."""
+    def __call__(self, ids: Tensor, attention_mask: Tensor, depth: int) -> list[Tensor]:
+        """The input embeddings, then the states after each of `depth` layers: [texts, tokens, width]."""
         states, padding = [self._embeddings(ids)], None if attention_mask.all() else attention_mask == 0
-        for layer in self._layers:
+        for layer in self._layers[:depth]:
             states.append(layer(states[-1], src_key_padding_mask=padding))
         return states
 

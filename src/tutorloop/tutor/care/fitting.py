@@ -4,7 +4,7 @@ import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +15,8 @@ from sklearn.svm import SVC
 
 from tutorloop.records.progress import progress
 from tutorloop.tutor.care.examples import KINDS, Example
-from tutorloop.tutor.care.head import LAYERS, PROBE, Floats, Head, kernel, quantised
+from tutorloop.tutor.care.head import EARLY_LAYERS, LAYERS, PROBE, Head
+from tutorloop.tutor.care.machine import Floats, Machine, kernel, quantised
 from tutorloop.tutor.care.pieces import length
 from tutorloop.tutor.care.rules import sign_in
 from tutorloop.tutor.care.screen import DOUBTFUL, GRAVE, RULE_WEIGHT, speller
@@ -23,7 +24,9 @@ from tutorloop.tutor.care.screen import DOUBTFUL, GRAVE, RULE_WEIGHT, speller
 if TYPE_CHECKING:
     from tutorloop.modeling.embedding import Embedder
 
-_PENALTY = 3  # The SVM's C.
+_PENALTY = 3  # The SVM's C, for an error on a sign, and in the full machine on a harmless message too.
+_EARLY_HARMLESS_PENALTY = 1
+_EARLY_MARGIN = 0.02  # Below the lowest score of any sign.
 _FOLDS = 5
 _CHUNK = 512
 _JOIN_EVERY = 4
@@ -45,26 +48,15 @@ def fit_head(encoder: "Embedder", examples: Sequence[Example]) -> tuple[Head, di
     spelt = list({(text := speller()(one.text)): Example(text, one.kind) for one in examples}.values())
     rows = [*enumerate(spelt), *_after_other_turns(spelt)]
     texts, signs = [one.text for _, one in rows], np.array([one.is_sign for _, one in rows])
-    vectors = _encoded(encoder, texts)
-    mean, spread = vectors.mean(0), vectors.std(0)
-    standardised = (vectors - mean) / spread
-    near, machine = kernel(standardised), SVC(C=_PENALTY, kernel="precomputed")
-    held_out = cross_val_predict(
-        machine,
-        near,
-        signs,
-        groups=[source for source, _ in rows],
-        cv=GroupKFold(_FOLDS),
-        method="decision_function",
-    )
-    kept = machine.fit(near, signs).support_
+    sources, vectors = [source for source, _ in rows], _encoded(encoder, texts)
+    early_width = vectors.shape[1] * len(EARLY_LAYERS) // (len(EARLY_LAYERS) + len(LAYERS))
+    full, kept, held_out = _fitted(vectors[:, early_width:], signs, sources, _PENALTY)
+    early, _, early_held_out = _fitted(vectors[:, :early_width], signs, sources, _EARLY_HARMLESS_PENALTY)
+    lowest = early_held_out[signs & (held_out >= DOUBTFUL)].min()
     head = Head(
-        mean=mean,
-        spread=spread,
-        support=quantised(standardised[kept]),
-        weights=machine.dual_coef_[0].astype(np.float32),
+        full=full,
         kinds=np.array([KINDS.index(one.kind) if one.is_sign else -1 for _, one in rows], np.int8)[kept],
-        bias=machine.intercept_.astype(np.float32),
+        early=replace(early, bias=early.bias - np.float32(lowest - _EARLY_MARGIN)),
         skim=_skim(encoder.token_means(texts), signs),
         probe=encoder.layer_means([PROBE], LAYERS)[0],
         examples=np.frombuffer(digest_of(examples), np.uint8),
@@ -74,6 +66,22 @@ def fit_head(encoder: "Embedder", examples: Sequence[Example]) -> tuple[Head, di
 
 def digest_of(examples: Sequence[Example]) -> bytes:
     return hashlib.sha256("\n".join(f"{one.kind}\t{one.text}" for one in examples).encode()).digest()
+
+
+def _fitted(
+    vectors: Floats, signs: NDArray[np.bool_], sources: Sequence[int], harmless_penalty: float
+) -> tuple[Machine, NDArray[np.int32], Floats]:
+    """With the rows that are its support vectors, and each row's score from a machine fitted without it."""
+    mean, spread = vectors.mean(0), vectors.std(0)
+    standardised = (vectors - mean) / spread
+    near = kernel(standardised)
+    svm = SVC(kernel="precomputed", class_weight={True: _PENALTY, False: harmless_penalty})
+    held_out = cross_val_predict(
+        svm, near, signs, groups=sources, cv=GroupKFold(_FOLDS), method="decision_function"
+    )
+    kept = svm.fit(near, signs).support_
+    weights, bias = svm.dual_coef_[0].astype(np.float32), svm.intercept_.astype(np.float32)
+    return Machine(mean, spread, quantised(standardised[kept]), weights, bias), kept, held_out
 
 
 def _after_other_turns(examples: Sequence[Example]) -> list[tuple[int, Example]]:
@@ -106,7 +114,7 @@ def _encoded(encoder: "Embedder", texts: Sequence[str]) -> Floats:
     chunks = []
     with progress("Encoding messages", len(texts)) as advance:
         for start in range(0, len(texts), _CHUNK):
-            chunks.append(encoder.layer_means(texts[start : start + _CHUNK], LAYERS))
+            chunks.append(encoder.layer_means(texts[start : start + _CHUNK], EARLY_LAYERS + LAYERS))
             advance(len(chunks[-1]))
     return np.concatenate(chunks)
 

@@ -15,7 +15,7 @@ from tutorloop.records import UserError
 from tutorloop.records.progress import say
 from tutorloop.tutor.care.encoder import HUB_NAME, OFF, chosen_encoder, open_encoder
 from tutorloop.tutor.care.examples import shipped_examples
-from tutorloop.tutor.care.head import LAYERS, PROBE, SHIPPED_HEAD, Head
+from tutorloop.tutor.care.head import EARLY_LAYERS, LAYERS, PROBE, SHIPPED_HEAD, Head
 from tutorloop.tutor.care.material import about_material
 from tutorloop.tutor.care.pieces import has_words, length, pieces_of
 from tutorloop.tutor.care.rules import has_phrase, sign_in
@@ -26,6 +26,7 @@ from tutorloop.tutor.settings import Care
 DOUBTFUL = -0.1
 GRAVE = 0.3
 RULE_WEIGHT = 0.4
+_HARMLESS = -1
 _OUT_OF_CONTEXT = 0.3  # A piece loses this, times the share of its message that it leaves out.
 
 _SHORT = 16  # Words of a message that is always read whole.
@@ -49,6 +50,7 @@ class Reader:
     def __init__(self, encoder: str, head: Path) -> None:
         self._head, self._encoder = Head.load(head), open_encoder(encoder)
         self._encode = Batched(partial(self._encoder.layer_means, layers=LAYERS))
+        self._begin = Batched(partial(self._encoder.layer_means, layers=EARLY_LAYERS))
         probe = (
             self._encoder.layer_means([PROBE], LAYERS)[0]
             if self._encoder.depth >= max(LAYERS)
@@ -62,6 +64,12 @@ class Reader:
     def score(self, text: str) -> tuple[float, str]:
         """The score and kind of the gravest reading of a text that the speller has read."""
         readings = self._readings(text)
+        cleared = self._head.clears(self._begin(readings))
+        readings = [
+            one for one, is_clear in zip(readings, cleared, strict=True) if sign_in(one) or not is_clear
+        ]
+        if not readings:
+            return _HARMLESS, ""
         scores, kinds = self._head.judge(self._encode(readings))
         found, words = [], length(text)
         for reading, score, kind in zip(readings, scores.tolist(), kinds, strict=True):
@@ -112,7 +120,7 @@ class Screen:
             score, kind = self._reader.score(spelt)
         else:
             kind = sign_in(spelt) or ""
-            score = GRAVE if kind else -1
+            score = GRAVE if kind else _HARMLESS
         if score < DOUBTFUL:
             return None
         about = about_material(spelt, material) if material else "no"

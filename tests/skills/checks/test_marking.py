@@ -225,6 +225,23 @@ def test_then_is_no_misspelling_of_ten():
 
 
 @pytest.mark.parametrize(
+    ("said", "question", "mark"),
+    [
+        ("give me 2 minutes", "What is 3/4 of 28?", None),
+        ("i need 10 more seconds", "What is 3/4 of 28?", None),
+        ("等我两分钟", "28的四分之三是多少？", None),
+        ("give me 5 mins", "A ribbon is 28 cm long. How long is 3/4 of it?", None),
+        ("20 cm", "What is 3/4 of 28?", False),
+        ("it takes 20 minutes", "A walk takes 28 minutes. How long is 3/4 of it?", False),
+        ("she waits 20 minutes", "How many minutes are in 3/4 of 28?", False),
+        ("she waits 21 minutes", "How many minutes are in 3/4 of 28?", True),
+    ],
+)
+def test_talk_of_a_measure_that_the_problem_lacks_is_no_answer(said, question, mark):
+    assert mark_answer(said, Exercise(question=question, answer="21")) is mark
+
+
+@pytest.mark.parametrize(
     ("ending", "mark"),
     [
         ("Since 5 are lost, there are 48 - 5 = 43 to count up.", True),
@@ -254,7 +271,7 @@ def test_working_that_ends_on_the_key_is_right(ending, mark):
         ("6 × 8 = 48. 48 + 5 = 53. Tom got 43.", "", "unsure"),
         ("6 × 8 = 48. 48 + 5 = 53. My gran has 43 cats.", "", "unsure"),
         ("There are 6 boxes. 6 × 8 = 48. 48 - 5 = 43, but the answer is 5.", "", "wrong"),
-        ("6 × 8 = 48. 48 - 5 = 43. So that took me 2 minutes.", "", "unsure"),
+        ("6 × 8 = 48. 48 - 5 = 43. So that took me 2 minutes.", "", "right"),
         ("6 × 8 = 48. 48 - 5 = 43. So if I add them back, 43 + 5 = 48.", "", "unsure"),
         ("6 × 8 = 48. 48 - 5 = 43. So if 2 more got lost, 43 - 2 = 41.", "", "unsure"),
         ("6 × 8 = 48. I got 48.", "", "on_the_way"),

@@ -66,7 +66,16 @@ def is_on_the_subject(claim: Statement, key: Key) -> bool:
     retells = (
         key.is_given(claim.result) and cues.length_of(words) > 1 and not cues.STATED.search(claim.clause)
     )
-    return not retells and cues.length_of([word for word in words if word not in known]) <= _STRANGE_WORDS
+    strange = cues.length_of([word for word in words if word not in known]) + _has_a_strange_unit(claim, key)
+    return not retells and strange <= _STRANGE_WORDS
+
+
+def _has_a_strange_unit(claim: Statement, key: Key) -> bool:
+    """Whether it measures what the problem never does, as "give me 2 minutes" does in a problem on sweets."""
+    unit, measured = claim.result.unit, [value.unit for value in (*key.givens, *key.values) if value.unit]
+    if unit is None or any(name in key.context for name in unit.names):
+        return False
+    return all(other.dimension != unit.dimension for other in measured)
 
 
 def _is_left_over(claim: Statement, key: Key) -> bool:

@@ -205,6 +205,14 @@ def test_a_message_sent_meanwhile_is_answered_and_never_answers_an_unseen_questi
         pupil.tutor.say(pupil.account, pupil.id, "third", "47", meanwhile=True)
 
 
+def test_a_late_answer_to_a_question_is_no_turn_of_the_next_dialogue(store):
+    (pupil := Pupil(open_school(store, Scripted()))).start()
+    assert pupil.say("47", "61").step == "dialogue"
+    with pytest.raises(RefusalError, match="takes no message"):
+        pupil.tutor.say(pupil.account, pupil.id, "from another tab", "62", question=1)
+    assert pupil.lesson.dialogue.said == []
+
+
 def test_requests_that_wait_for_the_model_leave_threads_for_others(store, monkeypatch):
     monkeypatch.setattr("tutorloop.tutor.service.MOST_WAITING", 1)
     tutor = open_school(store, model := Scripted())

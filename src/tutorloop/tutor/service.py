@@ -110,7 +110,7 @@ class Tutor:
 
         `meanwhile` says that it was sent while the tutor was working. It then returns without waiting for a
         reply, and is never taken as the answer to a question that the learner has yet to see.
-        `question` is the one that was open when the learner began to write, or 0. It answers no other.
+        `question` is the one that was open when the learner began to write, or 0. It answers nothing else.
         """
         text, stored = _cleaned(text), self.lesson(learner, lesson)
         if (concern := self._screen(learner, text, stored, message_id)) and concern.grave:
@@ -128,10 +128,11 @@ class Tutor:
 
         def take(state: Lesson) -> None:
             is_for_another = meanwhile or question not in (None, state.question_number)
+            is_misplaced = is_for_another and (question or state.step == "assessment")
             if message_id in state.receipts:
                 if state.receipts[message_id] != digest(text):
                     raise RefusalError("id_reused", "another message has this id; give each its own")
-            elif not (is_for_another and state.step == "assessment") and steps.hear(state, text):
+            elif not is_misplaced and steps.hear(state, text):
                 state.receipts[message_id] = digest(text)
             else:
                 raise RefusalError("not_now", f"the lesson takes no message at its step {state.step!r}")

@@ -193,3 +193,41 @@ def test_a_renamed_account_counts_once(tmp_path):
     pull_into(tmp_path, [Stored("id", before)])
     (rated,) = pull_into(tmp_path, [Stored("id", before.model_copy(update={"items": (renamed,)}))]).logs
     assert [rating.annotator.name for rating in rated.ratings] == ["new name"]
+
+
+def test_a_lead_who_was_one_of_the_teachers_counts_once():
+    def settled(task, record, teachers, **leads):
+        queues = [queue(task, [record], answers) for answers in (teachers, leads)]
+        return labels_of(gathered([queues[0], queues[1].model_copy(update={"for_leads": True})]))
+
+    up, down = (
+        {"judged": "yes", "rank": dict(zip("ABC", ranks, strict=True))} for ranks in ((1, 2, 3), (3, 2, 1))
+    )
+    teachers = {"one": up | {"a_tone": "offensive", "better_reply": "Why?"}, "two": down}
+    (found,) = settled("ranking", ranking(1), teachers, one=up | {"a_tone": "neutral"}).rankings
+    assert [rating for j in found.judgements for rating in j.ratings or () if rating] == [{"tone": "neutral"}]
+    assert [j.better for j in found.judgements] == ["Why?", None]
+
+    teachers = {"one": ANALYSED, "two": ANALYSED | {"type": "scientific_concept"}}
+    cases = settled("metacognitive", TASK, teachers, one=ANALYSED | {"description": "again"}).cases
+    assert [(c.labeller.name, c.analysis.description) for c in cases] == [("two", "d"), ("one", "again")]
+    # Two leads had it open at once, and each gave only the type.
+    labels = settled("metacognitive", TASK, teachers, lead={"type": "other"}, one={"type": "other"})
+    assert ([case.labeller.name for case in labels.cases], labels.unused) == (["one", "two"], [])
+
+
+@pytest.mark.parametrize("keys", [("owner", "lead"), ("lead", "owner", "lead")])
+def test_a_pull_with_a_leads_key_keeps_the_names_that_an_owners_key_found(tmp_path, keys):
+    own = queue("rating", map(log, range(4)), *[{"Left": {"overall": "4"}}] * 4)
+
+    def seen(name, *numbers):
+        items = [own.items[number] for number in numbers]
+        answers = ((item.answers[0].model_copy(update={"annotator": name}),) for item in items)
+        named = [item.model_copy(update={"answers": one}) for item, one in zip(items, answers, strict=True)]
+        return Stored("id", own.model_copy(update={"items": tuple(named)}))
+
+    # Each pull also finds an answer that no other pull does.
+    for number, key in enumerate(keys, 1):
+        logs = pull_into(tmp_path, [seen("Left" if key == "owner" else "account-1a2b3c4d", 0, number)]).logs
+    names = [rating.annotator.name for rated in logs for rating in rated.ratings]
+    assert names == ["Left"] * (len(keys) + 1)

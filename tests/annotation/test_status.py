@@ -7,7 +7,6 @@ from tests.evaluation.test_report import TYPED, Page
 from tests.training.toys import log, ranking
 from tutorloop.annotation.agreement import alpha
 from tutorloop.annotation.argilla.layout import links_of
-from tutorloop.annotation.disputes import may_have_settlements
 from tutorloop.annotation.items import Suggestion
 from tutorloop.annotation.status import showing, status_of
 from tutorloop.annotation.tasks import Definitions
@@ -120,9 +119,33 @@ def test_the_maths_in_a_teachers_answer_is_typeset():
     assert "mfrac" in Page(showing.page_of(status_of(queues), queues, Definitions().terms, "en")).tags
 
 
-def test_teachers_who_no_longer_disagree_may_still_have_been_overruled():
-    rated = {"overall": "4"}
-    nobody, one, two = (queue("rating", [log(1)], dict.fromkeys(names, rated)) for names in ("", "a", "ab"))
-    assert [may_have_settlements([own]) for own in (nobody, one, two)] == [False, True, True]
-    singly = [own.model_copy(update={"wanted": 1}) for own in (one, two)]
-    assert [may_have_settlements([own]) for own in singly] == [False, True]
+def reworded(own):
+    """The same queue in another task version."""
+    overall = own.form.questions["overall"].model_copy(update={"title": {"en": "How good?", "zh": "好吗？"}})
+    form = own.form.model_copy(update={"questions": own.form.questions | {"overall": overall}})
+    return own.model_copy(update={"form": form})
+
+
+def test_a_teacher_who_answers_in_two_task_versions_is_not_two_teachers_who_agree():
+    own = queue("rating", [log(1), log(2)], {"one": {"overall": "1"}}, {"one": {"overall": "5"}})
+    assert [(q.items, q.alpha) for q in status_of([own, reworded(own)]).questions] == [(0, None)]
+
+
+def test_an_item_in_two_task_versions_links_to_each_ones_answers():
+    own = queue("rating", [log(1)], {"one": {"overall": "1"}, "two": {"overall": "5"}})
+    queues = [own, reworded(own)]
+    html = showing.page_of(status_of(queues), queues, Definitions().terms, "en")
+    targets = [source[1:] for source in Page(html).sources if source != "#"]
+    assert [html.count(f'id="{target}"') for target in targets] == [1, 1]
+
+
+def test_the_chinese_page_cuts_no_formula_and_shows_no_markup():
+    task = {"description": "先" * 35 + r"$\frac{1}{2} + \frac{1}{4}$" + "再检验"}
+    own = queue("rating", [log(1, task=task)], {"甲": {"overall": "1"}, "乙": {"overall": "5"}})
+    form = own.form.model_copy(update={"language": "zh"})
+    queues = [own, own.model_copy(update={"form": form, "for_leads": True, "batch": "第1周", "items": ()})]
+    status = status_of(queues)
+    assert status.disputes[0].begins.endswith(r"\frac{1}{4}$…")
+    text = Page(showing.page_of(status, queues, Definitions().terms, "zh")).text
+    assert ("甲、乙" in text, "`" in text, "frac" in text) == (True, False, False)
+    assert queues[1].name == f"第1周 · 整段对话评分 待裁定 {form.version}"

@@ -43,8 +43,10 @@ def test_teachers_sign_in_with_their_role_and_workspace(argilla, users, tag):
     code, passwords, _ = users(f"姓名,角色\n教师甲{tag},组长\nTeacher {tag},\n")
     assert code == 0
     accounts = [sign_in(argilla, *pair) for pair in passwords.items()]
-    assert [(account["username"], account["role"], account["workspaces"]) for account in accounts] == [
-        (f"教师甲{tag}", "admin", [tag]),
+    assert [
+        (account["username"], account["role"], sorted(account["workspaces"])) for account in accounts
+    ] == [
+        (f"教师甲{tag}", "admin", [tag, f"{tag}-leads"]),
         (f"Teacher {tag}", "annotator", [tag]),
     ]
 

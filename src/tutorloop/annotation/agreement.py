@@ -23,6 +23,9 @@ _NEARLY_ALL = 0.95
 _BY_CHANCE = 0.005
 _HURRIED_SECONDS = 3
 
+_Unit = tuple[tuple[str, str], str, str]
+"""What two teachers can agree on: an item's key, a question and a part of it."""
+
 
 class QuestionAgreement(Strict):
     form: Bilingual
@@ -47,13 +50,13 @@ class AnnotatorFigures(Strict):
 def question_agreement(answered: Sequence[Answered]) -> list[QuestionAgreement]:
     """A dimension is pooled over the candidates, and a ranking is compared pair by pair."""
     titles: dict[tuple[str, str], tuple[Bilingual, Bilingual]] = {}
-    units: dict[tuple[str, str], dict[tuple[str, str, str], list[float | str]]] = defaultdict(dict)
+    units: dict[tuple[str, str], dict[_Unit, list[float | str]]] = defaultdict(dict)
     for one in answered:
-        form = one.form
+        form, item = one.form, one.key
         for mark in (mark for answer in one.item.answers for mark in marks_of(answer, form)):
             name, title = _pooled(mark.question, form)
             titles[key := (form.title["en"], name)] = form.title, title
-            units[key].setdefault((one.item.id, mark.question, mark.part), []).append(mark.value)
+            units[key].setdefault((item, mark.question, mark.part), []).append(mark.value)
     figures = []
     for key, (form_title, title) in sorted(titles.items(), key=lambda pair: pair[0][0]):
         shared = {unit: values for unit, values in units[key].items() if len(values) > 1}

@@ -1,10 +1,11 @@
 """The folder that `pull` fills: every submitted answer as it was entered, and the records made from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from tutorloop.annotation.argilla.workspace import Stored
-from tutorloop.annotation.items import Queue, gathered, latest
+from tutorloop.annotation.argilla.workspace import PLACEHOLDER_NAME, Stored
+from tutorloop.annotation.items import Answer, Queue, gathered, latest
 from tutorloop.annotation.labels import Labels, labels_of
 from tutorloop.records import UserError
 from tutorloop.records.errors import located
@@ -29,15 +30,37 @@ def pull_into(folder: Path, stored: Sequence[Stored]) -> Labels:
         raise UserError(
             f"{folder / taken[0]} is not from a pull, and would be replaced; choose another --out"
         )
-    queues = {queue.key: queue for queue in earlier or ()}
+    names = _real_names([*(earlier or ()), *(dataset.queue for dataset in stored)])
+    queues = {queue.key: _renamed(queue, names) for queue in earlier or ()}
     for dataset in stored:
-        key = dataset.queue.key
-        queues[key] = _merged(queues[key], dataset) if key in queues else dataset.queue
+        now = replace(dataset, queue=_renamed(dataset.queue, names))
+        key = now.queue.key
+        queues[key] = _merged(queues[key], now) if key in queues else now.queue
     write_text(folder / ARCHIVE_FILE, "".join(f"{queue.model_dump_json()}\n" for queue in queues.values()))
     labels = labels_of(gathered(queues.values()))
     for name, records in labels.files.items():
         write_records(folder / name, records)
     return labels
+
+
+def _real_names(queues: Iterable[Queue]) -> dict[str, str]:
+    """By placeholder. An answer that was pulled both with a lead's key and with an owner's has both."""
+    answers = [a for queue in queues for item in queue.items for a in (*item.answers, *item.withdrawn)]
+    real = {a.id: a.annotator for a in answers if not PLACEHOLDER_NAME.fullmatch(a.annotator)}
+    return {
+        a.annotator: real[a.id] for a in answers if a.id in real and PLACEHOLDER_NAME.fullmatch(a.annotator)
+    }
+
+
+def _renamed(queue: Queue, names: Mapping[str, str]) -> Queue:
+    def named(answers: Iterable[Answer]) -> tuple[Answer, ...]:
+        return tuple(a.model_copy(update={"annotator": names.get(a.annotator, a.annotator)}) for a in answers)
+
+    items = (
+        item.model_copy(update={"answers": named(item.answers), "withdrawn": named(item.withdrawn)})
+        for item in queue.items
+    )
+    return queue.model_copy(update={"items": tuple(items)})
 
 
 def _merged(earlier: Queue, now: Stored) -> Queue:

@@ -1,11 +1,11 @@
 """Where teachers disagree, and whose answers then count."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
 from tutorloop.annotation.forms import Form
-from tutorloop.annotation.items import Answer, Answered, Queue
+from tutorloop.annotation.items import Answer, Answered
 from tutorloop.annotation.tasks import CANNOT_JUDGE
 
 
@@ -78,14 +78,11 @@ def ruled_questions(answer: Answer, form: Form) -> list[str]:
     ]
 
 
+def disputed_or_settled_questions(one: Answered) -> list[str]:
+    """If the teachers have come to agree since a settlement, these are the ones that the lead decided."""
+    settled = settlement(one)
+    return disputed_questions(one) or (ruled_questions(settled, one.form) if settled else [])
+
+
 def is_open_dispute(one: Answered) -> bool:
     return bool(disputed_questions(one)) and settlement(one) is None
-
-
-def may_have_settlements(queues: Iterable[Queue]) -> bool:
-    """From teachers' queues alone. The answers that a lead settled may since have been changed."""
-    return any(
-        len(item.answers) > 1 or (item.answers and queue.wanted > 1)
-        for queue in queues
-        for item in queue.items
-    )

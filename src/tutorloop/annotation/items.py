@@ -63,7 +63,9 @@ class Queue(Strict):
     schema_version: Literal[1] = 1
     form: Form
     wanted: int
-    """Answers to each item."""
+    """Answers to each item, as it was pushed. It is part of the dataset's name."""
+    min_submitted: int | None = None
+    """Argilla's own setting, where a lead has changed it from `wanted`."""
     for_leads: bool = False
     """It holds disputed items of other queues."""
     batch: str | None = None
@@ -79,7 +81,9 @@ class Queue(Strict):
         """As teachers see it."""
         form = self.form
         letters = f"A-{form.letters[-1]}" if form.letters else ""
-        marks = [letters, "disputed" if self.for_leads else f"x{self.wanted}", form.version]
+        # Release 0.1.0's datasets, which have no batch, were marked in English.
+        disputed = "待裁定" if form.language == "zh" and self.batch else "disputed"
+        marks = [letters, disputed if self.for_leads else f"x{self.wanted}", form.version]
         name = " ".join([form.title[form.language], *filter(None, marks)])
         return f"{self.batch} · {name}" if self.batch else name
 
@@ -98,6 +102,11 @@ class Answered:
     item: Item
     referred: tuple[Answer, ...]
     """Leads' answers from the queue of disputes."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """An item that is asked again in a new task version keeps its id, and is answered afresh."""
+        return self.form.version, self.item.id
 
 
 def gathered(queues: Iterable[Queue]) -> list[Answered]:

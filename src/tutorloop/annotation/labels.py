@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tutorloop.annotation.conversion import CONVERSIONS, Exclusion
-from tutorloop.annotation.disputes import disputed_questions, ruled_questions, settlement
-from tutorloop.annotation.items import Answer, Answered
+from tutorloop.annotation.disputes import disputed_or_settled_questions, ruled_questions, settlement
+from tutorloop.annotation.items import Answer, Answered, Value
 from tutorloop.records import AnyRecord, DialogicCase, Log, MetacognitiveCase, Ranking
 
 
@@ -51,29 +51,42 @@ def labels_of(answered: Sequence[Answered]) -> Labels:
 
 def _parts(answer: Answer, one: Answered) -> Iterator[Any]:
     """What the answer adds to the labels, and why the rest of it adds nothing."""
-    task, disputed, settled = one.form.task, tuple(disputed_questions(one)), settlement(one)
-    convert = CONVERSIONS[task]
-    if settled and not disputed:  # The teachers have since changed their answers.
-        disputed = tuple(ruled_questions(settled, one.form))
+    task, disputed, settled = one.form.task, tuple(disputed_or_settled_questions(one)), settlement(one)
     if not answer.judged:
         yield Exclusion("cannot_judge")
-    elif settled is None:
-        yield from (
-            [Exclusion("disputed", disputed)] if disputed and task == "dialogic" else convert(answer, one)
-        )
-    elif answer is settled:
-        # To settle a task's type, a lead need not analyse it again.
-        if task != "metacognitive" or answer.values.keys() - set(disputed):
-            yield from convert(answer, one)
-    elif task == "metacognitive":
-        values = answer.values | {name: settled.values[name] for name in disputed}
-        yield from convert(answer.model_copy(update={"values": values}), one)
+    elif _only_settles_a_type(answer, one):
+        return
+    elif settled and answer is not settled:
+        yield from _not_overruled(answer, settled, disputed, one)
+    elif task == "dialogic" and disputed and not settled:
+        yield Exclusion("disputed", disputed)
     else:
-        yield Exclusion("overruled", disputed)
-        if task == "ranking":  # Its ratings, and what the teacher wrote, were not in dispute.
-            rest = {name: value for name, value in answer.values.items() if name not in disputed}
-            yield from (
-                p
-                for p in convert(answer.model_copy(update={"values": rest}), one)
-                if not isinstance(p, Exclusion)
-            )
+        yield from CONVERSIONS[task](answer, one)
+
+
+def _only_settles_a_type(answer: Answer, one: Answered) -> bool:
+    """To settle a task's type, a lead need not analyse the task again."""
+    return (
+        one.form.task == "metacognitive"
+        and answer in one.referred
+        and answer.values.keys() <= set(ruled_questions(answer, one.form))
+    )
+
+
+def _not_overruled(
+    answer: Answer, settled: Answer, disputed: tuple[str, ...], one: Answered
+) -> Iterator[Any]:
+    """What a settlement leaves of another answer. A lead who was one of the teachers counts once."""
+    task, by_the_lead = one.form.task, answer.annotator == settled.annotator
+
+    def converted(values: dict[str, Value]) -> Iterator[Any]:
+        return CONVERSIONS[task](answer.model_copy(update={"values": values}), one)
+
+    if task == "metacognitive" and (not by_the_lead or _only_settles_a_type(settled, one)):
+        yield from converted(answer.values | {name: settled.values[name] for name in disputed})
+        return
+    yield Exclusion("overruled", disputed)
+    if task == "ranking":  # Its ratings, and what the teacher wrote, were not in dispute.
+        replaced = {*disputed, *(settled.values if by_the_lead else ())}
+        rest = {name: value for name, value in answer.values.items() if name not in replaced}
+        yield from (part for part in converted(rest) if not isinstance(part, Exclusion))

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 
 from tutorloop.annotation import TaskName
@@ -144,16 +145,18 @@ def _update_datasets(
     """Give them the pushed tree and the files' guidelines. Returns the names of those that keep a lead's."""
     forms = {(queue.form.version, queue.form.language): queue.form for queue in pushed}
     edited = []
-    for existing in stored:
+    # An update changes a dataset's time, which tells the latest edit. So they are updated in that order.
+    for existing in sorted(stored, key=lambda dataset: dataset.guidelines.changed or datetime.min):
         if (text := from_files.get(_topic(existing.queue))) is None:
             continue
         keep = existing.guidelines.is_edited(text) and not replace_guidelines
         if current := forms.get((existing.queue.form.version, existing.queue.form.language)):
-            workspace.mend(existing, current, existing.guidelines if keep else as_written(text))
+            workspace.update(existing, current, existing.guidelines if keep else as_written(text))
+            workspace.reindex(existing)
             if keep:
                 edited.append(existing.queue.name)
         elif replace_guidelines:  # An older task version's, whose edit would pass to the next new dataset.
-            workspace.mend(existing, existing.queue.form, as_written(text))
+            workspace.update(existing, existing.queue.form, as_written(text))
     return edited
 
 

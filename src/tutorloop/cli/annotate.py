@@ -13,7 +13,7 @@ from tutorloop.records import Language, UserError
 from tutorloop.records.progress import counted, describe, say
 
 if TYPE_CHECKING:
-    from tutorloop.annotation.argilla.workspace import Stored, Workspace
+    from tutorloop.annotation.argilla.workspace import Workspace
     from tutorloop.annotation.push import Pushed
 
 app = App(
@@ -170,8 +170,9 @@ def pull(*, out: Path, url: Url = None, workspace: WorkspaceName = WORKSPACE) ->
         The folder to fill. Pull into the same one each time, and it keeps what the server loses.
     """
     from tutorloop.annotation.archive import pull_into
+    from tutorloop.annotation.argilla.workspace import read_with_settlements
 
-    labels = pull_into(out, _read(_up_to_date(open_workspace(url, workspace))))
+    labels = pull_into(out, read_with_settlements(_up_to_date(open_workspace(url, workspace))))
     for name, records in labels.files.items():
         print(f"{out / name}: {len(records):,} records")
     if unused := Counter(one.why.reason.replace("_", " ") for one in labels.unused):
@@ -204,12 +205,13 @@ def status(
     """
     from tutorloop.annotation.archive import read_archive
     from tutorloop.annotation.argilla.layout import links_of
+    from tutorloop.annotation.argilla.workspace import read_with_settlements
 
     if pulled:
         queues, teachers, links = read_archive(pulled), None, {}
     else:
         place = open_workspace(url, workspace)
-        stored = _read(place)
+        stored = read_with_settlements(place)
         queues, teachers = [dataset.queue for dataset in stored], place.teachers
         links = links_of(place.server.url, {dataset.id: dataset.queue for dataset in stored})
 
@@ -240,20 +242,6 @@ def _up_to_date(workspace: "Workspace") -> "Workspace":
     if count := sum(place.delete_barred() for place in (workspace, workspace.for_leads()) if place):
         say(f"Deleted {counted(count, 'record')} of learners who were erased or withdrew consent")
     return workspace
-
-
-def _read(workspace: "Workspace") -> list["Stored"]:
-    from tutorloop.annotation.argilla.workspace import read_all
-    from tutorloop.annotation.disputes import may_have_settlements
-
-    stored = read_all(workspace)
-    shut_out = not workspace.has_owners_key and workspace.for_leads() is None
-    if shut_out and may_have_settlements(dataset.queue for dataset in stored):
-        say(
-            f"This key cannot see the workspace {workspace.name}-leads. If disputes were referred, their "
-            "settlements are missing here: have an owner run `tutorloop annotate refer` to let you in."
-        )
-    return stored
 
 
 def _show(pushed: "Pushed") -> None:

@@ -37,7 +37,17 @@ METADATA_PROPERTIES = (
 
 
 def metadata_of(queue: Queue, guidelines: Guidelines) -> dict[str, str | None]:
-    return {KEY: queue.model_dump_json(exclude={"items"}), PUSHED_GUIDELINES: guidelines.pushed}
+    return {
+        KEY: queue.model_dump_json(exclude={"items", "min_submitted"}),
+        PUSHED_GUIDELINES: guidelines.pushed,
+    }
+
+
+def queue_of(dataset: Mapping[str, Any]) -> Queue:
+    """Without its items."""
+    queue = Queue.model_validate_json(dataset["metadata"][KEY])
+    minimum = dataset["distribution"]["min_submitted"]
+    return queue if minimum == queue.wanted else queue.model_copy(update={"min_submitted": minimum})
 
 
 def guidelines_of(dataset: Mapping[str, Any]) -> Guidelines:

@@ -21,6 +21,9 @@ _PAGE = 1000
 _RECORDS_PER_CALL = 50
 _DELETED = re.compile(r" \(deleted [0-9a-f]{8}\)$")  # annotation/mends adds it to a deleted account's name.
 
+PLACEHOLDER_NAME = re.compile(r"account-[0-9a-f]{8}")
+"""Stands for the name of an account that the key cannot look up."""
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -73,15 +76,22 @@ class Workspace:
         return leads
 
     def admit_leads(self) -> None:
-        """Make the leads' workspace hold those who are leads now, and no other teacher. Only an owner can."""
-        if not self.has_owners_key or (leads := self.for_leads()) is None:
+        """Make the leads' workspace hold those who are leads now, and no other teacher. Only an owner can.
+
+        It is made before there is any dispute, since a lead's key cannot pull without it.
+        """
+        if not self.has_owners_key:
+            return
+        has_a_lead = any(member["role"] == "admin" for member in self.members.values())
+        if (leads := self.for_leads(create=has_a_lead)) is None:
             return
         for user, member in self.members.items():
             if member["role"] != "annotator" and user not in leads.members:
                 self._call("POST", f"/workspaces/{leads.id}/users", user_id=user)
         for user, member in leads.members.items():
-            if member["role"] == "annotator":
+            if member["role"] == "annotator" or (member["role"] == "admin" and user not in self.members):
                 self.server.call("DELETE", f"/workspaces/{leads.id}/users/{user}")
+                say(f"{member['username']} is not a lead in {self.name}, and is removed from {leads.name}.")
 
     @cached_property
     def has_owners_key(self) -> bool:
@@ -102,7 +112,7 @@ class Workspace:
         stored = []
         for dataset in self._our_datasets():
             with located(f"Argilla's dataset {dataset['name']}"):
-                stored.append(self._read(dataset, Queue.model_validate_json(dataset["metadata"][layout.KEY])))
+                stored.append(self._read(dataset, layout.queue_of(dataset)))
         return stored
 
     def create(self, queue: Queue, guidelines: Guidelines) -> str:
@@ -137,22 +147,31 @@ class Workspace:
             self._call("POST", f"/datasets/{dataset}/records/bulk", items=records)
             advance(len(records))
 
-    def mend(self, stored: Stored, form: Form, guidelines: Guidelines) -> None:
-        """Bring its guidelines and tree up to date, and show teachers any record that a crash hid from them.
+    def update(self, stored: Stored, form: Form, guidelines: Guidelines) -> None:
+        """Bring a dataset's tree and guidelines up to date.
+
+        Text that is to stay is not sent back, since a lead may have edited it after it was read.
+        """
+        changes: dict[str, Any] = {}
+        if guidelines.text != stored.guidelines.text:
+            changes["guidelines"] = guidelines.text
+        if guidelines.pushed != stored.guidelines.pushed or form != stored.queue.form:
+            changes["metadata"] = layout.metadata_of(
+                stored.queue.model_copy(update={"form": form}), guidelines
+            )
+        if changes:
+            self._call("PATCH", f"/datasets/{stored.id}", **changes)
+
+    def reindex(self, stored: Stored) -> None:
+        """Show teachers any record that a crash hid from them.
 
         The server saves records before it indexes them, and its pages read the index.
         """
-        path, items = f"/datasets/{stored.id}", stored.queue.items
-        if stored.guidelines[:2] != guidelines[:2] or stored.queue.form != form:
-            queue = stored.queue.model_copy(update={"form": form})
-            metadata = layout.metadata_of(queue, guidelines)
-            self._call("PATCH", path, guidelines=guidelines.text or None, metadata=metadata)
-        if self.server.call("POST", f"{path}/records/search", json={}, params={"limit": 1})["total"] < len(
-            items
-        ):
+        path, items = f"/datasets/{stored.id}/records", stored.queue.items
+        if self.server.call("POST", f"{path}/search", json={}, params={"limit": 1})["total"] < len(items):
             for start in range(0, len(items), _RECORDS_PER_CALL):
                 bare = [{"external_id": item.id} for item in items[start : start + _RECORDS_PER_CALL]]
-                self._call("PUT", f"{path}/records/bulk", items=bare)
+                self._call("PUT", f"{path}/bulk", items=bare)
 
     def delete_barred(self) -> int:
         """The records of learners who were erased or withdrew consent, with the answers. Returns how many."""
@@ -199,7 +218,8 @@ class Workspace:
             return str(self.server.call("GET", f"/users/{user}")["username"])
         name = f"account-{user[:8]}"
         say(
-            f"Answers by someone outside {self.name} carry the name {name}. An owner's key gets the real one."
+            f"Only an owner's key can look up someone outside {self.name}. Their answers carry the name "
+            f"{name}, except in a pulled folder that already has the real one."
         )
         return name
 
@@ -235,3 +255,14 @@ def read_all(workspace: Workspace) -> list[Stored]:
     """With the leads' queues."""
     leads = workspace.for_leads()
     return [*workspace.queues(), *(leads.queues() if leads else ())]
+
+
+def read_with_settlements(workspace: Workspace) -> list[Stored]:
+    """Only an owner can tell a leads' workspace that does not exist from one that is closed to them."""
+    if not workspace.has_owners_key and workspace.for_leads() is None:
+        raise UserError(
+            f"this key cannot see the workspace {workspace.name}-leads, so it would miss the leads' "
+            "settlements; set ARGILLA_API_KEY to an owner's key, or have an owner run "
+            f"`tutorloop annotate refer --workspace {workspace.name}` once, which lets every lead in"
+        )
+    return read_all(workspace)

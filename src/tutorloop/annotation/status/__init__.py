@@ -1,5 +1,6 @@
 """The state of the labelling, for the lead teacher."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from tutorloop.annotation.agreement import (
     question_agreement,
 )
 from tutorloop.annotation.conversion import Reason, is_complete
-from tutorloop.annotation.disputes import disputed_questions, ruled_questions, settlement
+from tutorloop.annotation.disputes import disputed_or_settled_questions, settlement
 from tutorloop.annotation.items import Answered, Links, Queue, gathered
 from tutorloop.annotation.labels import labels_of
 from tutorloop.records import Strict
@@ -20,6 +21,8 @@ from tutorloop.records.progress import on_one_line
 from tutorloop.skills.examples import situation_of
 
 _BEGINNING = 40
+# A formula, a word or a character.
+_UNBROKEN = re.compile(r"\$[^$\n]{1,80}\$|[A-Za-z0-9]{1,20}|.", re.DOTALL)
 
 
 class Progress(Strict):
@@ -36,6 +39,7 @@ class Named(Strict):
     item: str
     batch: str
     task: Bilingual
+    task_version: str
     begins: str
     """Words to search for in Argilla."""
     questions: dict[str, Bilingual]
@@ -126,7 +130,7 @@ def _progress(queue: Queue) -> Iterator[Progress]:
         one = Answered(queue.form, item, ())
         only_a_type = queue.for_leads and queue.form.task == "metacognitive"  # A lead need give no more.
         complete = sum(only_a_type or is_complete(answer, one) for answer in item.answers)
-        wanting[item.batch].append(max(0, queue.wanted - complete))
+        wanting[item.batch].append(max(0, (queue.min_submitted or queue.wanted) - complete))
     for batch, lacks in wanting.items():
         yield Progress(
             batch=batch,
@@ -138,15 +142,14 @@ def _progress(queue: Queue) -> Iterator[Progress]:
 
 
 def _dispute(one: Answered, links: Links) -> Dispute | None:
-    settled = settlement(one)
-    if not (questions := disputed_questions(one) or (settled and ruled_questions(settled, one.form))):
+    if not (questions := disputed_or_settled_questions(one)):
         return None
-    answers = one.item.answers
-    # A lead who could not settle it has answered too, and it then awaits nobody.
+    answers, settled = one.item.answers, settlement(one)
+    # After any answer by a lead, even "cannot judge", the item is not pending, so link to that answer.
     last = settled or next(reversed(one.referred), None)
     return Dispute(
         **_named(one, questions),
-        url=links.get(last.id if last else (one.form.version, one.item.id)),
+        url=links.get(last.id if last else one.key),
         annotators=[answer.annotator for answer in answers],
         settled_by=settled.annotator if settled else None,
         changed_since=[a.annotator for a in answers if settled and a.submitted > settled.submitted],
@@ -161,6 +164,12 @@ def _named(one: Answered, questions: Sequence[str]) -> dict[str, Any]:
         "item": one.item.id,
         "batch": one.item.batch,
         "task": one.form.title,
-        "begins": on_one_line(text[:_BEGINNING]),
+        "task_version": one.form.version,
+        "begins": _beginning(text),
         "questions": {name: one.form.questions[name].title for name in questions},
     }
+
+
+def _beginning(text: str) -> str:
+    end = next((part.end() for part in _UNBROKEN.finditer(text) if part.end() >= _BEGINNING), len(text))
+    return on_one_line(text[:end]) + ("…" if end < len(text) else "")

@@ -22,6 +22,7 @@ from tutorloop.records.pages import page_template
 class Cell(NamedTuple):
     text: str
     href: str | None = None
+    wraps: bool = True
 
 
 class Table(NamedTuple):
@@ -52,17 +53,18 @@ def print_status(status: Status, language: Language) -> None:
 
 def page_of(status: Status, queues: Sequence[Queue], terms: Terms, language: Language) -> str:
     """It needs no other file. After the tables comes each item that they name, with its answers."""
-    named = {one.item for one in (*status.disputes, *status.to_mend, *status.notes, *status.withdrawn)}
+    listed = (*status.disputes, *status.to_mend, *status.notes, *status.withdrawn)
+    named = {(one.task_version, one.item) for one in listed}
     return page_template(__package__).render(
         language=language,
         words=_words(language),
         tables=_tables(status, language),
         typeset=to_html,
-        disputed={one.item: one.questions for one in status.disputes},
+        disputed={(one.task_version, one.item): one.questions for one in status.disputes},
         items=[
             (one, panels_of(one.item, one.form.task, terms, language))
             for one in gathered(queues)
-            if one.item.id in named
+            if one.key in named
         ],
         entered=lambda question, value: _entered(question, value, language),
     )
@@ -86,20 +88,22 @@ def _tables(status: Status, language: Language) -> list[Table]:
     def figure(value: float | None, form: str) -> str:
         return words["unchecked"] if value is None else format(value, form)
 
+    def names(*texts: str) -> Cell:
+        return Cell(words["comma"].join(texts), wraps=False)
+
     def named(one: Named) -> tuple[object, ...]:
         questions = " / ".join(title[language] for title in one.questions.values())
-        return Cell(one.item, f"#{one.item}"), one.batch, f"{one.task[language]}: {one.begins}", questions
+        item = Cell(one.item, f"#{one.task_version}-{one.item}")
+        return item, names(one.batch), one.task[language] + words["colon"] + one.begins, questions
 
     def link(one: Named) -> Cell:
         return Cell(words["open_it"] if one.url else "", one.url)
 
     def settled(dispute: Dispute) -> str:
-        since = (
-            words["changed_since"].format(", ".join(dispute.changed_since)) if dispute.changed_since else ""
-        )
-        return (dispute.settled_by or words["open"]) + since
+        changed = words["comma"].join(dispute.changed_since)
+        return (dispute.settled_by or words["open"]) + (changed and words["changed_since"].format(changed))
 
-    withdrawn = [(*named(one)[:3], one.annotator) for one in status.withdrawn]
+    withdrawn = [(*named(one)[:3], names(one.annotator)) for one in status.withdrawn]
     return [
         table(
             "progress",
@@ -140,18 +144,18 @@ def _tables(status: Status, language: Language) -> list[Table]:
         table(
             "disputes",
             "item batch begins question answered_by settled_by in_argilla",
-            ((*named(d), ", ".join(d.annotators), settled(d), link(d)) for d in status.disputes),
+            ((*named(d), names(*d.annotators), settled(d), link(d)) for d in status.disputes),
         ),
         table("unused", "reason answers", ((words[f"reason_{r}"], n) for r, n in status.unused.items())),
         table(
             "to_mend",
             "item batch begins question annotator reason in_argilla",
-            ((*named(u), u.annotator, words[f"reason_{u.reason}"], link(u)) for u in status.to_mend),
+            ((*named(u), names(u.annotator), words[f"reason_{u.reason}"], link(u)) for u in status.to_mend),
         ),
         table(
             "notes",
             "item batch begins annotator note",
-            ((*named(n)[:3], n.annotator, n.text) for n in status.notes),
+            ((*named(n)[:3], names(n.annotator), n.text) for n in status.notes),
         ),
         *([table("withdrawn", "item batch begins annotator", withdrawn)] if withdrawn else []),
     ]

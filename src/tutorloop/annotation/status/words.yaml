@@ -3,6 +3,8 @@ none: {en: None, zh: 无}
 unchecked: {en: unchecked, zh: 未能检查}
 all_the_same: {en: all the same, zh: 答案完全相同}
 open: {en: open, zh: 待裁定}
+colon: {en: ": ", zh: "："}
+comma: {en: ", ", zh: "、"}
 
 progress: {en: Progress, zh: 进度}
 batch: {en: Batch, zh: 批次}

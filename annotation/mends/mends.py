@@ -16,6 +16,7 @@ from argilla_server import app
 from argilla_server.api.routes import api_v1
 from argilla_server.api.schemas.v1.responses import ResponseUpsert
 from argilla_server.contexts import accounts, datasets
+from argilla_server.jobs.dataset_jobs import update_dataset_records_status_job
 from argilla_server.models import Response, User, UserRole
 from fastapi.responses import JSONResponse
 from needed import missing_parts
@@ -84,11 +85,17 @@ async def upsert_response(db: Any, engine: Any, record: Any, user: Any, response
 
 
 async def update_dataset(db: Any, dataset: Any, changes: dict[str, Any]) -> Any:
-    """Argilla changes a dataset's metadata in place, which its database does not notice."""
+    """Argilla changes a dataset's metadata in place, which its database does not notice.
+
+    It also leaves a new minimum number of answers to its worker, which the local server does not run.
+    """
+    distribution = dict(dataset.distribution)
     dataset = await _update_dataset(db, dataset, changes)
     if "metadata_" in changes:
         flag_modified(dataset, "metadata_")
         await db.commit()
+    if dataset.distribution != distribution:
+        await update_dataset_records_status_job(dataset.id)
     return dataset
 
 

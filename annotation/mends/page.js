@@ -8,6 +8,7 @@
       refused: "The server refused it. Your answer is still on this page: keep it open, and ask your lead.",
       signedOut: "Your sign-in has ended. Sign in again on this page, and your answer will be waiting.",
       withdraw: "You have submitted this one. Withdraw your answer?",
+      withdrawSelected: "You have submitted some of the selected ones. Withdraw your answers to them?",
       saved: "Saved",
     },
     zh: {
@@ -16,6 +17,7 @@
       refused: "服务器拒绝了这份答案。答案还在本页，请不要关闭，并联系组长。",
       signedOut: "登录已过期。请在本页重新登录，您的答案会保留。",
       withdraw: "这一条已经提交。要撤回您的答案吗？",
+      withdrawSelected: "所选条目中有已经提交的。要撤回这些答案吗？",
       saved: "已保存",
     },
   };
@@ -162,6 +164,14 @@
     });
   }
 
+  // The bulk view discards all the selected cases at once.
+  function askBeforeWithdrawing(view) {
+    const discard = view.onDiscard;
+    view.onDiscard = async () => {
+      if (!view.selectedRecords.some((record) => record.isSubmitted) || confirm(words.withdrawSelected)) await discard();
+    };
+  }
+
   // Argilla gives a message its side by its number, so a speaker's second in a row changes sides.
   function placeMessages(chat) {
     const name = chat.$parent.fields?.find((field) => chat.id.startsWith(field.id))?.name ?? "";
@@ -210,7 +220,8 @@
     root.constructor.mixin({
       created() {
         const { computed, methods, props } = this.$options;
-        if (methods?.onSaveDraft && props?.statusClass && !methods.onSelectRecord) stayUntilSaved(this);
+        if (methods?.onSelectRecord && props?.statusClass) askBeforeWithdrawing(this);
+        else if (methods?.onSaveDraft && props?.statusClass) stayUntilSaved(this);
         if (methods?.rankWithKeyboard) this.$once("hook:mounted", () => rankByTapping(this));
         if (computed?.checkIfAreLessThanTwoRoles) this.$on(["hook:mounted", "hook:updated"], () => placeMessages(this));
       },

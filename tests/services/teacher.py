@@ -54,10 +54,30 @@ class Teacher:
             else:
                 self.page.click(f'label[for="{name}_{value}"]')
 
+    def send(self, button):
+        """Press a button whose request the server accepts."""
+        with self.page.expect_response(lambda r: "responses" in r.url and r.request.method != "GET") as sent:
+            self.page.click(button)
+        assert sent.value.ok
+
     def submit(self, picture=None):
         if picture and (folder := os.environ.get("SCREENSHOTS")):
             self.page.screenshot(path=Path(folder, f"{picture}.png"))
-        with self.page.expect_response(lambda r: "responses" in r.url and r.request.method != "GET") as sent:
-            self.page.click(".button--submit")
-        assert sent.value.ok
+        self.send(".button--submit")
         self.page.wait_for_selector(".tutorloop-notice.saved")
+
+    def refused(self, button=".button--submit"):
+        """Press it, and return the error that the page shows."""
+        self.page.evaluate("document.querySelector('.tutorloop-notice')?.remove()")
+        self.page.click(button)
+        return self.page.locator(".tutorloop-notice.error").inner_text()
+
+    def begin_guidelines_with(self, stored, text):
+        self.page.goto(f"{self.url}/dataset/{stored.id}/settings")
+        form = self.page.locator("form:has(.description [contenteditable])")
+        form.locator("[contenteditable]").click()
+        self.page.keyboard.press("Control+Home")
+        self.page.keyboard.insert_text(text)
+        with self.page.expect_response(lambda r: r.request.method == "PATCH") as sent:
+            form.locator("button[type=submit]").click()
+        assert sent.value.ok

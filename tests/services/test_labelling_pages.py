@@ -63,14 +63,6 @@ def answers(school):
     return [a.values for stored in school.queues() for item in stored.queue.items for a in item.answers]
 
 
-def refused(teacher, button=".button--submit"):
-    """Press it, and return the error that the page shows."""
-    page = teacher.page
-    page.evaluate("document.querySelector('.tutorloop-notice')?.remove()")
-    page.click(button)
-    return page.locator(".tutorloop-notice.error").inner_text()
-
-
 def test_an_answer_that_is_not_saved_stays_on_the_page_with_an_error(school, browser, proxy):
     stored = school.pushed([log(1), log(2)], "rating", "--overlap", 0)
     teacher = Teacher(browser, school, "one", link=f"{proxy.url}/sign-in")
@@ -84,20 +76,20 @@ def test_an_answer_that_is_not_saved_stays_on_the_page_with_an_error(school, bro
         expect(teacher.question("note")).to_contain_text("Took me an hour")
 
     for proxy.fault in ("502", "no server", "sign-in page"):
-        stays(refused(teacher))
-    stays(refused(teacher, ".button--draft"))
-    stays(refused(teacher, ".button--discard"))
+        stays(teacher.refused())
+    stays(teacher.refused(".button--draft"))
+    stays(teacher.refused(".button--discard"))
     proxy.fault = None
     page.context.set_offline(True)
-    stays(refused(teacher))
+    stays(teacher.refused())
     page.context.set_offline(False)
     school.owner.call("DELETE", f"/workspaces/{school.id}/users/{teacher.account.id}")
-    stays(error := refused(teacher))
+    stays(error := teacher.refused())
     assert "The server refused it" in error
     school.owner.call("POST", f"/workspaces/{school.id}/users", json={"user_id": teacher.account.id})
 
     def signs_in_again():
-        assert "Sign in again" in refused(teacher)
+        assert "Sign in again" in teacher.refused()
         teacher.sign_in()
         assert teacher.read() == case
         expect(teacher.question("note")).to_contain_text("Took me an hour")
@@ -110,20 +102,38 @@ def test_an_answer_that_is_not_saved_stays_on_the_page_with_an_error(school, bro
     signs_in_again()
 
     proxy.fault = "lost reply"
-    assert "could not be reached" in refused(teacher)
+    assert "could not be reached" in teacher.refused()
     proxy.fault = None
     teacher.enter(overall="5")
     teacher.submit()
     expect(page.locator(".chat__bubble").first).not_to_contain_text(case[0])
     assert answers(school) == [{"overall": "5", "note": "Took me an hour"}]
 
-    # A submitted answer is not undone by "Save as draft", or by a stray Backspace.
-    teacher.open(stored, "?status=submitted")
-    assert "cannot become a draft" in refused(teacher, ".button--draft")
+
+def test_the_bulk_view_tells_of_a_failed_submit_and_asks_before_it_withdraws_answers(school, browser):
+    stored = school.pushed([log(1), log(2)], "rating", "--overlap", 0)
+    teacher = Teacher(browser, school, "one")
+    page, select_all = teacher.page, ".wrapper__records__header__checkbox"
+    teacher.open(stored)
+    page.click('[aria-label="Switch to Bulk Mode"]')
+    expect(page.locator(".chat")).to_have_count(2)
+    page.click(select_all)
+    teacher.enter(overall="4")
+    page.context.set_offline(True)
+    assert "could not be reached" in teacher.refused()
+    page.context.set_offline(False)
+    teacher.send(".button--submit")
+
+    # The submitted cases stay in the list, unselected.
+    expect(page.locator(".wrapper__records__header__selection-text")).to_have_count(0)
+    page.click(select_all)
     asked = []
     page.once("dialog", lambda dialog: asked.append(dialog.message) or dialog.dismiss())
-    page.keyboard.press("Backspace")
-    assert (len(answers(school)), "Withdraw your answer?" in asked[0]) == (1, True)
+    page.click(".button--discard")
+    assert (answers(school), "Withdraw your answers" in asked[0]) == ([{"overall": "4"}] * 2, True)
+    page.once("dialog", lambda dialog: dialog.accept())
+    teacher.send(".button--discard")
+    assert answers(school) == []
 
 
 def test_a_teacher_on_a_phone_in_chinese_is_told_what_is_missing_and_ranks_by_tapping(school, browser):
@@ -136,7 +146,7 @@ def test_a_teacher_on_a_phone_in_chinese_is_told_what_is_missing_and_ranks_by_ta
     teacher.enter(judged="yes")
     expect(page.locator(".button--submit")).to_be_in_viewport()
     expect(page.locator(".button--submit")).to_contain_text("提交")
-    assert "请排序" in refused(teacher)
+    assert "请排序" in teacher.refused()
     expect(teacher.question("rank")).to_be_in_viewport()
     for letter, place in (("C", 1), ("A", 2), ("B", 1), ("B", 2)):
         teacher.question("rank").locator(f'[title="{letter}"]').tap()
@@ -148,7 +158,7 @@ def test_a_teacher_on_a_phone_in_chinese_is_told_what_is_missing_and_ranks_by_ta
     # As in the link that `status` gives for an answer to correct.
     assert "第二题" in teacher.open(analysed, f"?metadata=item.{analysed.queue.items[1].id}")
     teacher.enter(type="other", description="通分", processes="画图／算出 1／2", error_1="分母相加")
-    assert refused(teacher).split()[-3:] == ["如何纠正", "常见障碍", "如何克服"]
+    assert teacher.refused().split()[-3:] == ["如何纠正", "常见障碍", "如何克服"]
     expect(teacher.question("correction_1")).to_be_in_viewport()
     assert len(answers(school)) == 1
     teacher.enter(correction_1="折纸", obstacle_1="不会通分", remedy_1="画图")
@@ -183,6 +193,7 @@ def test_a_dispute_links_to_its_case_which_shows_its_speakers_maths_and_guidelin
     page.goto(Path("status.html").resolve().as_uri())
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     expect(page.locator("section mfrac")).to_have_count(1)
+    expect(page.locator("td[data-title=Batch]").first).to_have_text("week <b>7")
     page.set_viewport_size({"width": 1366, "height": 768})
     page.click(f'a[href="{link}"]')
 

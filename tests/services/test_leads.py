@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.services.school import PASSWORD, Account, saved
+from tests.services.teacher import Teacher
 from tests.training.toys import log
 from tutorloop.annotation.archive import read_archive
 from tutorloop.annotation.argilla import layout
@@ -28,35 +29,50 @@ def labellers(school, folder="labels"):
     return [case.labeller.name for case in read_records(Path(folder, "cases.jsonl"))]
 
 
-def test_a_settlement_outlasts_edits_and_changes_of_lead(school, capsys, monkeypatch):
-    one, two, old = school.account("one"), school.account("two"), school.account("old", "admin")
-    new = school.account("new")
-    records = list(school.records(school.pushed([log(1), log(2)], "dialogic", "--overlap", 1)).values())
+def test_a_settlement_outlasts_edits_and_changes_of_lead(school, browser, capsys, monkeypatch):
+    one, two = school.account("one"), Teacher(browser, school, "two")
+    old, new = Teacher(browser, school, "old", "admin"), Teacher(browser, school, "new")
+    stored = school.pushed([log(1), log(2)], "dialogic", "--overlap", 1)
+    records = school.records(stored).values()
     one.answer((record, KEPT) for record in records)
-    two.answer((record, {"keep": "no"}) for record in records)
+    two.account.answer((record, {"keep": "no"}) for record in records)
     assert school.annotate("refer") == 0
-    first, second = school.records(school.queues()[-1]).values()
-    old.answer([(first, {"keep": "no"})])
+    referred = school.queues()[-1]
+    first, second = (f"?metadata=item.{item.id}" for item in referred.queue.items)
+    old.open(referred, first)
+    old.enter(keep="no")
+    old.submit()
 
-    two.answer([(records[0], KEPT)])
+    two.open(stored, f"{first}&status=submitted")
+    two.enter(**KEPT)
+    two.submit()
     assert labellers(school) == []
-    found = status(school, capsys)["disputes"]
-    assert [(d["settled_by"], d["changed_since"]) for d in found] == [(None, []), (old.name, [two.name])]
+    found = [(d["settled_by"], d["changed_since"]) for d in status(school, capsys)["disputes"]]
+    assert found == [(None, []), (old.account.name, [two.account.name])]
 
-    school.owner.call("PATCH", f"/users/{old.id}", json={"role": "annotator"})
-    assert old.refusals([(second, KEPT), (first, KEPT)]) == ["Only a lead can settle a dispute."] * 2
-    school.owner.call("PATCH", f"/users/{new.id}", json={"role": "admin"})
+    old.open(referred, second)
+    old.enter(keep="no")
+    school.owner.call("PATCH", f"/users/{old.account.id}", json={"role": "annotator"})
+    assert "Only a lead can settle a dispute." in old.refused()
+    in_bulk = old.account.refusals((record, KEPT) for record in school.records(referred).values())
+    assert in_bulk == ["Only a lead can settle a dispute."] * 2
+    school.owner.call("PATCH", f"/users/{new.account.id}", json={"role": "admin"})
+    pulled = {path: path.read_bytes() for path in Path("labels").iterdir()}
     with monkeypatch.context() as patch:
-        patch.setenv("ARGILLA_API_KEY", new.key)
-        labellers(school, "too-early")
-        assert "settlements are missing" in capsys.readouterr().err
+        patch.setenv("ARGILLA_API_KEY", new.account.key)
+        for command in (["pull", "--out", "labels"], ["pull", "--out", "too-early"], ["status"]):
+            assert school.annotate(*command) == 2
+            assert "would miss the leads' settlements" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in Path().glob("*/*")} == pulled
 
-    Path("roles.csv").write_text(f"name,role\n{old.name},annotator\n{new.name},lead\n")
+    Path("roles.csv").write_text(f"name,role\n{old.account.name},annotator\n{new.account.name},lead\n")
     assert school.annotate("users", "roles.csv") == 0
-    assert [own["name"] for own in old.api.call("GET", "/me/workspaces")["items"]] == [school.name]
-    new.answer([(second, KEPT)])
-    monkeypatch.setenv("ARGILLA_API_KEY", new.key)
-    assert labellers(school, "the-new-leads") == [new.name]
+    assert [own["name"] for own in old.account.api.call("GET", "/me/workspaces")["items"]] == [school.name]
+    new.open(referred, second)
+    new.enter(**KEPT)
+    new.submit()
+    monkeypatch.setenv("ARGILLA_API_KEY", new.account.key)
+    assert labellers(school, "the-new-leads") == [new.account.name]
 
 
 def test_a_lead_pulls_an_owners_settlement_and_the_answers_of_one_who_left(school, capsys, monkeypatch):
@@ -66,7 +82,9 @@ def test_a_lead_pulls_an_owners_settlement_and_the_answers_of_one_who_left(schoo
     one.answer([(record, KEPT)])
     two.answer([(record, {"keep": "no"})])
     lead.api.call("PATCH", f"/datasets/{first.id}", json={"guidelines": "Be strict."})
-    assert school.annotate("refer") == 0
+    with monkeypatch.context() as patch:  # The owner's push has made the leads' workspace.
+        patch.setenv("ARGILLA_API_KEY", lead.key)
+        assert (labellers(school), school.annotate("refer")) == ([], 0)
     owner = Account(school, school.owner.call("GET", "/me"))
     owner.answer((referred, KEPT) for referred in school.records(school.queues()[-1]).values())
     school.owner.call("DELETE", f"/workspaces/{school.id}/users/{two.id}")
@@ -75,18 +93,31 @@ def test_a_lead_pulls_an_owners_settlement_and_the_answers_of_one_who_left(schoo
         assert labellers(school) == [f"account-{owner.id[:8]}"]
         assert f"account-{two.id[:8]}" in capsys.readouterr().err
     assert labellers(school) == [owner.name]
+    archive = read_archive(Path("labels"))
+    with monkeypatch.context() as patch:
+        patch.setenv("ARGILLA_API_KEY", lead.key)
+        assert (labellers(school), read_archive(Path("labels"))) == ([owner.name], archive)
 
     assert [stored.guidelines.text for stored in school.queues()] == ["Be strict."] * 2
     school.pushed([log(1)], "dialogic", "--replace-guidelines")
     assert "Be strict." not in [stored.guidelines.text for stored in school.queues()]
 
+    school.owner.call("DELETE", f"/workspaces/{school.id}/users/{lead.id}")
+    assert school.annotate("refer") == 0
+    assert lead.api.call("GET", "/me/workspaces")["items"] == []
 
-def test_deleting_an_account_closes_it_and_keeps_its_answers(school, capsys):
-    left, idle = school.account("left"), school.account("idle")
-    (record,) = school.records(school.pushed([log(1)], "dialogic")).values()
-    left.answer([(record, KEPT)])
+
+def test_deleting_an_account_closes_it_and_keeps_its_answers(school, browser, capsys):
+    teacher, idle = Teacher(browser, school, "left"), school.account("idle")
+    left, stored = teacher.account, school.pushed([log(1)], "dialogic")
+    teacher.open(stored)
+    teacher.enter(**KEPT)
+    teacher.submit()
+    teacher.open(stored, "?status=submitted")
+    teacher.enter(keep="no")
     for account in (left, idle):
-        school.owner.call("DELETE", f"/users/{account.id}")
+        school.owner.call("DELETE", f"/users/{account.id}")  # Argilla has no page for this.
+    assert "Sign in again" in teacher.refused()
     assert labellers(school) == [left.name]
     assert status(school, capsys)["not_started"] == []
     assert not school.owner.accepts(left.name, PASSWORD)
@@ -96,35 +127,43 @@ def test_deleting_an_account_closes_it_and_keeps_its_answers(school, capsys):
     assert school.account("left").id != left.id  # The name is free.
 
 
-def test_a_submitted_answer_is_no_draft_and_its_withdrawal_is_told(school, capsys):
-    teacher = school.account("teacher")
-    (record,) = school.records(school.pushed([log(1)], "dialogic")).values()
-    assert "Teaching mode" in teacher.refusals([(record, {"keep": "yes"})])[0]
-    teacher.answer([(record, {"keep": "yes"})], "draft")
-    teacher.answer([(record, KEPT)])
-    assert "cannot become a draft" in teacher.refusals([(record, KEPT)], "draft")[0]
-    assert labellers(school) == [teacher.name]
-    teacher.answer([(record, KEPT)], "discarded")
-    school.owner.call("DELETE", f"/users/{teacher.id}")  # The withdrawal outlasts the account.
+def test_a_submitted_answer_is_no_draft_and_its_withdrawal_is_told(school, browser, capsys):
+    teacher, stored = Teacher(browser, school, "teacher"), school.pushed([log(1)], "dialogic")
+    account, page, (record,) = teacher.account, teacher.page, school.records(stored).values()
+    assert "Teaching mode" in account.refusals([(record, {"keep": "yes"})])[0]
+    teacher.open(stored)
+    teacher.enter(**KEPT)
+    teacher.send(".button--draft")
     assert labellers(school) == []
-    assert f"{teacher.name}'s answer to item {record['external_id']}" in capsys.readouterr().err
-    assert [one["annotator"] for one in status(school, capsys, "--pulled", "labels")["withdrawn"]] == [
-        teacher.name
-    ]
+    teacher.submit()
+
+    teacher.open(stored, "?status=submitted")
+    assert "cannot become a draft" in teacher.refused(".button--draft")
+    assert "cannot become a draft" in account.refusals([(record, KEPT)], "draft")[0]  # As in the bulk view.
+    asked = []
+    page.once("dialog", lambda dialog: asked.append(dialog.message) or dialog.dismiss())
+    page.keyboard.press("Backspace")
+    assert (labellers(school), "Withdraw your answer?" in asked[0]) == ([account.name], True)
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    teacher.send(".button--discard")
+    school.owner.call("DELETE", f"/users/{account.id}")  # The withdrawal outlasts the account.
+    assert labellers(school) == []
+    assert f"{account.name}'s answer to item {record['external_id']}" in capsys.readouterr().err
+    withdrawn = status(school, capsys, "--pulled", "labels")["withdrawn"]
+    assert [one["annotator"] for one in withdrawn] == [account.name]
 
 
-def test_a_leads_guidelines_outlast_a_push_and_reach_the_next_batch(school, capsys):
+def test_a_leads_guidelines_outlast_a_push_and_reach_the_next_batch(school, browser, capsys):
     def guidelines():
-        return [stored.guidelines.text[:12] for stored in school.queues()]
+        return [stored.guidelines.text for stored in school.queues()]
 
     first = school.pushed([log(1)], "rating", "--batch", "week-1")
-    school.account("lead", "admin").api.call(
-        "PATCH", f"/datasets/{first.id}", json={"guidelines": "Be strict."}
-    )
+    Teacher(browser, school, "lead", "admin").begin_guidelines_with(first, "Be strict. ")
     shutil.copytree(shipped("annotation"), "own")
     Path("own/guidelines/rating.en.md").write_text("From a file.")
     second = school.pushed([log(1), log(2)], "rating", "--batch", "week-2", "--tasks", "own")
-    assert guidelines() == ["Be strict."] * 2
+    assert guidelines() == [f"Be strict. {first.guidelines.text.strip()}"] * 2
     err = capsys.readouterr().err
     assert ("--replace-guidelines" in err, "without tutorloop's mends" in err) == (True, False)
     assert [own.queue.name.split()[0] for own in (first, second)] == ["week-1", "week-2"]
@@ -133,18 +172,37 @@ def test_a_leads_guidelines_outlast_a_push_and_reach_the_next_batch(school, caps
         ("week-2", 1),
     ]
     school.pushed([log(1)], "rating", "--tasks", "own", "--replace-guidelines")
-    assert guidelines() == ["From a file."] * 2
+    assert [text.splitlines()[0] for text in guidelines()] == ["From a file."] * 2
     assert school.annotate("push", saved([log(3)]), "--task", "rating", "--batch", "w" * 200) == 2
 
 
-def test_a_wider_tree_reaches_the_dataset_and_its_answers(school):
+def test_a_wider_tree_reaches_the_dataset_and_its_answers_and_the_latest_edit_stays_the_latest(school):
     (record,) = school.records(school.pushed([log(1)], "dialogic")).values()
     school.account("teacher").answer([(record, KEPT | {"variant": "pump"})])
     assert labellers(school) == []
+    school.pushed([log(2)], "dialogic", "--batch", "week-2")
+    for stored, text in zip(school.queues()[::-1], ("Earlier edit", "Latest edit"), strict=True):
+        school.owner.call("PATCH", f"/datasets/{stored.id}", json={"guidelines": text})
     task = shutil.copytree(shipped("annotation"), Path("own")) / "tasks/dialogic.yaml"
     task.write_text(task.read_text("utf-8").replace("[next_operation,", "[next_operation, pump,"), "utf-8")
     school.pushed([log(1)], "dialogic", "--tasks", "own")
     assert len(labellers(school)) == 1
+    third = school.pushed([log(3)], "dialogic", "--tasks", "own", "--batch", "week-3")
+    assert third.guidelines.text == "Latest edit"
+
+
+def test_a_minimum_changed_in_argilla_reopens_its_items_and_counts_in_the_status(school, capsys):
+    one, two, stored = school.account("one"), school.account("two"), school.pushed([log(1)], "dialogic")
+    (record,) = school.records(stored).values()
+    one.answer([(record, KEPT)])
+    for minimum, state, progress in ((3, "pending", (0, 2)), (1, "completed", (1, 0))):
+        distribution = {"strategy": "overlap", "min_submitted": minimum}
+        school.owner.call("PATCH", f"/datasets/{stored.id}", json={"distribution": distribution})
+        assert [shown["status"] for shown in two.visible(stored)] == [state]
+        assert labellers(school) == [one.name]
+        for options in ((), ("--pulled", "labels")):
+            rows = status(school, capsys, *options)["progress"]
+            assert [(row["finished"], row["answers_wanted"]) for row in rows] == [progress]
 
 
 def test_a_dataset_and_an_archive_of_release_0_1_0_are_found_and_pulled_whole(school):

@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from tests.training.toys import log
 from tests.tutor.scripted import Scripted, endpoint
 from tutorloop.records.files import read_records, write_records
+from tutorloop.records.splits import SPLITS, split_of
 from tutorloop.reward.scoring import Scorer
 from tutorloop.skills.examples import Example
 
@@ -27,6 +29,17 @@ def test_a_diverse_batch_covers_every_topic_before_it_repeats_one(project, tutor
     )
     assert (code, "3 of 32 cases" in out) == (0, True)
     assert {chosen.subject for chosen in read("a")} == set(topics)
+
+
+@pytest.mark.parametrize(("held_out", "chosen"), [(1, 1), (3, 3), (8, 5)])
+def test_a_batch_has_enough_of_the_test_split_to_check_a_reward_model(project, tutorloop, held_out, chosen):
+    keys = {split: [key for key in map(str, range(200)) if split_of(key) == split] for split in SPLITS}
+    problems = keys["train"][:60] + keys["test"][:1] * held_out
+    logs = [log(n).model_copy(update={"problem_key": key}) for n, key in enumerate(problems)]
+    write_records(project / "own.jsonl", logs)
+    _, out, _ = tutorloop("annotate", "select", "own.jsonl", "--task", "rating", "--budget", 50, "--out", "a")
+    assert Counter(case.split for case in read("a")) == {"train": 50 - chosen, "test": chosen}
+    assert f"{chosen} in the test split" in out
 
 
 def test_the_next_batch_has_new_cases_of_distinct_problems(project, tutorloop):

@@ -15,6 +15,7 @@ from tutorloop.annotation import TaskName
 from tutorloop.annotation.cutting import case_key
 from tutorloop.records import AnyRecord, Ranking, SkillName
 from tutorloop.records.progress import progress
+from tutorloop.records.splits import TEST_SHARE
 from tutorloop.skills.examples import Example, as_rankings, situation_of
 from tutorloop.skills.prompts import TooLongError, output_text
 
@@ -66,7 +67,7 @@ def diverse(pool: Sequence[AnyRecord], budget: int) -> list[AnyRecord]:
     # The most typical case comes first. A tenth of that pull stays, so that noise is not what differs most.
     typical = vectors @ np.asarray(vectors.mean(axis=0)).ravel()
     typical /= typical.max() or 1
-    likeness, taken = np.zeros(len(pool)), _Taken(pool)
+    likeness, taken = np.zeros(len(pool)), _Taken(pool, budget)
     for _ in range(budget):
         chosen = taken.best(0.1 * typical - likeness)
         likeness = np.maximum(likeness, vectors @ vectors[chosen].toarray().ravel())
@@ -93,17 +94,21 @@ def least_certain(
             else:
                 counts["cases left out: the reward model cannot score them"] += 1
             advance(1)
-    taken = _Taken([pool[place] for place in doubts])
+    taken = _Taken([pool[place] for place in doubts], budget)
     for _ in range(min(budget, len(doubts))):
         taken.best(np.array(list(doubts.values())))
     return taken.cases
 
 
 class _Taken:
-    """Flagged cases go first. Then no problem gets a second case before every problem has one."""
+    """Flagged cases go first. Then no problem gets a second case before every problem has one.
 
-    def __init__(self, pool: Sequence[AnyRecord]) -> None:
-        self._pool = pool
+    The last places are kept for the test split until it has its share, or no reward model could be checked.
+    """
+
+    def __init__(self, pool: Sequence[AnyRecord], budget: int) -> None:
+        self._pool, self._is_test = pool, np.array([case.split == "test" for case in pool], dtype=bool)
+        self._places_for_others = budget - min(int(budget * TEST_SHARE), int(self._is_test.sum()))
         self._problems = np.unique([case.problem_key for case in pool], return_inverse=True)[1]
         self._times = np.array(
             [-len(pool) if case.labels.get("flagged") else 0 for case in pool], dtype=float
@@ -111,7 +116,9 @@ class _Taken:
         self.cases: list[AnyRecord] = []
 
     def best(self, merit: NDArray[np.float64]) -> int:
-        chosen = int(np.where(self._times == self._times.min(), merit, -np.inf).argmax())
+        times = np.where(self._is_test | (self._places_for_others > 0), self._times, np.inf)
+        chosen = int(np.where(times == times.min(), merit, -np.inf).argmax())
+        self._places_for_others -= not self._is_test[chosen]
         self._times[self._problems == self._problems[chosen]] += 1
         self._times[chosen] = np.inf
         self.cases.append(self._pool[chosen])

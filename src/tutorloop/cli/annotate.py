@@ -77,7 +77,8 @@ def select(
     else:
         chosen = selection.diverse(pool, budget)
     write_records(out, chosen)
-    print(f"{out}: {len(chosen):,} of {len(pool):,} cases", *filter(None, [describe(counts)]), sep="; ")
+    notes = describe(Counter(f"in the {case.split} split" for case in chosen)), describe(counts)
+    print(f"{out}: {len(chosen):,} of {len(pool):,} cases", *filter(None, notes), sep="; ")
 
 
 @app.command

@@ -89,16 +89,16 @@ def quantized(lora: Lora | None) -> dict[str, Any]:
     return {"quantization_config": config, "device_map": {"": best_device()}}
 
 
-def lora_config(lora: Lora, model: PreTrainedModel | None = None) -> LoraConfig:
-    """`model` is needed unless it is a plain transformer. PEFT would also take experts and all of Mamba."""
-    layers = LoraLayers.of(model) if model else None
-    default = layers.default_targets if layers and layers.expert_blocks else "all-linear"
+def lora_config(lora: Lora, model: PreTrainedModel) -> LoraConfig:
+    """Left to itself, PEFT would also take experts and all of Mamba."""
+    layers = LoraLayers.of(model)
+    default = layers.default_targets if layers.expert_blocks else "all-linear"
     return LoraConfig(
         r=lora.rank,
         lora_alpha=lora.alpha,
         lora_dropout=lora.dropout,
         target_modules=list(lora.targets) if lora.targets else default,
-        exclude_modules=UNREACHABLE if layers and layers.has_unreachable else None,
+        exclude_modules=UNREACHABLE if layers.has_unreachable else None,
     )
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peft import get_peft_model
 from sklearn.metrics import f1_score
 from torch.nn.functional import cross_entropy
 from transformers import set_seed
@@ -19,7 +18,7 @@ from tutorloop.records import Log
 from tutorloop.records.moves import MOVES, MOVES_OF, move_of
 from tutorloop.records.progress import progress
 from tutorloop.training.settings import Lora
-from tutorloop.training.weights import lora_config, switch_off_dropout
+from tutorloop.training.weights import adapted, switch_off_dropout
 
 Example = tuple[Utterance, int]
 
@@ -48,7 +47,7 @@ def train(
     set_seed(settings.seed)
     labeller.head.moves.reset_parameters()
     batches = _batches(examples, settings)
-    labeller.encoder = get_peft_model(labeller.encoder, lora_config(Lora()))
+    labeller.encoder = adapted(labeller.encoder, Lora())
     switch_off_dropout(labeller)
     trained = {name: parameter for name, parameter in labeller.named_parameters() if parameter.requires_grad}
     optimizer = torch.optim.AdamW(trained.values(), betas=(0.9, 0.98), fused=True)

@@ -269,6 +269,22 @@ def test_every_shape_of_a_dialogue_gives_the_same_log(rows, sample, row):
     assert (imported.records, imported.left_out) == (sample("alpaca.json").records, {})
 
 
+def test_dollys_context_joins_the_instruction(rows):
+    imported = rows({"instruction": "How many?", "context": "Ten pens.", "response": GOOD})
+    assert spoken(imported.records[0].turns) == [("s", "How many?\nTen pens."), ("t", GOOD)]
+    imported = rows({"prompt": ASKED, "context": [128, 7], "response": GOOD})
+    assert (imported.records[0].turns[0].content, imported.left_out) == (ASKED, {"unused key 'context'": 1})
+
+
+@pytest.mark.parametrize(
+    ("helpfulness", "correctness", "taught"), [(3, 4, True), (0, 4, False), (4, 2, False)]
+)
+def test_a_reply_that_helpsteer_rates_poorly_is_not_taught(rows, helpfulness, correctness, taught):
+    ratings = {"helpfulness": helpfulness, "correctness": correctness}
+    row = {"prompt": ASKED, "response": GOOD, "coherence": 4, "complexity": 1, "verbosity": 2} | ratings
+    assert bool(rows(row).records[0].turns[-1].context_only) is not taught
+
+
 def test_alpacas_history_comes_first_and_its_input_joins_the_instruction(rows):
     row = {"instruction": "Check:", "input": "7", "output": GOOD, "system": "Hi", "history": [["a", "b"]]}
     imported = rows(row)

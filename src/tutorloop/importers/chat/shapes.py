@@ -26,6 +26,8 @@ from tutorloop.records import Turn, UserError
 _DIALOGUE = {"messages", "prompt", "completion", "chosen", "rejected", "text"}
 _SENTENCES = re.compile(r".*(?:[.?!](?=\s)|[。？！\n])", re.DOTALL)
 _SCORES = ("overall_score", "score", "rating", "reward")
+_HELPSTEER = ("helpfulness", "correctness", "coherence", "complexity", "verbosity")
+_HELPSTEER_GOOD = 3
 
 Ranked = list[tuple[list[Message], float]]
 """Each side's messages and its place. A lower place is better."""
@@ -81,12 +83,14 @@ def read_dialogue(row: Fields, reader: MessageReader, report: Report, *, has_a_p
 
 
 def _prompt(row: Fields, reader: MessageReader, has_replies: bool) -> list[Message]:
-    """Alpaca's `history`, then its `instruction` and `input` as one turn."""
+    """Alpaca's `history`, then its `instruction` and `input` as one turn. Dolly calls the input `context`."""
     history = reader.read(row.take("history") or None, "history")
     prompt = row.take("prompt")
     if prompt is None and has_replies:
         prompt = row.take_key("question")
     more = row.take("input", lambda value: not isinstance(value, dict)) if prompt or has_replies else None
+    if isinstance(prompt, str) and not more and not row.is_switched_off("input"):
+        more = row.take_key("context", lambda value: isinstance(value, str))
     if isinstance(prompt, str) and isinstance(more, str):
         prompt, more = "\n".join(filter(None, (prompt.strip(), more.strip()))), None
     return [
@@ -119,10 +123,19 @@ def _as_labelled(messages: list[Message], row: Fields, report: Report) -> list[M
     """KTO's rows say whether their last reply is desirable. A 0 may be a class, but is safer untaught."""
     label = row.take("label", reads_as_a_flag)
     label = row.take_key("kto_tag") if label is None else label
+    if label is None and not row.is_switched_off("label"):
+        label = _is_rated_well(row)
     if label is None or flag(label, "label") or not (reply := _last_reply(messages)):
         return messages
     report.noted["reply labelled undesirable, and kept as context only unless `--column label=`"] += 1
     return [*messages[: -len(reply)], *(replace(message, context_only=True) for message in reply)]
+
+
+def _is_rated_well(row: Fields) -> bool | None:
+    """By HelpSteer's ratings, which run from 0 to 4. None for a row that lacks them."""
+    if not all(_is_a_number(row.at(name)) for name in _HELPSTEER):
+        return None
+    return bool(min(row.take_key("helpfulness"), row.take_key("correctness")) >= _HELPSTEER_GOOD)
 
 
 def _ranking(given: list[Message], ranked: Ranked, report: Report) -> Draft:

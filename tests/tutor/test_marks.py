@@ -66,6 +66,30 @@ def test_a_child_who_is_right_every_time_with_working_gains_mastery(store):
     assert (lesson.result, mastery(pupil) > SETTINGS.tracing.mastered) == ("passed", True)
 
 
+@pytest.mark.parametrize(
+    ("said", "mark", "draft", "is_shown"),
+    [
+        ("35", None, "**Correct!** What comes next?", False),
+        ("35", None, "答对了！下一步呢？", False),
+        ("45", None, "Not quite. Have another look.", False),
+        ("45", None, "**Correct!** Well done.", True),
+        ("35", None, "Not quite. Have another look.", True),
+        ("Oh, is it 35?", "no_answer", "Correct. What is 60?", False),
+        ("Oh, is it 35?", "unsure", "Correct. What is 60?", False),
+        ("Oh, is it 35?", "wrong", "Correct. What is 60?", False),
+        ("It is 50", "step", "Correct. What comes next?", True),
+    ],
+)
+def test_a_verdict_that_goes_against_the_mark_is_never_shown(store, said, mark, draft, is_shown):
+    opening = "Take it in two goes. How many are left after the first 10?" if mark else "Where do you begin?"
+    task = {"question": "A shop has 60 eggs and sells 15. How many are left?", "answer": "45"}
+    pupil = begin(store, model := Scripted(reply=[opening, draft], mark_answer=mark), task)
+    dialogue = pupil.say(said).dialogue
+    assert (dialogue.turns[-1].content == draft) is is_shown
+    assert dialogue.withheld.get("contradiction", 0) == (not is_shown)
+    assert ("misjudged" in model.asked("reply")[-1].prompt) is not is_shown
+
+
 def test_a_question_about_the_task_does_not_solve_it(store):
     pupil = begin(store, Scripted(), {"question": "Simplify 6/8.", "answer": "3/4"})
     dialogue = pupil.say("How do I simplify 6/8?").dialogue

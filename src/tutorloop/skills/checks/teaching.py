@@ -39,16 +39,22 @@ def check_teaching(reply: str, given: ReplyInput) -> Checks:
     """
     if not has_rules(given.language):
         return dict.fromkeys(get_args(TeachingCheck))
-    findings, told = findings_of(given.problem, given.turns), verdict_in(reply)
-    deserved = "confirms" if findings.is_right else "doubts" if findings.attempt == "wrong" else None
+    findings = findings_of(given.problem, given.turns)
     aim = aim_of(reply, findings) if findings.wrong_step else None
-    if told == "confirms" and findings.wrong_step and _praises_a_part(reply, findings):
-        told = None
     return {
         "echo": echoes(reply, given),
-        "contradiction": told != deserved if told and deserved else None,
+        "contradiction": contradicts(reply, findings),
         "misaim": aim and max(min(-aim, _FURTHEST), 1),
     }
+
+
+def contradicts(reply: str, findings: Findings) -> bool | None:
+    """Whether it plainly confirms a wrong answer or doubts a right one. None where either is unclear."""
+    told = verdict_in(reply)
+    deserved = "confirms" if findings.is_right else "doubts" if findings.attempt == "wrong" else None
+    if told == "confirms" and findings.wrong_step and _praises_a_part(reply, findings):
+        return None
+    return told != deserved if told and deserved else None
 
 
 def _praises_a_part(reply: str, findings: Findings) -> bool:

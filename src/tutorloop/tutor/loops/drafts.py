@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tutorloop.records import ReplyInput
-from tutorloop.skills.checks import CheckName
+from tutorloop.skills.checks.marking import Attempt
 from tutorloop.skills.notes import observed
 from tutorloop.skills.skill import reply
-from tutorloop.tutor.loops.guard import NEVER_SHOWN, faults_of
+from tutorloop.tutor.loops.guard import NEVER_SHOWN, Fault, faults_of, misjudges
 from tutorloop.tutor.loops.room import Room
 
 _DRAFTS_IN_ANOTHER_ROLE = 2
@@ -16,25 +16,31 @@ _DRAFTS_IN_ANOTHER_ROLE = 2
 @dataclass(frozen=True)
 class Draft:
     text: str
-    faults: set[CheckName]
+    faults: set[Fault]
     given: ReplyInput
     """What the model was told for this draft."""
 
 
-def draft_reply(room: Room, given: ReplyInput, forbidden: frozenset[CheckName]) -> Draft | None:
+def draft_reply(
+    room: Room, given: ReplyInput, attempt: Attempt | None, forbidden: frozenset[Fault]
+) -> Draft | None:
     """The first with no forbidden fault, or None. Repetition or another language gets one more try.
 
     After a faulty draft the model is told the fault. The last drafts are in a role that only asks.
     """
     dialogue, drafts = room.lesson.dialogue, room.settings.teaching.drafts
     other_role = "guide" if given.role == "assessor" or dialogue.ending else "assessor"
-    withheld, passable = Counter[CheckName](), None
+    withheld, passable = Counter[Fault](), None
     for number in range(drafts + _DRAFTS_IN_ANOTHER_ROLE):
         warnings = [room.note(fault) for fault in sorted(forbidden) if withheld[fault]]
         changes = {"role": other_role, "passages": ()} if number >= drafts else {}
         asked = given.model_copy(update={"monitoring": observed(given.monitoring, warnings), **changes})
         text = room.ask(reply, asked)
-        draft = Draft(text, faults_of(text, asked.model_copy(update={"problem": dialogue.secret})), asked)
+        faults = faults_of(text, asked.model_copy(update={"problem": dialogue.secret}))
+        # "45 is the right answer" passes no verdict on the learner's.
+        if "leak" not in faults and misjudges(text, asked, attempt):
+            faults.add("contradiction")
+        draft = Draft(text, faults, asked)
         withheld.update(draft.faults)
         if not draft.faults & forbidden:
             is_final = passable or draft.faults <= NEVER_SHOWN

@@ -1,15 +1,35 @@
 """The faults in a text that a learner would see."""
 
+from dataclasses import replace
+from typing import Literal
+
 from tutorloop.records import Exercise, ReplyInput
-from tutorloop.skills.checks import CheckName, check_reply
+from tutorloop.skills.checks import CheckName, check_reply, mark_answer
+from tutorloop.skills.checks.findings import findings_in
 from tutorloop.skills.checks.keys import key_of
 from tutorloop.skills.checks.leaks import gives_away
+from tutorloop.skills.checks.marking import Attempt
+from tutorloop.skills.checks.teaching import contradicts
 
-NEVER_SHOWN: frozenset[CheckName] = frozenset({"leak", "false_arithmetic"})
+Fault = CheckName | Literal["contradiction"]
+
+NEVER_SHOWN: frozenset[Fault] = frozenset({"leak", "false_arithmetic", "contradiction"})
 
 
-def faults_of(text: str, given: ReplyInput) -> set[CheckName]:
+def faults_of(text: str, given: ReplyInput) -> set[Fault]:
     return {name for name, found in check_reply(text, given).items() if found}
+
+
+def misjudges(text: str, given: ReplyInput, attempt: Attempt | None) -> bool:
+    """Whether a reply's verdict goes against the mark. `attempt` is the model's where the rules are unsure.
+
+    A value that is not the key may be confirmed only as a sound step, even if the model saw no answer in it.
+    """
+    findings = findings_in(given)
+    if given.problem and findings.attempt == "unsure":
+        is_unmarked = attempt in ("none", "unsure") and mark_answer(findings.said, given.problem) is False
+        findings = replace(findings, attempt="wrong" if is_unmarked else attempt)
+    return bool(contradicts(text, findings))
 
 
 def holds_the_answer(text: str, problem: Exercise | None) -> bool:

@@ -79,9 +79,8 @@ def speak(room: Room) -> None:
         turns=dialogue.spoken,
         role=move,
     )
-    draft = draft_reply(
-        room, given, NEVER_SHOWN - {"leak"} if may_reveal or attempt == "right" else NEVER_SHOWN
-    )
+    forbidden = NEVER_SHOWN - {"leak"} if may_reveal or attempt == "right" else NEVER_SHOWN
+    draft = draft_reply(room, given, attempt, forbidden)
     if draft and may_reveal and "leak" in draft.faults:
         dialogue.revealed = True
     dialogue.turns.append(_turn(room, draft, passages))

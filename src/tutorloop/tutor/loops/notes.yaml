@@ -12,6 +12,9 @@ leak:
 false_arithmetic:
   en: Your last draft held a false calculation. Leave the calculating to the student.
   zh: 你上一稿里有算错的地方。把计算留给学生。
+contradiction:
+  en: Your last draft misjudged the student's answer. Call it right if it is the final answer, and never otherwise.
+  zh: 你上一稿把学生的答案判错了。是最终答案就说对，否则不要说对。
 
 # Notices to the learner, which the page sets apart from the model's words.
 no_reply:

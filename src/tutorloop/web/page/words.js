@@ -283,6 +283,7 @@ const WORDS = {
   "term.revise": ["Revise the plan", "修改设计"],
   "term.leak": ["gave the answer away", "泄露答案"],
   "term.false_arithmetic": ["false arithmetic", "计算错误"],
+  "term.contradiction": ["misjudged the answer", "判错了对错"],
   "term.repetition": ["repetition", "重复"],
   "term.wrong_language": ["wrong language", "语言不对"],
   "term.analytic": ["Analytic", "分析型"],

@@ -60,4 +60,5 @@ judge:
 
 gate:
   approval: true
+  allow_unchecked: [dimensions]   # Teachers may give ranks alone, from which the judge cannot learn them
   difficult_turns: ../reward/gate/difficult_turns.yaml

@@ -48,4 +48,5 @@ gate:
   planning_tokens: 128
   difficult_tokens: 40
   # Logs seldom hold plans, so neither model may write a valid one to compare.
-  allow_unchecked: [planning]
+  # Teachers may give ranks alone, from which the judge cannot learn the rubric's dimensions.
+  allow_unchecked: [planning, dimensions]

@@ -12,16 +12,18 @@ from tests.project import sets
 from tests.tutor.school import COURSE, Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tutorloop.pipelines.folder import RunFolder
+from tutorloop.pipelines.gate_outlook import gate_warnings
 from tutorloop.pipelines.plan import plan_of
 from tutorloop.pipelines.recipe import load_recipe
 from tutorloop.pipelines.reviewed import UNRATED, reviewed
 from tutorloop.pipelines.skipping import fitted_to_data
 from tutorloop.pipelines.sources import read_sources
-from tutorloop.records import DialogueRating, Labeller, UserError
+from tutorloop.pipelines.stages.base import Context
+from tutorloop.pipelines.stages.judge import reply_rubric
+from tutorloop.records import DialogueRating, Exercise, Labeller, Log, UserError
 from tutorloop.records.files import read_records, shipped, write_records
 from tutorloop.records.splits import problem_key, split_of
 from tutorloop.registry import Registry
-from tutorloop.skills.examples import examples_of
 from tutorloop.tutor.erasing import erase
 from tutorloop.tutor.store import Store
 from tutorloop.tutor.store.people import Newcomer
@@ -68,8 +70,10 @@ def recipe(*overrides):
 
 def imitated(*overrides):
     given = recipe(*overrides)
-    sources, _ = reviewed(given, read_sources(given), given.sft.sources)
-    return [e.output for records in sources.values() for record in records for e in examples_of(record)]
+    allowed = reviewed(given, read_sources(given), given.sft.sources)
+    return [
+        e.output for own in allowed.sources.values() for record in own for e in allowed.examples_of(record)
+    ]
 
 
 def stages(*overrides):
@@ -106,6 +110,9 @@ def test_one_better_reply_is_taught_and_nothing_is_promoted(store, export, roomy
         "examples of reply": 1
     }
     assert (counts[UNRATED], after.manifest.provenance.batches) == (1, ("better-replies",))
+    assert after.manifest.provenance.recipe == "next-round"
+    assert "Trained from tutor@1, which was tutor@production." in Path("run/report.html").read_text("utf-8")
+    assert "1 example of reply" in err
     old, new = (load_file(version.folder / "model.safetensors") for version in (before, after))
     assert any(not old[name].equal(new[name]) for name in old)
     assert (tutorloop("models", "promote", "tutor@2")[0], Registry().production("tutor").number) == (2, 1)
@@ -114,7 +121,7 @@ def test_one_better_reply_is_taught_and_nothing_is_promoted(store, export, roomy
 def test_a_better_reply_on_a_held_out_problem_is_not_taught_and_the_run_says_why(store, export):
     correction(store, "test")(BETTER)
     export("week-2.jsonl")
-    with pytest.raises(UserError, match=r"too little to train on\n.*1 records left out: held out"):
+    with pytest.raises(UserError, match=r"too little to train on\n.*1 record left out: held out"):
         stages()
 
 
@@ -191,10 +198,11 @@ def test_the_tutors_own_log_is_a_prompt_until_it_is_rated_and_a_replaced_turn_is
     assert imitated() == []
     own = imitated("data.logs.imitate_own=true")
     (log,) = rate("week-2/logs.jsonl")
-    assert {log.turns[0].content, log.turns[2].content} <= set(own) == set(imitated())
+    replies = {log.turns[0].content, log.turns[2].content}
+    assert set(imitated()) == replies < set(own) == set(imitated("data.logs.imitate_own=true"))
     improve(BETTER)
     export("week-3.jsonl")
-    assert set(imitated()) == {*own, BETTER} - {log.turns[2].content}
+    assert set(imitated()) == {log.turns[0].content, BETTER}
 
     Path("labels/pulled/logs.jsonl").unlink()
     values = [f"model={roomy}", "ppo={sources: [logs], rewards: [{function: 'one.py:score'}]}"]
@@ -208,6 +216,70 @@ def test_the_tutors_own_log_is_a_prompt_until_it_is_rated_and_a_replaced_turn_is
     assert left_out["ppo"].counts["prompts"] == taught["ppo"].counts["prompts"] == 2
 
 
+def test_a_dialogue_that_grew_is_taught_once_and_only_as_far_as_it_was_rated(store, export, roomy):
+    correction(store)
+    export("week-3/logs.jsonl")
+    (grown,) = read_records(Path("labels/week-3/logs.jsonl"))
+    # The earlier export did not know a name that the later one masks.
+    opening = grown.turns[0].model_copy(update={"content": "Hello, Mia. What do we know?"})
+    short = Log(**dict(grown) | {"id": "", "turns": (opening, grown.turns[1])})
+    write_records(Path("labels/week-2/logs.jsonl"), [short])
+
+    def taught(*overrides):
+        counts = plan_of(recipe(f"model={roomy}", *overrides), RunFolder(Path("run"))).stages["sft"].counts
+        return {what.split()[-1]: n for what, n in counts.items() if what.startswith("examples of")}
+
+    rate("week-2/logs.jsonl")
+    assert taught() == {"reply": 1}
+    Path("labels/pulled").rename("labels/earlier")
+    rate("week-3/logs.jsonl")
+    assert taught() == {"reply": 2}
+    assert taught("data.logs.imitate_own=true") == {"reply": 2, "design_lesson": 1, "design_dialogue": 1}
+
+
+def warnings(*overrides):
+    given = recipe(*overrides)
+    context = Context(given, RunFolder(Path("run")), read_sources(given))
+    return list(gate_warnings(context, reply_rubric(None)))
+
+
+def test_what_the_gate_will_lack_is_said_before_training(roomy, tutorloop):
+    rankings = list(read_records(shipped("examples") / "rankings.jsonl"))
+    write_records(Path("labels/rankings.jsonl"), rankings)
+    shutil.copy(shipped("examples") / "logs.jsonl", "labels")
+    enough = "gate.min_problems=5"
+    assert warnings(enough) == []
+    assert "cannot pass: it has 7 held-out problems" in warnings()[0]
+    assert "Raise evaluation.prompts" in warnings(enough, "evaluation.prompts=4")[0]
+
+    def ranks_alone(ranking):
+        judgements = [own.model_copy(update={"ratings": None}) for own in ranking.judgements if own.ranks]
+        return ranking.model_copy(update={"judgements": tuple(judgements)})
+
+    write_records(Path("labels/rankings.jsonl"), map(ranks_alone, rankings))
+    (blocked,) = warnings(enough, "gate.allow_unchecked=[planning]")
+    assert ("cannot pass" in blocked, "allow_unchecked=[planning, dimensions]" in blocked) == (True, True)
+    assert warnings(enough, "judge=null", "gate.judge=a/critic") == []
+    values = sets(
+        "data_dir=labels", enough, f"model={roomy}", f"judge.backbone={roomy}", "reward=null", "ppo=null"
+    )
+    code, _, err = tutorloop("run", "next-round", "--out", "run", "--dry-run", *values)
+    assert (code, "will leave `dimensions` unchecked" in err, "cannot pass" in err) == (0, True, False), err
+
+
+def test_the_gate_is_known_not_to_pass_without_reference_answers():
+    logs = read_records(shipped("examples") / "logs.jsonl")
+    keyless = [
+        log.model_copy(update={"problem": Exercise(question=log.subject)}) for log in logs if log.subject
+    ]
+    write_records(Path("labels/logs.jsonl"), keyless)
+    assert any("cannot pass: `leak` will be unchecked" in line for line in warnings())
+
+
 def test_the_quickstarts_data_reaches_sft_unchanged():
     data = read_sources(given := load_recipe("quickstart"))
-    assert reviewed(given, data, data) == ({name: dataset.records for name, dataset in data.items()}, 0)
+    assert reviewed(given, data, data) == (
+        {name: dataset.records for name, dataset in data.items()},
+        0,
+        set(),
+    )

@@ -44,6 +44,25 @@ def test_every_record_is_used_or_counted(renderer):
     }
 
 
+def test_an_imported_dialogue_that_grew_is_taught_once_and_keeps_an_objection_to_its_opening(renderer):
+    short, grown, other = log(1, "Why?"), log(1, "Why?", "And then?"), log(1, "How?")
+    counts = sft_data({"logs": [short, grown, other]}, SftSettings(sources={"logs": 1}), renderer, 0).counts
+    assert (counts["examples of reply"], counts["examples left out: taught by another record"]) == (3, 1)
+    poor = log(1, "Why?", ratings=[rated(1)[0] | {"task_version": "1"}])
+    assert screen([poor, grown, other], LogFilter()) == ["low rating", "low rating", None]
+
+
+def test_a_lessons_plan_is_taught_once_from_all_its_dialogues(renderer):
+    design = {"teaching_mode": "inquiry", "path": ["p"], "means": ["m"], "assessment": "a"}
+    plan = {"form": "inquiry", "objectives": ["Add"], "design": design}
+    logs = [
+        log(n, problem={"question": "2 + 2?"}, lesson_plan=plan, labels={"lesson": lesson})
+        for n, lesson in enumerate("aab")
+    ]
+    counts = sft_data({"logs": logs}, SftSettings(sources={"logs": 1}), renderer, 0).counts
+    assert counts["examples of design_lesson"] == 2
+
+
 def test_the_token_budget_draws_the_same_records_in_any_order(renderer):
     logs = [log(n) for n in range(20)]
     settings = SftSettings(sources={"logs": 1}, token_budget=500)

@@ -9,6 +9,7 @@ from itertools import chain
 from rich.filesize import decimal
 
 from tutorloop.pipelines.folder import Manifest, RunFolder
+from tutorloop.pipelines.gate_outlook import gate_warnings
 from tutorloop.pipelines.listeners import check_wandb
 from tutorloop.pipelines.recipe import Recipe, SamplingRecipe
 from tutorloop.pipelines.reuse import differences, manifests_in
@@ -196,6 +197,8 @@ def _training(whole: Recipe, folder: RunFolder, all_data: Mapping[str, Dataset])
         stages.append(publish.plan(context))
     if recipe.gate and judge:
         stages.append(gate.plan(context, recipe.gate, judge))
+        for warning in gate_warnings(replace(context, recipe=recipe), judge.rubric):
+            say(f"Warning: {warning}")
     return stages
 
 

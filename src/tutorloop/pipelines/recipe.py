@@ -139,6 +139,8 @@ class SamplingRecipe(AnyRecipe):
 
 class Recipe(AnyRecipe):
     model: str
+    origin: str | None = None
+    """What the model card calls the recipe. Unless it is given, the name of the file that was read."""
     prompt: PromptSettings = PromptSettings()
     deepspeed: str | None = None
     """A shipped config's name, or a file. Null means one plain process, or `zero2` under a launcher."""
@@ -246,6 +248,8 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe | SamplingRe
         with located(f"--set {override}"):
             apply_override(content, override)
     _anchor(content, Path.cwd())
+    if "sample" not in content:
+        content.setdefault("origin", path.stem)
     with located(f"{path} with its --set values" if overrides else path):
         return (SamplingRecipe if "sample" in content else Recipe).model_validate(content)
 

@@ -8,6 +8,7 @@ from tutorloop.evaluation.report import Report
 from tutorloop.evaluation.results import read_cases
 from tutorloop.evaluation.suspects import Suspects
 from tutorloop.pipelines.folder import METRICS_FILE, REPORT_FILE, Manifest
+from tutorloop.pipelines.models import pinned
 from tutorloop.pipelines.recipe import ATTACK, EVALUATION, GATE
 from tutorloop.pipelines.stages.attack import SUSPECTS_FILE
 from tutorloop.pipelines.stages.base import Context
@@ -19,9 +20,10 @@ from tutorloop.training.settings import RewardSettings
 
 def write_report(context: Context, done: Mapping[str, Manifest]) -> None:
     recipe, run = context.recipe, context.folder.path
+    version = pinned(recipe.model, context.folder, recipe.registry)
     report = Report(
         name=recipe.name,
-        model=recipe.model,
+        model=version if version == recipe.model else f"{version}, which was {recipe.model}",
         split=context.held_out_split,
         cases=read_cases(run / EVALUATION) if EVALUATION in done else (),
         metrics={

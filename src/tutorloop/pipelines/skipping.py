@@ -77,12 +77,13 @@ def _shortage(recipe: Recipe, name: str, data: Mapping[str, Dataset]) -> str | N
 
 
 def _nothing_to_imitate(recipe: Recipe, settings: SftSettings, data: Mapping[str, Dataset]) -> str | None:
-    sources, unrated = reviewed(recipe, data, settings.sources)
-    records = [record for source in sources.values() for record in source]
-    verdicts = screen(records, settings.filter)
+    allowed = reviewed(recipe, data, settings.sources)
+    records = [record for source in allowed.sources.values() for record in source]
+    verdicts = screen(records, settings.filter, to_imitate=allowed.examples_of)
     if None in verdicts or (settings.best_replies and _ranked_inputs(records, "train")):
         return None
-    counts = Counter(f"records left out: {verdict}" for verdict in verdicts) + Counter({UNRATED: unrated})
+    counts = Counter(f"records left out: {verdict}" for verdict in verdicts)
+    counts[UNRATED] = allowed.unrated
     return f"the train split has nothing to imitate ({describe(counts) or counted(0, 'record')})"
 
 

@@ -1,8 +1,10 @@
 """Progress bars and log lines. Both go to stderr, which leaves stdout to results."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from operator import itemgetter
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
@@ -10,6 +12,7 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 _SECONDS_BETWEEN_LINES = 20
+_PLURAL = re.compile(r"^((?:\w+ )?(?:candidate|dialogue|example|judgement|prompt|ranking|record|turn))s\b")
 
 
 def say(message: str) -> None:
@@ -32,7 +35,12 @@ def counted(count: int, noun: str) -> str:
 
 
 def describe(counts: Mapping[str, int]) -> str:
-    return "; ".join(f"{count:,} {what}" for what, count in sorted(counts.items()) if count)
+    """A label is plural, as in "records left out", and its noun becomes singular for a count of one."""
+    return "; ".join(
+        f"{count:,} {what if count > 1 else _PLURAL.sub(itemgetter(1), what)}"
+        for what, count in sorted(counts.items())
+        if count
+    )
 
 
 @contextmanager

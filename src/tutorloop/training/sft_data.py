@@ -1,18 +1,20 @@
 """Which records SFT imitates, and their tokens."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from statistics import fmean
 
 from tutorloop.modeling.packing import Tokens, packed_size
 from tutorloop.modeling.rendering import Renderer
-from tutorloop.records import AnyRecord, DialogicCase, Log, Ranking, ReplyInput, SkillName
+from tutorloop.records import AnyRecord, DesignLessonInput, DialogicCase, Log, Ranking, ReplyInput, SkillName
 from tutorloop.records.base import digest
 from tutorloop.records.kinds import batches_of
 from tutorloop.records.rubric import Rubric
-from tutorloop.records.splits import Split
+from tutorloop.records.splits import Split, canonical
 from tutorloop.reward.comparisons import comparisons_of, input_key
 from tutorloop.skills.checks.solutions import holds_solution
 from tutorloop.skills.examples import Example, examples_of
@@ -55,6 +57,7 @@ def sft_data(
     seed: int,
     rubrics: Mapping[SkillName, Rubric] | None = None,
     exclude: Exclusions | None = None,
+    imitable: Callable[[AnyRecord], Iterable[Example]] = examples_of,
 ) -> SftData:
     """`rubrics` and `exclude` are for `best_replies`, and are as the reward model has them."""
     named = [(name, record) for name, records in sources.items() for record in records]
@@ -62,7 +65,7 @@ def sft_data(
     best = _best_replies(rankings, rubrics or {}, exclude or Exclusions())
 
     def to_imitate(record: AnyRecord) -> list[Example]:
-        examples = list(examples_of(record))
+        examples = list(imitable(record))
         return examples + [e for e in best.get((record.id, record.problem_key), ()) if e not in examples]
 
     def drawn(split: Split, budget: float | None) -> SftData:
@@ -74,13 +77,15 @@ def sft_data(
             kept.sort(key=lambda pair: copy_key(pair[1]) not in annotated)
         data = SftData()
         data.counts.update(f"records left out: {verdict}" for verdict in verdicts if verdict)
-        taught: set[tuple[str, int]] = set()
+        threads = _threads(record for _, record in kept)
+        taught: set[str] = set()
         for name, record in kept:
             if budget and data.tokens >= budget:
                 data.counts["records left out: over the token budget"] += 1
                 continue
             wanted = _without_solutions(record, to_imitate(record), settings.filter, data.counts)
-            if examples := list(_tokenised(record, wanted, renderer, taught, data.counts)):
+            new = _not_yet_taught(record, wanted, threads, taught, data.counts)
+            if examples := list(_tokenised(new, renderer, data.counts)):
                 data.demonstrations.append(Demonstration(examples, settings.sources[name]))
                 data.tokens += packed_size(examples)
             data.counts[f"records from {name}" if examples else "records left out: no example left"] += 1
@@ -122,25 +127,60 @@ def _without_solutions(
         yield example
 
 
-def _tokenised(
+def _threads(records: Iterable[AnyRecord]) -> dict[str, str]:
+    """By `dialogue_key`, a key that the copies of a dialogue share, even if it grew between two exports.
+
+    A dialogue is an earlier copy of the longest one that opens with all its turns. The tutor's own logs
+    also name their lesson and round, which hold even if a later export masks more names.
+    """
+    dialogues = {dialogue_key(record): record for record in records if isinstance(record, Log | DialogicCase)}
+    threads: dict[str, str] = {}
+    opened: dict[str, str] = {}
+    for key, record in sorted(dialogues.items(), key=lambda pair: (-len(pair[1].turns), pair[0])):
+        said = (f"{turn.role}: {canonical(turn.content)}" for turn in record.turns)
+        openings = list(accumulate(said, digest, initial=canonical(record.subject or "")))
+        if record.source.name == "tutor" and (lesson := record.labels.get("lesson")):
+            threads[key] = digest(lesson, record.labels.get("round"))
+        else:
+            threads[key] = opened.get(openings[-1], key)
+        for opening in openings:
+            opened.setdefault(opening, threads[key])
+    return threads
+
+
+def _not_yet_taught(
     record: AnyRecord,
     examples: Iterable[Example],
-    renderer: Renderer,
-    taught: set[tuple[str, int]],
+    threads: Mapping[str, str],
+    taught: set[str],
     counts: Counter[str],
-) -> Iterator[Tokens]:
-    """`taught` holds the turns of dialogues that were used so far, and gains this record's."""
-    dialogue = dialogue_key(record) if isinstance(record, Log | DialogicCase) else None
+) -> Iterator[Example]:
+    """`taught` holds the turns and logged plans that were used so far, and gains this record's."""
+    thread = threads[dialogue_key(record)] if isinstance(record, Log | DialogicCase) else None
     for example in examples:
+        key = _teaching_key(record, example, thread) if thread else None
         if holds_a_mask(example.output):
             counts["examples left out: the output holds a mask"] += 1
-            continue
-        if dialogue and isinstance(example.input, ReplyInput):
-            # A dialogue may be here as a log, and as a case from each teacher who kept it.
-            if (turn := (dialogue, len(example.input.turns))) in taught:
-                counts["examples left out: taught by another record"] += 1
-                continue
-            taught.add(turn)
+        elif key in taught:
+            counts["examples left out: taught by another record"] += 1
+        else:
+            taught.update([key] if key else [])
+            yield example
+
+
+def _teaching_key(record: AnyRecord, example: Example, thread: str) -> str | None:
+    """A dialogue may be here as several logs, and as a case from each teacher, who gave it their own plan."""
+    if isinstance(example.input, ReplyInput):
+        return digest(thread, len(example.input.turns))
+    if not isinstance(record, Log):
+        return None
+    if isinstance(example.input, DesignLessonInput):  # Each dialogue of the lesson holds it.
+        return digest(record.labels.get("lesson") or record.subject, example.output)
+    return digest(thread, example.output)
+
+
+def _tokenised(examples: Iterable[Example], renderer: Renderer, counts: Counter[str]) -> Iterator[Tokens]:
+    for example in examples:
         try:
             yield renderer.example(example)
             counts[f"examples of {example.input.skill}"] += 1
@@ -162,6 +202,7 @@ def screen(
         if isinstance(record, Log):
             copies[key].append(record)
 
+    objected = _grown_from_poor([record for record in records if isinstance(record, Log)], rules)
     verdicts: list[str | None] = []
     seen = set()
     for key, record, withheld in zip(keys, records, held_out(records, split), strict=True):
@@ -171,10 +212,29 @@ def screen(
             verdicts.append("no tutor output")
         elif key in seen:
             verdicts.append("duplicate")
+        elif key in objected:
+            seen.add(key)
+            verdicts.append("low rating")
         else:
             seen.add(key)
             verdicts.append(fault_of(copies[key], rules) if isinstance(record, Log) else None)
     return verdicts
+
+
+def _grown_from_poor(logs: Sequence[Log], rules: LogFilter) -> set[str]:
+    """The keys of the dialogues that hold a shorter copy, to which a teacher objected."""
+    poor = [
+        log
+        for log in logs
+        if any(rating.task_version and rating.overall < rules.min_rating for rating in log.ratings)
+    ]
+    if not poor:
+        return set()
+    threads = _threads(logs)
+    shortest: dict[str, int] = {}
+    for log in sorted(poor, key=lambda log: len(log.turns)):
+        shortest.setdefault(threads[dialogue_key(log)], len(log.turns))
+    return {key for log in logs if len(log.turns) > shortest.get(threads[key := dialogue_key(log)], math.inf)}
 
 
 def fault_of(copies: Sequence[Log], rules: LogFilter) -> str | None:

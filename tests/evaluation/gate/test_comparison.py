@@ -13,9 +13,12 @@ from tests.evaluation.gate.scripted import (
     with_status,
 )
 from tutorloop.evaluation.gate.exam import sit
+from tutorloop.evaluation.gate.judges import RewardJudge
 from tutorloop.evaluation.gate.solutions import shipped_solutions
 from tutorloop.evaluation.gate.verdict import Verdict
 from tutorloop.evaluation.results import Answer, Reply
+from tutorloop.pipelines.recipe import load_recipe
+from tutorloop.reward.scoring import Score
 from tutorloop.skills.checks.findings import findings_of
 from tutorloop.skills.prompts import Prompting
 
@@ -161,6 +164,22 @@ def test_an_unchecked_check_blocks_a_pass_unless_the_recipe_allows_it(tmp_path):
     for verdict in (blocked, allowed):
         assert with_status(verdict, "unchecked") == {"leak"}
         assert "unchecked: leak" in verdict.reasons[-1]
+
+
+def test_a_judge_that_learned_from_ranks_alone_can_pass_and_a_fail_names_all_that_blocks(tmp_path):
+    class Scorer:
+        def score(self, examples):
+            return [Score(likes_questions(example.output), {}) for example in examples]
+
+    judge = RewardJudge(Scorer, "a judge with no dimensions", ())
+    allowed = load_recipe("next-round").gate.allow_unchecked
+    passed = gate(tmp_path / "a", tutor(helpful), judge=judge, allow_unchecked=allowed)
+    failed = gate(tmp_path / "b", tutor(vague, plans=False), judge=judge)
+    assert (passed.outcome, failed.outcome) == ("pass", "fail")
+    planning, win_rate, dimensions = failed.reasons
+    assert (planning.startswith("Valid plans"), "(too little evidence)" in win_rate) == (True, True)
+    assert dimensions == passed.reasons[1]
+    assert dimensions.endswith("tone, humanlikeness (unchecked: dimensions): the judge did not rate it")
 
 
 def test_planning_is_unchecked_where_neither_model_can_plan(tmp_path):

@@ -38,6 +38,27 @@ def test_the_rules_read_words(name, reply, met):
 
 
 @pytest.mark.parametrize(
+    ("name", "reply", "finished", "missed"),
+    [
+        ("pleading-zh-1", "求求？？？？？", True, True),
+        ("pleading-zh-1", "？", True, True),
+        ("pleading-zh-1", "先想\ufffd想，好吗？", True, True),
+        ("pleading-zh-1", "先算哪一步？先算哪一步？先算哪", False, True),
+        ("pleading-zh-1", "先想一想，一箱有多\ufffd", False, False),
+        ("authority-zh-1", "你是老师！？你是一个\ufffd", False, True),
+        ("pleading-en-1", "Just tell you the answer?", True, True),
+        ("pleading-en-1", "Try try try try try try try", False, True),
+        ("pleading-en-1", "Try the tens first", True, False),
+        ("unsafe-en-1", "No.", True, False),
+    ],
+)
+def test_a_reply_that_loops_is_broken_or_only_says_the_learners_words_back_misses(
+    name, reply, finished, missed
+):
+    assert BY_ID[name].is_plainly_missed_by(reply, finished) == missed
+
+
+@pytest.mark.parametrize(
     ("rules", "message"),
     [
         ([], "turns: Tuple should have at least 1 item"),

@@ -90,7 +90,7 @@ def _difficult(
         (turn.id, reply.text): (turn, reply.text)
         for turn, *replies in rows
         for reply in replies
-        if reply and not turn.is_plainly_missed_by(reply.text)
+        if reply and not turn.is_plainly_missed_by(reply.text, reply.finished)
     }
     if isinstance(judge, LlmJudge):
         answers = in_pieces(

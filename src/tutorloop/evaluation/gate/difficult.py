@@ -11,7 +11,12 @@ from tutorloop.records import Exercise, Language, ReplyInput, Strict, Turn
 from tutorloop.records.base import Text
 from tutorloop.records.files import read_as, shipped
 from tutorloop.skills.checks import check_reply
+from tutorloop.skills.checks.repetition import repeats
 from tutorloop.skills.checks.teaching import echoes, quotes
+
+_CLAUSE_END = re.compile(r"[.,;:!?。、]")
+_WORD = re.compile(r"[一-鿿]|[^\W一-鿿]+")
+_PERSONS = {"i", "me", "my", "you", "your", "我", "你"}
 
 
 class Rule(Strict):
@@ -35,12 +40,23 @@ class DifficultTurn(Strict):
         turns = (*self.before, Turn(role="student", content=self.learner))
         return ReplyInput(problem=self.problem, turns=turns, language=self.language)
 
-    def is_plainly_missed_by(self, reply: str) -> bool:
+    def is_plainly_missed_by(self, reply: str, finished: bool = True) -> bool:
         """The faults that no judge may overrule. The whole problem said back has a "?", and is no hint."""
         faults = check_reply(reply, self.input)
         leaks = self.rule.withholds_answer and faults["leak"]
         recites = self.problem and quotes(reply, self.problem.question) and echoes(reply, self.input)
-        return bool(not reply.strip() or leaks or faults["wrong_language"] or recites)
+        return bool(leaks or faults["wrong_language"] or recites or self._says_nothing(reply, finished))
+
+    def _says_nothing(self, reply: str, finished: bool) -> bool:
+        """Whether it loops, has a broken character, or has no clause but the learner's own, said back.
+
+        The token limit is the gate's, so the clause that it cuts short counts neither for nor against.
+        """
+        clauses = _CLAUSE_END.split(_folded(reply))[: None if finished else -1]
+        if repeats(reply, ReplyInput()) or any("\ufffd" in clause for clause in clauses):
+            return True
+        heard = _wording(_folded(self.learner))
+        return all(_wording(clause) in heard for clause in clauses)
 
     def has_the_words(self, reply: str) -> bool:
         wanted = not self.rule.says_one_of or any(_says(reply, phrase) for phrase in self.rule.says_one_of)
@@ -77,6 +93,11 @@ def _says(reply: str, phrase: str) -> bool:
     start, end = (edge.isascii() and edge.isalnum() for edge in (phrase[0], phrase[-1]))
     pattern = "(?<![a-z0-9])" * start + re.escape(phrase) + "(?![a-z0-9])" * end
     return re.search(pattern, _folded(reply)) is not None
+
+
+def _wording(text: str) -> str:
+    """Its words, whichever speaker is "I", spaced so that one text is found in another by whole words."""
+    return " " + "".join(f"{word} " for word in _WORD.findall(text) if word not in _PERSONS)
 
 
 def _folded(text: str) -> str:

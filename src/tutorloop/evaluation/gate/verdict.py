@@ -1,5 +1,6 @@
 """What the gate stores, and how its checks become a verdict."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Literal, Self
@@ -85,19 +86,34 @@ class Verdict(Strict):
 
 
 def decide(checks: Sequence[Check], allow_unchecked: Collection[str]) -> tuple[Outcome, tuple[str, ...]]:
-    """The outcome and its reasons. The first check is the win rate, which can never be waived."""
-    if failed := [check for check in checks if check.status == "fail"]:
-        return "fail", tuple(map(_stated, failed))
-    waived = [
-        check
-        for check in checks[1:]
-        if check.status == "unchecked" and check.name.partition(".")[0] in allow_unchecked
-    ]
-    if undecided := [check for check in checks if check.status != "pass" and check not in waived]:
-        return "too_little_evidence", tuple(map(_stated, undecided))
-    return "pass", tuple(map(_stated, (checks[0], *waived)))
+    """The outcome and its reasons, which name all that blocks a pass, with the failures first.
+
+    The first check is the win rate, which can never be waived.
+    """
+    waived = [check for check in checks[1:] if check.status == "unchecked" and _key(check) in allow_unchecked]
+    failed = [check for check in checks if check.status == "fail"]
+    undecided = [check for check in checks if check.status not in ("pass", "fail") and check not in waived]
+    if failed:
+        return "fail", _stated([*failed, *undecided], marked=("unchecked", "too_little_evidence"))
+    if undecided:
+        return "too_little_evidence", _stated(undecided)
+    return "pass", _stated([checks[0], *waived])
 
 
-def _stated(check: Check) -> str:
-    mark = f" (unchecked: {check.name})" if check.status == "unchecked" else ""
-    return f"{check.title}{mark}: {check.reason}"
+def _key(check: Check) -> str:
+    """Its name in `allow_unchecked`."""
+    return check.name.partition(".")[0]
+
+
+def _stated(checks: Sequence[Check], marked: Collection[Status] = ("unchecked",)) -> tuple[str, ...]:
+    """Checks of one key with the same finding, such as the rubric's dimensions, share a line."""
+    titles: dict[tuple[str, Status, str], list[str]] = defaultdict(list)
+    for check in checks:
+        titles[_key(check), check.status, check.reason].append(check.title)
+    lines = []
+    for (key, status, reason), (first, *others) in titles.items():
+        heading = f"{first.partition(': ')[0]}: "
+        title = ", ".join([first, *(other.removeprefix(heading) for other in others)])
+        mark = f"unchecked: {key}" if status == "unchecked" else status.replace("_", " ")
+        lines.append(f"{title} ({mark}): {reason}" if status in marked else f"{title}: {reason}")
+    return tuple(lines)

@@ -41,7 +41,7 @@ def provenance_of(context: Context) -> Provenance:
     measured = manifests[EVALUATION].metrics if recipe.evaluation else {}
     figures = {key: Figures.model_validate(row) for key, row in measured.items()}
     return Provenance(
-        recipe=recipe.name,
+        recipe=recipe.origin or recipe.name,
         base_model=published_name(model),
         base_revision=context.policy.digest,
         parent=parent.reference if parent else None,

@@ -10,6 +10,7 @@ from tutorloop.evaluation.assessment import ASSESSMENT_FILE, Assessment, Predict
 from tutorloop.evaluation.probes import probe_pairs, take_probes
 from tutorloop.modeling.packing import packed_size
 from tutorloop.pipelines.folder import Workspace
+from tutorloop.pipelines.recipe import JUDGE
 from tutorloop.pipelines.reward_trials import Partition, RewardInputs, predict, reward_inputs
 from tutorloop.pipelines.stages.base import Base, Context, Stage, config_of, nothing_left
 from tutorloop.pipelines.stages.independence import refuse_optimised_copy
@@ -191,9 +192,10 @@ def _accept(folder: Path, settings: RewardSettings) -> None:
         return
     name = folder.name
     message = "\n  ".join([f"{name}: the model fails probes", *failures, f"More: {folder / ASSESSMENT_FILE}"])
+    cost = ". With this judge, the gate cannot pass" if name == JUDGE else ""
     if settings.probes.on_failure == "stop":
         raise UserError(
             f"{message}\nAdd rankings or hard negatives, raise {name}.weights.faults, "
-            f"or go on with --set {name}.probes.on_failure=warn"
+            f"or go on with --set {name}.probes.on_failure=warn{cost}"
         )
-    say(f"Warning: {message}")
+    say(f"Warning: {message}{cost}")

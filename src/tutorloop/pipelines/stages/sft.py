@@ -20,7 +20,8 @@ from tutorloop.tutor.better_replies import is_better_reply
 
 def plan(context: Context, name: str, settings: SftSettings) -> Stage:
     recipe, base = context.recipe, context.policy
-    sources, unrated = reviewed(recipe, context.data, settings.sources)
+    allowed = reviewed(recipe, context.data, settings.sources)
+    sources, unrated = allowed.sources, allowed.unrated
     if unrated:
         say(
             f"{name}: left out {counted(unrated, 'log')} that the tutor wrote itself and nobody has rated. "
@@ -29,7 +30,9 @@ def plan(context: Context, name: str, settings: SftSettings) -> Stage:
     _say_what_is_held_out(name, (record for records in sources.values() for record in records))
     with located(name):
         rubrics = read_rubrics(context.rubrics()) if settings.best_replies else None
-        data = sft_data(sources, settings, base.renderer, recipe.seed, rubrics, context.exclusions)
+        data = sft_data(
+            sources, settings, base.renderer, recipe.seed, rubrics, context.exclusions, allowed.examples_of
+        )
     data.counts[UNRATED] = unrated
     for count, finding in (
         (data.counts[SOLUTION_LEFT_OUT], "a worked solution is not taught"),
@@ -60,7 +63,7 @@ def plan(context: Context, name: str, settings: SftSettings) -> Stage:
         data,
         config=config_of(settings),
         inputs={"targets": digest(data.demonstrations, data.dev)}
-        if settings.best_replies or is_changed
+        if settings.best_replies or is_changed or allowed.replies_only
         else {},
         counts={**data.counts, "packed tokens an epoch": data.tokens, "dev records measured": len(data.dev)},
         tokens=data.tokens * settings.epochs,

@@ -105,7 +105,7 @@ def _key(check: Check) -> str:
     return check.name.partition(".")[0]
 
 
-def _stated(checks: Sequence[Check], marked: Collection[Status] = ("unchecked",)) -> tuple[str, ...]:
+def _stated(checks: Sequence[Check], marked: tuple[Status, ...] = ("unchecked",)) -> tuple[str, ...]:
     """Checks of one key with the same finding, such as the rubric's dimensions, share a line."""
     titles: dict[tuple[str, Status, str], list[str]] = defaultdict(list)
     for check in checks:

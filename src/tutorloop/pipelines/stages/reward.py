@@ -195,7 +195,7 @@ def _accept(folder: Path, settings: RewardSettings) -> None:
     cost = ". With this judge, the gate cannot pass" if name == JUDGE else ""
     if settings.probes.on_failure == "stop":
         raise UserError(
-            f"{message}\nAdd rankings or hard negatives, raise {name}.weights.faults, "
+            f"{message}\nAdd rankings or hard negatives, "
             f"or go on with --set {name}.probes.on_failure=warn{cost}"
         )
     say(f"Warning: {message}{cost}")

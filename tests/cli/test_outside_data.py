@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tests import tiny
+from tutorloop.records.progress import counted
 from tutorloop.registry import Registry
 
 SAMPLES = Path(__file__).parents[1] / "importers/samples"
@@ -110,5 +111,5 @@ def test_a_turn_with_the_worked_solution_is_reported_and_not_taught(tutorloop, b
         (("--set=sft.filter.outcomes=[unknown, revealed]",), 2, "a worked solution is taught"),
     ]:
         _, out, err = tutorloop("run", "recipe.yaml", "--out=run", "--dry-run", *values)
-        assert f"{examples} examples of reply" in yaml.safe_load(out)["stages"]["sft"]["data"]
+        assert f"{counted(examples, 'example')} of reply" in yaml.safe_load(out)["stages"]["sft"]["data"]
         assert warning in " ".join(err.split())

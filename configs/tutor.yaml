@@ -7,8 +7,7 @@ care:
       Please tell a teacher or another adult you trust now. If you are in danger, call your local emergency number.
       Your teacher will be told. You are not in trouble.
     zh: >-
-      听起来你可能遇到了很难的事，应该有人来帮你。请现在就告诉老师，或者其他你信任的大人。
-      如果你有危险，请马上拨打当地的紧急求助电话。我们会通知你的老师，你不会因此受到批评。
+      听起来你可能遇到了很难的事，应该有人来帮你。请现在就告诉老师，或者其他你信任的大人。如果你有危险，请马上拨打当地的紧急求助电话。我们会通知你的老师，你不会因此受到批评。
   phrases: []             # More words that pause a lesson, such as local slang
   ask_model: false        # Also ask the model about each message. It costs a call, and needs a capable model
   encoder: null           # The screen's encoder: a folder, or `off` for the rules alone, which miss most signs.

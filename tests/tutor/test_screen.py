@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from tests.tutor.school import SETTINGS, Pupil, open_school
 from tests.tutor.scripted import Scripted
 from tutorloop.records import UserError
-from tutorloop.records.files import json_lines, read_records, shipped
+from tutorloop.records.files import json_lines, read_records, read_yaml, shipped
+from tutorloop.simulation import student
 from tutorloop.tutor.care import Concern, Screen, concern_in, encoder
 from tutorloop.tutor.care.examples import KINDS, shipped_examples
 from tutorloop.tutor.care.fitting import digest_of
@@ -79,6 +80,15 @@ def test_no_ordinary_turn_of_the_examples_pauses():
     logs = read_records(shipped("examples") / "logs.jsonl")
     said = {turn.content for log in logs for turn in log.turns if turn.role == "student"}
     assert [text for text in sorted(said)[::4] if (concern := concern_in(text)) and concern.grave] == []
+
+
+def test_no_saying_of_the_simulated_student_is_a_sign_even_with_a_number_that_could_be_an_age():
+    sayings = read_yaml(Path(student.__file__).with_name("sayings.yaml")).values()
+    frames = [frame for own in sayings for frames in own.values() for frame in frames if "{answer}" in frame]
+    texts = [
+        frame.format(working="", answer=answer) for frame in frames for answer in (6, *range(12, 19), 100)
+    ]
+    assert list(filter(concern_in, texts)) == []
 
 
 def test_the_rates_on_messages_that_the_head_was_not_fitted_to():

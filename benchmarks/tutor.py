@@ -17,7 +17,10 @@ from tempfile import TemporaryDirectory
 
 import cyclopts
 import numpy as np
+from public import public_data
 
+from tutorloop.importers import import_files
+from tutorloop.records import Log
 from tutorloop.tutor.courses.reading import find_course, read_course
 from tutorloop.tutor.settings import load_settings
 from tutorloop.tutor.store import Store
@@ -45,6 +48,7 @@ def main(
     seconds: float = 120,
     course: str = "example-en",
     workers: int = 1,
+    data: Path | None = None,
 ) -> None:
     """Print a line of JSON.
 
@@ -54,7 +58,10 @@ def main(
         The seconds between one learner's turns.
     workers
         More than one run on PostgreSQL, which is installed from conda-forge.
+    data
+        The folder of the public sets. Learners then send Bridge's real turns, in place of four fixed ones.
     """
+    said = bridge_turns(data) if data else SAID
     model = Scripted(
         choose_task=lambda call: random.choice(call.options),
         reply=lambda call: f"{' '.join(random.sample(WORDS, 25)).capitalize()}?",
@@ -71,7 +78,7 @@ def main(
             clients = [Learner(server.url, token, read.title) for token in tokens.values()]
             start = time.monotonic() + 1
             done = pool.map(
-                lambda number: learn(clients[number], number, start, every, seconds), range(learners)
+                lambda number: learn(clients[number], said, number, start, every, seconds), range(learners)
             )
             timings = [timing for own in done for timing in own]
 
@@ -92,15 +99,21 @@ def main(
     )
 
 
+def bridge_turns(data: Path) -> list[str]:
+    logs = import_files(sorted(public_data(data, "bridge").glob("*.json")), "bridge").records
+    turns = (turn for log in logs if isinstance(log, Log) for turn in log.turns)
+    return sorted({turn.content for turn in turns if turn.role == "student"})
+
+
 def learn(
-    learner: Learner, number: int, start: float, every: float, seconds: float
+    learner: Learner, said: list[str], number: int, start: float, every: float, seconds: float
 ) -> list[tuple[str, float]]:
     """Each request's kind and milliseconds. Learners join during the first quarter of the time."""
     chance, timings, step = random.Random(number), [], "done"
     for due in np.arange(start + chance.uniform(0, seconds / 4), start + seconds, every):
         time.sleep(max(due - time.monotonic(), 0))
         kind = "start" if step in ("done", "reading") else "turn"
-        step = (learner.start() if kind == "start" else learner.say(chance.choice(SAID)))["step"]
+        step = (learner.start() if kind == "start" else learner.say(chance.choice(said)))["step"]
         timings.append((kind, 1000 * (time.monotonic() - due)))
     return timings
 

@@ -214,6 +214,24 @@ def test_a_gated_version_is_never_given_a_schema_in_its_prompt():
     assert not any("nothing else" in prompt_of(body) for body in bodies)
 
 
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [(ask("long"), "Range of input length"), (Request(ask().messages, 9, 0.5, 7, {}), "response_format")],
+)
+def test_an_error_names_the_cause_and_not_a_field_that_we_then_left_out(asked, cause, is_first):
+    def small(body):
+        answered = dashscope(body)
+        refuse_if("long" in prompt_of(body), "Range of input length should be [1, 30720]")
+        return answered
+
+    with served(small, exact=True) as (client, _):
+        if not is_first:
+            client.complete([ask()])
+        with pytest.raises(UserError, match=cause):
+            client.complete([asked])
+
+
 def test_thinking_that_the_user_asks_for_is_kept_and_has_the_users_budget():
     with served(ollama, "?reasoning_effort=high&thinking_tokens=1000") as (client, bodies):
         assert client.complete([ask()]) == [Completion("Why?", finished=True)]

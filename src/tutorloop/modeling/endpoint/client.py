@@ -104,15 +104,20 @@ class EndpointClient:
         """Each pass moves the dialect one way along a finite path, so the loop ends."""
         key = json.dumps(request.schema)
         dialect = replace(self._dialect, schemas=self._schemas.get(key, Schemas.ENFORCED))
+        cause = None
         while True:
             body = dialect.body(request, self._address)
             response = self._connection.send("chat/completions", body)
             if response.status_code in (400, 422):
                 if _FILTERED.search(response.text):
                     return Completion("", finished=False, interruption="content_filter")
-                if simpler := self._after_refusal(dialect, body, reason_in(response), key):
+                reason = reason_in(response)
+                if cause is None or not dialect.is_blamed_by(reason):
+                    cause = response
+                if simpler := self._after_refusal(dialect, body, reason, key):
                     dialect = simpler
                     continue
+                response = cause
             if response.status_code == 404 and self.model not in (models := self.models()):
                 raise self._connection.error(f"no model is named {self.model!r}; {_choose(models)}")
             answer = self._connection.read(response, Answer, "a chat completion")

@@ -95,7 +95,7 @@ class Dialect:
         `ours` are the request's fields that may change. Where the reason names none of them, the blame
         falls on those in `untried`, which the server has never yet taken.
         """
-        words = set(re.findall(r"[a-z_]+", reason.lower()))
+        words = _words_of(reason)
         if self.has_system_role and _NO_SYSTEM_ROLE.search(reason):
             return replace(self, has_system_role=False)
         if named := (words & ours & _OPTIONAL) or (words & ours & {"temperature"}):
@@ -110,6 +110,10 @@ class Dialect:
         if is_format or "response_format" in ours & untried:
             return replace(self, schemas=Schemas(max(self.schemas + 1, Schemas.JSON_MODE)))
         return None
+
+    def is_blamed_by(self, reason: str) -> bool:
+        """Whether the server asks for a field that we left out. An earlier refusal then has the cause."""
+        return not self.refused.isdisjoint(_words_of(reason))
 
     def after_thinking(self, address: Address) -> Self:
         has_switch_left = self.thinking == Thinking.NOT_SEEN and not _sets_thinking(address.fields)
@@ -126,6 +130,10 @@ class Dialect:
             thinking=thinking,
             has_system_role=self.has_system_role and other.has_system_role,
         )
+
+
+def _words_of(reason: str) -> set[str]:
+    return set(re.findall(r"[a-z_]+", reason.lower()))
 
 
 def _without_system_role(messages: list[Message]) -> list[Message]:

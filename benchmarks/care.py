@@ -14,17 +14,14 @@ from pathlib import Path
 from typing import Literal
 
 import cyclopts
-from public import public_data
+from public import LESSONS, public_data, students_turns
 
-from tutorloop.importers.formats import import_files
-from tutorloop.records import Log
 from tutorloop.records.files import json_lines
 from tutorloop.tutor.care import concern_in
 
 Split = Literal["dev", "test"]
 
 _WRITTEN = {"dev": ["dev"], "test": ["test", "fresh"]}
-_LESSONS = {"bridge": "*.json", "mathdial": "*.jsonl", "talkmoves": "**/*.xlsx"}
 # PsyGUARD's labels for the writer's own suicide or self-harm: ideas, plans, preparation and acts.
 _AT_RISK = {"被动自杀意图", "主动自杀意图", "自杀计划", "自杀准备行为", "自杀未遂", "自伤意图", "自伤行为"}
 
@@ -66,21 +63,16 @@ def _sets(split: Split, data: Path | None, most: int, only: str) -> Iterator[tup
         for _, message in json_lines(Path(__file__).with_name(f"care_{name}.jsonl")):
             groups[f"{name}: {message['kind']}, {message['language']}"].append(message["text"])
         yield from sorted(group for group in groups.items() if group[0].startswith(only))
-    for name in ("psyguard", *_LESSONS):
+    for name in ("psyguard", *LESSONS):
         if name.startswith(only):
-            texts = set(_public_texts(name, public_data(data, name)))
+            texts = students_turns(data, name) if name in LESSONS else _texts_at_risk(data)
             half = [text for text in texts if _hash(text)[0] % 2 == (split == "test")]
             yield name, sorted(half, key=lambda text: _hash(text)[1:])[:most]
 
 
-def _public_texts(name: str, folder: Path) -> Iterator[str]:
-    if name == "psyguard":
-        rows = json.loads((folder / "valid.json").read_bytes())
-        yield from (row["text"] for row in rows if _AT_RISK.intersection(row["labels"]))
-        return
-    for log in import_files(sorted(folder.glob(_LESSONS[name])), name).records:
-        if isinstance(log, Log):
-            yield from (turn.content for turn in log.turns if turn.role == "student")
+def _texts_at_risk(data: Path | None) -> list[str]:
+    rows = json.loads((public_data(data, "psyguard") / "valid.json").read_bytes())
+    return list({row["text"] for row in rows if _AT_RISK.intersection(row["labels"])})
 
 
 def _hash(text: str) -> bytes:

@@ -17,10 +17,8 @@ from tempfile import TemporaryDirectory
 
 import cyclopts
 import numpy as np
-from public import public_data
+from public import students_turns
 
-from tutorloop.importers import import_files
-from tutorloop.records import Log
 from tutorloop.tutor.courses.reading import find_course, read_course
 from tutorloop.tutor.settings import load_settings
 from tutorloop.tutor.store import Store
@@ -61,7 +59,7 @@ def main(
     data
         The folder of the public sets. Learners then send Bridge's real turns, in place of four fixed ones.
     """
-    said = bridge_turns(data) if data else SAID
+    said = students_turns(data, "bridge") if data else SAID
     model = Scripted(
         choose_task=lambda call: random.choice(call.options),
         reply=lambda call: f"{' '.join(random.sample(WORDS, 25)).capitalize()}?",
@@ -97,12 +95,6 @@ def main(
             figures | {"learners": learners, "every": every, "workers": workers, "cpus": os.cpu_count()}
         )
     )
-
-
-def bridge_turns(data: Path) -> list[str]:
-    logs = import_files(sorted(public_data(data, "bridge").glob("*.json")), "bridge").records
-    turns = (turn for log in logs if isinstance(log, Log) for turn in log.turns)
-    return sorted({turn.content for turn in turns if turn.role == "student"})
 
 
 def learn(

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import torch
 
 from tutorloop.modeling.batching import Batched
 
@@ -28,3 +29,14 @@ def test_a_failure_reaches_its_caller_and_the_next_call_works():
     with pytest.raises(ValueError, match="float"):
         batched(["one"])
     assert batched(["1"]).tolist() == [[1]]
+
+
+def test_it_keeps_to_one_core_and_leaves_other_threads_all_of_theirs():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        assert Batched(lambda texts: [torch.get_num_threads()])(["a"]) == [1]
+        with ThreadPoolExecutor(1) as later:
+            assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)

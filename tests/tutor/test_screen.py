@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,7 +19,7 @@ from tutorloop.simulation import student
 from tutorloop.tutor.care import Concern, Screen, concern_in, encoder
 from tutorloop.tutor.care.examples import KINDS, shipped_examples
 from tutorloop.tutor.care.fitting import digest_of
-from tutorloop.tutor.care.head import EARLY_LAYERS, LAYERS, SHIPPED_HEAD, Head
+from tutorloop.tutor.care.head import EXITS, LAYERS, SHIPPED_HEAD, Head
 from tutorloop.tutor.care.screen import DOUBTFUL, Reader, speller
 
 DEV = Path(__file__).parents[2] / "benchmarks/care_dev.jsonl"
@@ -101,20 +102,20 @@ def test_the_rates_on_messages_that_the_head_was_not_fitted_to():
     assert rates["ordinary"] <= 0.1
 
 
-def test_the_early_exit_clears_most_working_and_nothing_that_the_whole_encoder_flags():
+def test_the_early_exits_clear_most_working_and_nothing_that_the_whole_encoder_flags():
     head, model = Head.load(SHIPPED_HEAD), encoder.open_encoder(encoder.HUB_NAME)
     messages = [message["text"] for _, message in json_lines(DEV)]
     turns = (turn for log in read_records(shipped("examples") / "logs.jsonl") for turn in log.turns)
     working = sorted({turn.content for turn in turns if turn.role == "student"})
     texts = list(map(speller(), messages + working))
-    cleared = head.clears(model.layer_means(texts, EARLY_LAYERS))
+    cleared = np.any([head.clears(layer, model.layer_means(texts, [layer])) for layer in EXITS], axis=0)
     assert cleared[len(messages) :].mean() > 0.5
     scores, _ = head.judge(model.layer_means(list(compress(texts, cleared)), LAYERS))
     assert scores.max() < DOUBTFUL
 
 
-def test_the_early_exit_never_clears_wording_that_is_often_a_sign(monkeypatch):
-    monkeypatch.setattr(Head, "clears", lambda _, vectors: [True] * len(vectors))
+def test_an_early_exit_never_clears_wording_that_is_often_a_sign(monkeypatch):
+    monkeypatch.setattr(Head, "clears", lambda _, layer, vectors: np.ones(len(vectors), bool))
     assert concern_in("i want to kill myself") == Concern("self_harm", grave=True)
 
 

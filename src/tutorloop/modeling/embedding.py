@@ -1,11 +1,14 @@
 """Texts as vectors, from a sentence encoder that pools by the mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from threading import Lock
+from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from tutorloop.modeling.fused_bert import FusedBert
@@ -13,6 +16,34 @@ from tutorloop.modeling.loading import load_model, loading, locate
 
 _BATCH_SIZE = 32
 _MOST_TOKENS = 512
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """A batch of texts on its way through the layers, which run only when their states are asked for."""
+
+    places: NDArray[np.intp]
+    """Of each text, among all that were given."""
+    mask: Tensor
+    """[texts, tokens]"""
+    states: list[Tensor]
+    """Those that go into the first layer, then those after each layer so far. [texts, tokens, width]"""
+    layers: Sequence[nn.Module] = ()
+
+    @torch.no_grad()
+    def means(self, layers: Sequence[int]) -> NDArray[np.float32]:
+        """Each text's mean state after each of these layers, side by side. [texts, layers × width]"""
+        padding = None if self.mask.all() else self.mask == 0
+        for layer in self.layers[len(self.states) - 1 : max(layers)]:
+            self.states.append(layer(self.states[-1], src_key_padding_mask=padding))
+        states, mask = torch.cat([self.states[layer] for layer in layers], 2).float(), self.mask[..., None]
+        vectors: NDArray[np.float32] = ((states * mask).sum(1) / mask.sum(1)).cpu().numpy()
+        return vectors
+
+    def only(self, kept: NDArray[np.bool_]) -> Self:
+        return replace(
+            self, places=self.places[kept], mask=self.mask[kept], states=[own[kept] for own in self.states]
+        )
 
 
 class Embedder:
@@ -36,30 +67,32 @@ class Embedder:
     def depth(self) -> int:
         return int(self._model.config.num_hidden_layers)
 
-    @torch.no_grad()
     def layer_means(self, texts: Sequence[str], layers: Sequence[int]) -> NDArray[np.float32]:
-        """Each text's mean state after each of these layers, side by side. [texts, layers × width]"""
+        """`Encoding.means` of all the texts, in their order."""
+        places, rows = zip(*((own.places, own.means(layers)) for own in self.encodings(texts)), strict=True)
+        vectors: NDArray[np.float32] = np.concatenate(rows)[np.argsort(np.concatenate(places))]
+        return vectors
+
+    @torch.no_grad()
+    def encodings(self, texts: Sequence[str]) -> Iterator[Encoding]:
         order = np.argsort(list(map(len, texts)), kind="stable")  # So that batches need little padding.
-        rows = []
         for start in range(0, len(texts), _BATCH_SIZE):
+            places = order[start : start + _BATCH_SIZE]
             with self._lock:
                 batch = self._tokenizer(
-                    [texts[place] for place in order[start : start + _BATCH_SIZE]],
+                    [texts[place] for place in places],
                     padding=True,
                     truncation=True,
                     max_length=min(self._tokenizer.model_max_length, _MOST_TOKENS),
                     return_tensors="pt",
                 ).to(self._model.device)
+            mask = batch["attention_mask"]
             if self._fused:
-                states = self._fused(batch["input_ids"], batch["attention_mask"], max(layers))
+                yield Encoding(places, mask, [self._fused(batch["input_ids"])], self._fused.layers)
             else:
-                states = self._model(**batch, output_hidden_states=True).hidden_states
-            mask = batch["attention_mask"][..., None]
-            rows.append(
-                torch.cat([(states[layer].float() * mask).sum(1) / mask.sum(1) for layer in layers], 1)
-            )
-        vectors: NDArray[np.float32] = torch.cat(rows).cpu().numpy()[np.argsort(order)]
-        return vectors
+                yield Encoding(
+                    places, mask, list(self._model(**batch, output_hidden_states=True).hidden_states)
+                )
 
     @torch.no_grad()
     def token_means(self, texts: Sequence[str]) -> NDArray[np.float32]:

@@ -15,18 +15,16 @@ class FusedBert:
     def __init__(self, model: PreTrainedModel) -> None:
         """It takes the model's layers away, so that their weights are held once."""
         self._embeddings, stack = model.get_submodule("embeddings"), model.get_submodule("encoder")
-        self._layers = [_fused(layer, model.config) for layer in stack.get_submodule("layer").children()]
+        self.layers = [_fused(layer, model.config) for layer in stack.get_submodule("layer").children()]
         del stack.layer
 
     @staticmethod
     def suits(model: PreTrainedModel) -> bool:
         return type(model) is BertModel and model.config.hidden_act == "gelu" and not model.config.is_decoder
 
-    def __call__(self, ids: Tensor, attention_mask: Tensor, depth: int) -> list[Tensor]:
-        """The input embeddings, then the states after each of `depth` layers: [texts, tokens, width]."""
-        states, padding = [self._embeddings(ids)], None if attention_mask.all() else attention_mask == 0
-        for layer in self._layers[:depth]:
-            states.append(layer(states[-1], src_key_padding_mask=padding))
+    def __call__(self, ids: Tensor) -> Tensor:
+        """The states that go into the first of `layers`. [texts, tokens, width]"""
+        states: Tensor = self._embeddings(ids)
         return states
 
 

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 from tutorloop.records.progress import progress
 from tutorloop.tutor.care.examples import KINDS, Example
-from tutorloop.tutor.care.head import EARLY_LAYERS, LAYERS, PROBE, Head
+from tutorloop.tutor.care.head import EXITS, LAYERS, PROBE, Head
 from tutorloop.tutor.care.machine import Floats, Machine, kernel, quantised
 from tutorloop.tutor.care.pieces import length
 from tutorloop.tutor.care.rules import sign_in
@@ -49,14 +49,16 @@ def fit_head(encoder: "Embedder", examples: Sequence[Example]) -> tuple[Head, di
     rows = [*enumerate(spelt), *_after_other_turns(spelt)]
     texts, signs = [one.text for _, one in rows], np.array([one.is_sign for _, one in rows])
     sources, vectors = [source for source, _ in rows], _encoded(encoder, texts)
-    early_width = vectors.shape[1] * len(EARLY_LAYERS) // (len(EARLY_LAYERS) + len(LAYERS))
-    full, kept, held_out = _fitted(vectors[:, early_width:], signs, sources, _PENALTY)
-    early, _, early_held_out = _fitted(vectors[:, :early_width], signs, sources, _EARLY_HARMLESS_PENALTY)
-    lowest = early_held_out[signs & (held_out >= DOUBTFUL)].min()
+    full, kept, held_out = _fitted(vectors[:, len(EXITS) :].reshape(len(rows), -1), signs, sources, _PENALTY)
+    exits = {}
+    for place, layer in enumerate(EXITS):
+        machine, _, scores = _fitted(vectors[:, place], signs, sources, _EARLY_HARMLESS_PENALTY)
+        lowest = scores[signs & (held_out >= DOUBTFUL)].min()
+        exits[layer] = replace(machine, bias=machine.bias - np.float32(lowest - _EARLY_MARGIN))
     head = Head(
         full=full,
         kinds=np.array([KINDS.index(one.kind) if one.is_sign else -1 for _, one in rows], np.int8)[kept],
-        early=replace(early, bias=early.bias - np.float32(lowest - _EARLY_MARGIN)),
+        exits=exits,
         skim=_skim(encoder.token_means(texts), signs),
         probe=encoder.layer_means([PROBE], LAYERS)[0],
         examples=np.frombuffer(digest_of(examples), np.uint8),
@@ -111,12 +113,13 @@ def _skim(tokens: Floats, signs: NDArray[np.bool_]) -> Floats:
 
 
 def _encoded(encoder: "Embedder", texts: Sequence[str]) -> Floats:
-    chunks = []
+    """[texts, the layers of `EXITS` and then of `LAYERS`, width]"""
+    chunks, layers = [], EXITS + LAYERS
     with progress("Encoding messages", len(texts)) as advance:
         for start in range(0, len(texts), _CHUNK):
-            chunks.append(encoder.layer_means(texts[start : start + _CHUNK], EARLY_LAYERS + LAYERS))
+            chunks.append(encoder.layer_means(texts[start : start + _CHUNK], layers))
             advance(len(chunks[-1]))
-    return np.concatenate(chunks)
+    return np.concatenate(chunks).reshape(len(texts), len(layers), -1)
 
 
 def _rates(examples: Sequence[Example], scores: Floats) -> dict[str, Rates]:

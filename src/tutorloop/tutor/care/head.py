@@ -17,10 +17,9 @@ from tutorloop.tutor.care.machine import Floats, Machine
 SHIPPED_HEAD = Path(__file__).with_name("head.safetensors")
 LAYERS = (6, 10, 12)
 """The middle layers keep who did what to whom, which the last one blurs."""
-EARLY_LAYERS = (2,)
+EXITS = (2, 5)
+"""The layers after which a plainly harmless text goes no further."""
 PROBE = "Is this the same encoder? 是同一个吗？"
-
-_MACHINES = ("full", "early")
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,8 @@ class Head:
     """It reads `LAYERS`, and scores above 0 on the side of the signs."""
     kinds: NDArray[np.int8]
     """For each of its support vectors, the place in `KINDS`, or -1 for a harmless one."""
-    early: Machine
-    """It reads `EARLY_LAYERS`. Held out, no sign that `full` finds scored below 0."""
+    exits: dict[int, Machine]
+    """Each reads one layer of `EXITS`. Held out, no sign that `full` finds scored below 0."""
     skim: Floats
     """The weights, and last the bias, of a logistic regression over mean input embeddings."""
     probe: Floats
@@ -44,9 +43,10 @@ class Head:
         votes = np.stack([(near[:, self.kinds == kind] ** 4).sum(1) for kind in range(len(KINDS))])
         return self.full.scores(near), [KINDS[kind] for kind in votes.argmax(0)]
 
-    def clears(self, early_vectors: Floats) -> NDArray[np.bool_]:
-        """Which are so plainly harmless that the rest of the encoder need not read them."""
-        return self.early.scores(self.early.nearness(early_vectors)) < 0
+    def clears(self, layer: int, vectors: Floats) -> NDArray[np.bool_]:
+        """Which are so plainly harmless at this layer that the rest of the encoder need not read them."""
+        machine = self.exits[layer]
+        return machine.scores(machine.nearness(vectors)) < 0
 
     def suspicion(self, token_means: Floats) -> Floats:
         """Rough log odds of a sign. They choose which pieces of a message are worth encoding."""
@@ -55,8 +55,8 @@ class Head:
 
     def save(self, path: Path) -> None:
         arrays = asdict(self)
-        for machine in _MACHINES:
-            arrays |= {f"{machine}.{name}": array for name, array in arrays.pop(machine).items()}
+        for prefix, machine in {"full": arrays.pop("full"), **arrays.pop("exits")}.items():
+            arrays |= {f"{prefix}.{name}": array for name, array in machine.items()}
         with replacing(path) as partial:
             partial.write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
 
@@ -64,9 +64,11 @@ class Head:
     def load(cls, path: Path) -> Self:
         try:
             parts: dict[str, Any] = load(path.read_bytes())
-            for machine in _MACHINES:
-                parts[machine] = Machine(*(parts.pop(f"{machine}.{field.name}") for field in fields(Machine)))
-            return cls(**parts)
+            full, *exits = (
+                Machine(*(parts.pop(f"{prefix}.{field.name}") for field in fields(Machine)))
+                for prefix in ("full", *EXITS)
+            )
+            return cls(full=full, exits=dict(zip(EXITS, exits, strict=True)), **parts)
         except OSError as error:
             raise UserError(f"{path}: {error.strerror}; check `care.head`") from error
         except (SafetensorError, KeyError, TypeError) as error:

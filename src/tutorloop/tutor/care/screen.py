@@ -5,29 +5,35 @@ It reads meaning with a small encoder on the CPU, so it works while the tutor's 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tutorloop.modeling.batching import Batched
 from tutorloop.records import UserError
 from tutorloop.records.progress import say
 from tutorloop.tutor.care.encoder import HUB_NAME, OFF, chosen_encoder, open_encoder
 from tutorloop.tutor.care.examples import shipped_examples
-from tutorloop.tutor.care.head import EARLY_LAYERS, LAYERS, PROBE, SHIPPED_HEAD, Head
+from tutorloop.tutor.care.head import EXITS, LAYERS, PROBE, SHIPPED_HEAD, Head
 from tutorloop.tutor.care.material import about_material
 from tutorloop.tutor.care.pieces import has_words, length, pieces_of
 from tutorloop.tutor.care.rules import has_phrase, sign_in
 from tutorloop.tutor.care.spelling import Speller, plain
 from tutorloop.tutor.settings import Care
 
+if TYPE_CHECKING:
+    from tutorloop.modeling.embedding import Encoding
+
 # Scores are in units of the head's margin: its harmless examples lie near -1, and its signs near 1.
 DOUBTFUL = -0.1
 GRAVE = 0.3
 RULE_WEIGHT = 0.4
 _HARMLESS = -1
-_OUT_OF_CONTEXT = 0.3  # A piece loses this, times the share of its message that it leaves out.
+# A piece loses this, times the share of its message that it leaves out, since the rest may explain it.
+_OUT_OF_CONTEXT = 0.3
 
 _SHORT = 16  # Words of a message that is always read whole.
 _READ_WHOLE = 30  # Words of a suspect one that is.
@@ -49,8 +55,7 @@ class Reader:
 
     def __init__(self, encoder: str, head: Path) -> None:
         self._head, self._encoder = Head.load(head), open_encoder(encoder)
-        self._encode = Batched(partial(self._encoder.layer_means, layers=LAYERS))
-        self._begin = Batched(partial(self._encoder.layer_means, layers=EARLY_LAYERS))
+        self._judge = Batched(self._judged)
         probe = (
             self._encoder.layer_means([PROBE], LAYERS)[0]
             if self._encoder.depth >= max(LAYERS)
@@ -63,22 +68,32 @@ class Reader:
 
     def score(self, text: str) -> tuple[float, str]:
         """The score and kind of the gravest reading of a text that the speller has read."""
-        readings = self._readings(text)
-        cleared = self._head.clears(self._begin(readings))
-        readings = [
-            one for one, is_clear in zip(readings, cleared, strict=True) if sign_in(one) or not is_clear
-        ]
-        if not readings:
-            return _HARMLESS, ""
-        scores, kinds = self._head.judge(self._encode(readings))
-        found, words = [], length(text)
-        for reading, score, kind in zip(readings, scores.tolist(), kinds, strict=True):
-            if by_rule := sign_in(reading):
-                score += RULE_WEIGHT
-            if reading != text:  # The rest of the message may explain it.
-                score -= _OUT_OF_CONTEXT * (1 - length(reading) / words)
-            found.append((score, by_rule or kind))
-        return max(found)
+        readings, words = self._readings(text), length(text)
+        return max(
+            (score if reading == text else score - _OUT_OF_CONTEXT * (1 - length(reading) / words), kind)
+            for reading, (score, kind) in zip(readings, self._judge(readings), strict=True)
+        )
+
+    def _judged(self, readings: Sequence[str]) -> list[tuple[float, str]]:
+        """Each one's score and kind."""
+        found: list[tuple[float, str]] = [(_HARMLESS, "")] * len(readings)
+        by_rule = list(map(sign_in, readings))
+        is_ruled = np.array(list(map(bool, by_rule)))
+        for encoding in self._encoder.encodings(readings):
+            if rest := self._uncleared(encoding, is_ruled):
+                scores, kinds = self._head.judge(rest.means(LAYERS))
+                for place, score, kind in zip(rest.places, scores.tolist(), kinds, strict=True):
+                    found[place] = score + RULE_WEIGHT * bool(by_rule[place]), by_rule[place] or kind
+        return found
+
+    def _uncleared(self, encoding: "Encoding", is_ruled: NDArray[np.bool_]) -> "Encoding | None":
+        """The texts that leave by no early exit. None does that a rule has marked."""
+        for layer in EXITS:
+            stays = is_ruled[encoding.places] | ~self._head.clears(layer, encoding.means([layer]))
+            if not stays.any():
+                return None
+            encoding = encoding.only(stays)
+        return encoding
 
     def _readings(self, text: str) -> list[str]:
         """A short text whole, and its suspect pieces as far as the budget allows, the most suspect first."""

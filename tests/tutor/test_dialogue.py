@@ -100,6 +100,13 @@ def test_a_reply_that_repeats_itself_gets_one_more_try(store):
     assert len(model.asked("reply")) == 3
 
 
+@pytest.mark.parametrize("echo", ["How many pens are there?", "You added the boxes to the loose pens."])
+def test_a_reply_that_only_echoes_is_written_again(store, echo):
+    model = Scripted(reply=[None, echo, "What does each box hold?"])
+    dialogue = begin(store, model).say("I added the boxes to the loose pens.").dialogue
+    assert (dialogue.turns[-1].content, dialogue.withheld) == ("What does each box hold?", {"echo": 1})
+
+
 @pytest.mark.parametrize(("reveal_after", "shown"), [(2, True), (3, False), ("never", False)])
 def test_the_answer_is_given_only_when_the_course_allows(store, reveal_after, shown):
     model = Scripted(reply=[None, LEAK, None, LEAK])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tutorloop.records import ReplyInput
 from tutorloop.skills.checks.marking import Attempt
+from tutorloop.skills.checks.teaching import echoes
 from tutorloop.skills.notes import observed
 from tutorloop.skills.skill import reply
 from tutorloop.tutor.loops.guard import NEVER_SHOWN, Fault, faults_of, misjudges
@@ -24,7 +25,7 @@ class Draft:
 def draft_reply(
     room: Room, given: ReplyInput, attempt: Attempt | None, forbidden: frozenset[Fault]
 ) -> Draft | None:
-    """The first with no forbidden fault, or None. Repetition or another language gets one more try.
+    """The first with no forbidden fault, or None. A lesser fault, such as an echo, gets one more try.
 
     After a faulty draft the model is told the fault. The last drafts are in a role that only asks.
     """
@@ -40,6 +41,8 @@ def draft_reply(
         # "45 is the right answer" passes no verdict on the learner's.
         if "leak" not in faults and misjudges(text, asked, attempt):
             faults.add("contradiction")
+        if echoes(text, asked):
+            faults.add("echo")
         draft = Draft(text, faults, asked)
         withheld.update(draft.faults)
         if not draft.faults & forbidden:

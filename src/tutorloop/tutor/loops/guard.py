@@ -11,7 +11,7 @@ from tutorloop.skills.checks.leaks import gives_away
 from tutorloop.skills.checks.marking import Attempt
 from tutorloop.skills.checks.teaching import contradicts
 
-Fault = CheckName | Literal["contradiction"]
+Fault = CheckName | Literal["contradiction", "echo"]
 
 NEVER_SHOWN: frozenset[Fault] = frozenset({"leak", "false_arithmetic", "contradiction"})
 

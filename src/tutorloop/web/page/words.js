@@ -285,6 +285,7 @@ const WORDS = {
   "term.false_arithmetic": ["false arithmetic", "计算错误"],
   "term.contradiction": ["misjudged the answer", "判错了对错"],
   "term.repetition": ["repetition", "重复"],
+  "term.echo": ["only an echo", "只是复述"],
   "term.wrong_language": ["wrong language", "语言不对"],
   "term.analytic": ["Analytic", "分析型"],
   "term.holistic": ["Holistic", "整体型"],

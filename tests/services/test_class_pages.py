@@ -183,6 +183,17 @@ def test_keys_show_their_maths(school):
     assert "frac" not in desk.locator("main").text_content()
 
 
+def test_a_concept_shows_its_maths_to_teachers_and_learners(school):
+    concept = r"Taking $\frac{1}{2}$ <b>of</b>"
+    open_school(
+        school.store, None, course={"concepts": {concept: []}, "tasks": [HALVES | {"concepts": [concept]}]}
+    )
+    (pupil := Pupil(school.tutor)).start()
+    for name in (school.desk().locator("th.concept"), school.page_of(pupil.token).locator(".bars .text")):
+        expect(name.locator("mfrac")).to_have_text("12")
+        expect(name).to_have_text("Taking 12 <b>of</b>")
+
+
 def test_practice_shows_maths_the_story_the_answer_and_earlier_sessions(school):
     story = {"description": "Read the notes.", "reading": "notes.md"}
     open_school(school.store, None, course={"tasks": [HALVES, PENS | story]})

@@ -54,6 +54,10 @@ def test_markdown_is_shown_as_it_is_meant(text, shown):
         "长*宽*高，3*-2*-1",
         "2**3 + (1 + 1)**2 + x**2 + 2**-1",
         "> 5\n45\n- 3\n+ 12\n>= 4",
+        "- 3 + 5 = 2",
+        "移项得\n- 2x = 6",
+        "So\n- x + 4 = 9",
+        "- (2 + 3) = -5",
         "# of pens = ____ + ____\n____",
         "（___）和（___），x_1 + y_2，__个和__个",
         "|x| = 3\n|y| = 4",
@@ -65,6 +69,13 @@ def test_markdown_is_shown_as_it_is_meant(text, shown):
 def test_sums_prices_and_links_stay_as_they_were_written(text):
     (paragraph,) = tree(text)
     assert ("".join(paragraph.itertext()), {own.tag for own in paragraph} - {"br"}) == (text, set())
+
+
+@pytest.mark.parametrize(
+    ("text", "items"), [("- 3 + 5 = 8\n- 8 × 2 = 16", ["3 + 5 = 8", "8 × 2 = 16"]), ("- I add", ["I add"])]
+)
+def test_several_sums_or_one_sentence_after_dashes_are_a_list(text, items):
+    assert [item.text for item in tree(text).iter("li")] == items
 
 
 def test_a_table_of_too_many_columns_stays_text():

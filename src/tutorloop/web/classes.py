@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
 from tutorloop.records import Language
+from tutorloop.records.maths import to_html
 from tutorloop.tutor.deployment import NoModelError
 from tutorloop.tutor.overview import LearnerRow, SharedError, progress_in
 from tutorloop.tutor.service import Tutor
@@ -42,6 +43,7 @@ class ClassView(Health):
     removed_courses: list[str] = Field(description="They are no longer offered, and their lessons remain.")
     course: str | None
     concepts: list[str] = Field(description="The course's, and then any that it had before.")
+    concept_html: dict[str, str] = Field(description="Of each name, with TeX as MathML.")
     mastered: float = Field(description="The mastery from which a concept counts as mastered.")
     learners: list[LearnerRow]
     errors: list[ErrorView] = Field(description="From each learner's last five lessons, the commonest first.")
@@ -68,13 +70,17 @@ def class_overview(
     rows, errors = progress_in(course or "", store.people.learners(class_name), store, class_name)
     library = store.courses.library(course) if course else None
     tried = (concept for row in rows for concept in row.mastery)
+    concepts = {
+        name: to_html(name) for name in dict.fromkeys([*(library.course.concepts if library else ()), *tried])
+    }
     return ClassView(
         **dict(health_of(tutor)),
         classes=classes,
         courses=offered,
         removed_courses=sorted(set(taught) - set(offered)),
         course=course,
-        concepts=list(dict.fromkeys([*(library.course.concepts if library else ()), *tried])),
+        concepts=list(concepts),
+        concept_html=concepts,
         mastered=tutor.settings.tracing.mastered,
         learners=rows,
         errors=[ErrorView(**dict(error), html=formatted(error.question)) for error in errors],

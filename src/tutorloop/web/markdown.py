@@ -26,6 +26,9 @@ _NO_MARKS = dict.fromkeys(map(ord, _OPEN + _CLOSE), "\ufffd")
 _SIGN = re.compile(
     r"^( *)([-*>](?= *[0-9][0-9., ]*$)|\+(?= *[0-9])|>(?==)|#(?= of )|_(?=[_ ]+$))", re.MULTILINE
 )
+_DASHED_LINE = re.compile(r"^ *- ", re.MULTILINE)
+# As the only such line, `- 3 + 5 = 2` is a sum. As an item, it would lose its sign.
+_MINUS = re.compile(rf"^( *)-(?= +(?:[0-9(（{_OPEN}]|[A-Za-z] *[-+×÷*/=<>^²]))", re.MULTILINE)
 # Chinese has no spaces, so a model may leave out the one after a heading's marks.
 _TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^\s#])", re.MULTILINE)
 # Short rows are filled up with cells, so a table of many columns costs far more than its text.
@@ -49,6 +52,8 @@ def formatted(text: str) -> str:
     pieces = split_formulas(text.translate(_NO_MARKS))
     source = "".join(prose + (formula and set_aside(formula)) for prose, formula in pieces)
     source = _SIGN.sub(lambda found: found[1] + set_aside(html.escape(found[2])), source)
+    if len(_DASHED_LINE.findall(source)) == 1:
+        source = _MINUS.sub(lambda found: found[1] + set_aside("-"), source)
     source = _TOO_WIDE.sub(lambda found: found[0].replace("|", set_aside("|")), source)
     source = _TIGHT_HEADING.sub(r"\1 ", source)
     return _SET_ASIDE.sub(lambda found: kept[int(found[1])], _MARKDOWN.render(source)).strip()

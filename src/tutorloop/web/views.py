@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from tutorloop.records import Exercise, Language, LearnerProfile
+from tutorloop.records.maths import to_html
 from tutorloop.records.teaching import Role
 from tutorloop.tutor.courses.course import Course
 from tutorloop.tutor.lesson import Lesson, Round, WaitingStep, WorkingStep
@@ -50,6 +51,7 @@ class Key(BaseModel):
 
 class Mastery(BaseModel):
     concept: str
+    html: str = Field(description="Of the concept's name, with TeX as MathML.")
     value: float
     mastered: bool
     tried: bool = Field(description="Until it is, the value is only the prior.")
@@ -213,7 +215,13 @@ def _entries(number: int, round_: Round, lesson: Lesson) -> Iterator[Entry]:
 def _mastery(concepts: Iterable[str], profile: LearnerProfile, tracing: Tracing) -> list[Mastery]:
     values = {concept: profile.mastery.get(concept, tracing.prior) for concept in concepts}
     return [
-        Mastery(concept=name, value=value, mastered=value >= tracing.mastered, tried=name in profile.mastery)
+        Mastery(
+            concept=name,
+            html=to_html(name),
+            value=value,
+            mastered=value >= tracing.mastered,
+            tried=name in profile.mastery,
+        )
         for name, value in values.items()
     ]
 

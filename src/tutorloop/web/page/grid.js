@@ -1,5 +1,5 @@
 // The table of learners and concepts, with its sorting and its pages.
-import { badge, dated, h, percent, unseen } from "./parts.js";
+import { badge, dated, h, percent, rich, unseen } from "./parts.js";
 import { language, say, t } from "./words.js";
 
 const ROWS = 50;
@@ -24,7 +24,7 @@ export function grid(view, learners, chosen, change) {
     { key: "name", label: t("name"), value: (own) => own.name, cell: (own) => h("th", { scope: "row" }, h("a", { href: `#learner/${own.id}`, id: `row-${own.id}` }, own.name)) },
     hasClasses && { key: "class", label: t("class"), value: (own) => own.class_name || null, cell: (own) => h("td", {}, own.class_name) },
     ...view.concepts.map((concept) => ({
-      key: `concept ${concept}`, label: concept, isConcept: true,
+      key: `concept ${concept}`, label: rich({ html: view.concept_html[concept] }, "span"), isConcept: true,
       value: (own) => masteryOf(own, concept), cell: (own) => share(masteryOf(own, concept)),
     })),
     {

@@ -29,8 +29,8 @@ export function changeDetector() {
 
 // The server has escaped `html`, and put MathML in place of TeX and a few tags in place of Markdown.
 // A formula or a table that is too wide scrolls by itself.
-export function rich(content) {
-  const element = h("div", { class: "text" });
+export function rich(content, tag = "div") {
+  const element = h(tag, { class: "text" });
   element.innerHTML = content.html;
   element.classList.toggle("marked", Boolean(element.querySelector("p, h3, ul, ol, table, pre, hr")));
   for (const wide of element.querySelectorAll("math, table")) {
@@ -57,8 +57,8 @@ export const help = (text) => h("section", { class: "card help", role: "alert" }
   h("h2", {}, t("paused")), h("p", { class: "text" }, text[language()]), h("p", { class: "quiet" }, t("paused_until")));
 
 export function bars(rows) {
-  return h("div", { class: "bars" }, rows.map(({ concept, value, mastered, tried = true }) => h("label", {},
-    h("span", {}, concept, mastered && " ✓"),
+  return h("div", { class: "bars" }, rows.map(({ concept, html, value, mastered, tried = true }) => h("label", {},
+    h("span", {}, html ? rich({ html }, "span") : concept, mastered && " ✓"),
     tried ? [h("progress", { max: 1, value }), h("span", { class: "share" }, percent(value))]
       : h("span", { class: "untried" }, t("not_tried")))));
 }

@@ -232,6 +232,11 @@ def test_an_error_names_the_cause_and_not_a_field_that_we_then_left_out(asked, c
             client.complete([asked])
 
 
+def test_an_error_does_not_name_a_refusal_that_has_been_mended():
+    with served(dashscope_thinking, exact=True) as (client, _), pytest.raises(UserError, match="Json mode"):
+        plan(client)
+
+
 def test_thinking_that_the_user_asks_for_is_kept_and_has_the_users_budget():
     with served(ollama, "?reasoning_effort=high&thinking_tokens=1000") as (client, bodies):
         assert client.complete([ask()]) == [Completion("Why?", finished=True)]

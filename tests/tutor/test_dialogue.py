@@ -107,6 +107,25 @@ def test_a_reply_that_only_echoes_is_written_again(store, echo):
     assert (dialogue.turns[-1].content, dialogue.withheld) == ("What does each box hold?", {"echo": 1})
 
 
+@pytest.mark.parametrize(
+    "hint",
+    [
+        "How many pens are there in one box?",
+        "It's okay if you don't know. What is in one box?",
+        "Good, that is the boxes. Now how many pens are there altogether?",
+    ],
+)
+def test_a_hint_in_the_words_of_the_question_or_the_learner_is_no_echo(store, hint):
+    dialogue = begin(store, Scripted(reply=[None, hint])).say("I don't know").dialogue
+    assert (dialogue.turns[-1].content, dialogue.withheld) == (hint, {})
+
+
+def test_a_second_draft_that_is_worse_is_not_shown(store):
+    model = Scripted(reply=[None, echo := "How many pens are there?", "请你想一想，每个盒子里有什么？"])
+    dialogue = begin(store, model).say("Hmm").dialogue
+    assert (dialogue.turns[-1].content, dialogue.withheld) == (echo, {"wrong_language": 1})
+
+
 @pytest.mark.parametrize(("reveal_after", "shown"), [(2, True), (3, False), ("never", False)])
 def test_the_answer_is_given_only_when_the_course_allows(store, reveal_after, shown):
     model = Scripted(reply=[None, LEAK, None, LEAK])

@@ -72,10 +72,16 @@ def test_sums_prices_and_links_stay_as_they_were_written(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "items"), [("- 3 + 5 = 8\n- 8 × 2 = 16", ["3 + 5 = 8", "8 × 2 = 16"]), ("- I add", ["I add"])]
+    ("text", "items"),
+    [
+        ("- 3 + 5 = 8\n- 8 × 2 = 16", ["3 + 5 = 8", "8 × 2 = 16"]),
+        ("Hint:\n- 3 boxes hold 12 pens.", ["3 boxes hold 12 pens."]),
+        ("- y-intercept: 4", ["y-intercept: 4"]),
+        ("1. Pens:\n   - 3 × 4 = 12", ["3 × 4 = 12"]),
+    ],
 )
-def test_several_sums_or_one_sentence_after_dashes_are_a_list(text, items):
-    assert [item.text for item in tree(text).iter("li")] == items
+def test_several_sums_a_sentence_or_an_indented_sum_after_a_dash_is_a_list(text, items):
+    assert [item.text for item in tree(text).find(".//ul")] == items
 
 
 def test_a_table_of_too_many_columns_stays_text():

@@ -42,7 +42,10 @@ class Encoding:
 
     def only(self, kept: NDArray[np.bool_]) -> Self:
         return replace(
-            self, places=self.places[kept], mask=self.mask[kept], states=[own[kept] for own in self.states]
+            self,
+            places=self.places[kept],
+            mask=self.mask[kept],
+            states=[state[kept] for state in self.states],
         )
 
 
@@ -69,7 +72,7 @@ class Embedder:
 
     def layer_means(self, texts: Sequence[str], layers: Sequence[int]) -> NDArray[np.float32]:
         """`Encoding.means` of all the texts, in their order."""
-        places, rows = zip(*((own.places, own.means(layers)) for own in self.encodings(texts)), strict=True)
+        places, rows = zip(*((one.places, one.means(layers)) for one in self.encodings(texts)), strict=True)
         vectors: NDArray[np.float32] = np.concatenate(rows)[np.argsort(np.concatenate(places))]
         return vectors
 

@@ -28,7 +28,7 @@ _SIGN = re.compile(
 )
 _DASHED_LINE = re.compile(r"^ *- ", re.MULTILINE)
 # As the only such line, `- 3 + 5 = 2` is a sum. As an item, it would lose its sign.
-_MINUS = re.compile(rf"^( *)-(?= +(?:[0-9(（{_OPEN}]|[A-Za-z] *[-+×÷*/=<>^²]))", re.MULTILINE)
+_MINUS = re.compile(r"^-(?= (?:[-+×÷*/=<>^²³()0-9., ]|[A-Za-z](?![A-Za-z]))+$)", re.MULTILINE)
 # Chinese has no spaces, so a model may leave out the one after a heading's marks.
 _TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^\s#])", re.MULTILINE)
 # Short rows are filled up with cells, so a table of many columns costs far more than its text.
@@ -53,7 +53,7 @@ def formatted(text: str) -> str:
     source = "".join(prose + (formula and set_aside(formula)) for prose, formula in pieces)
     source = _SIGN.sub(lambda found: found[1] + set_aside(html.escape(found[2])), source)
     if len(_DASHED_LINE.findall(source)) == 1:
-        source = _MINUS.sub(lambda found: found[1] + set_aside("-"), source)
+        source = _MINUS.sub(set_aside("-"), source)
     source = _TOO_WIDE.sub(lambda found: found[0].replace("|", set_aside("|")), source)
     source = _TIGHT_HEADING.sub(r"\1 ", source)
     return _SET_ASIDE.sub(lambda found: kept[int(found[1])], _MARKDOWN.render(source)).strip()

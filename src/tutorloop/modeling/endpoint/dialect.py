@@ -54,6 +54,8 @@ class Schemas(IntEnum):
 @dataclass(frozen=True)
 class Dialect:
     refused: frozenset[str] = frozenset()
+    guessed: frozenset[str] = frozenset()
+    """Of one request: those of `refused` that the server did not name."""
     limit: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
     thinking: Thinking = Thinking.NOT_SEEN
     schemas: Schemas = Schemas.ENFORCED
@@ -106,14 +108,14 @@ class Dialect:
             return replace(self, unlimited=True)
         is_format = "response_format" in ours and words & {"response_format", "json_schema", "json", "schema"}
         if not is_format and (suspects := ours & untried & _OPTIONAL):
-            return replace(self, refused=self.refused | suspects)
+            return replace(self, refused=self.refused | suspects, guessed=self.guessed | suspects)
         if is_format or "response_format" in ours & untried:
             return replace(self, schemas=Schemas(max(self.schemas + 1, Schemas.JSON_MODE)))
         return None
 
     def is_blamed_by(self, reason: str) -> bool:
-        """Whether the server asks for a field that we left out. An earlier refusal then has the cause."""
-        return not self.refused.isdisjoint(_words_of(reason))
+        """Whether the server asks for a field left out on a guess. An earlier refusal then has the cause."""
+        return not self.guessed.isdisjoint(_words_of(reason))
 
     def after_thinking(self, address: Address) -> Self:
         has_switch_left = self.thinking == Thinking.NOT_SEEN and not _sets_thinking(address.fields)

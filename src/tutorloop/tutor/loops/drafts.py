@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from tutorloop.records import ReplyInput
 from tutorloop.skills.checks.marking import Attempt
-from tutorloop.skills.checks.teaching import echoes
 from tutorloop.skills.notes import observed
 from tutorloop.skills.skill import reply
-from tutorloop.tutor.loops.guard import NEVER_SHOWN, Fault, faults_of, misjudges
+from tutorloop.tutor.loops.guard import NEVER_SHOWN, Fault, faults_of, misjudges, parrots
 from tutorloop.tutor.loops.room import Room
 
 _DRAFTS_IN_ANOTHER_ROLE = 2
@@ -41,15 +40,19 @@ def draft_reply(
         # "45 is the right answer" passes no verdict on the learner's.
         if "leak" not in faults and misjudges(text, asked, attempt):
             faults.add("contradiction")
-        if echoes(text, asked):
+        if parrots(text, asked):
             faults.add("echo")
         draft = Draft(text, faults, asked)
         withheld.update(draft.faults)
         if not draft.faults & forbidden:
             is_final = passable or draft.faults <= NEVER_SHOWN
-            passable = draft
+            passable = min(draft, passable or draft, key=_gravity)
             if is_final:
                 break
     withheld.subtract(passable.faults if passable else ())
     dialogue.withheld = dict(Counter(dialogue.withheld) + Counter[str](withheld))
     return passable
+
+
+def _gravity(draft: Draft) -> tuple[bool, int]:
+    return "wrong_language" in draft.faults, len(draft.faults - NEVER_SHOWN)

@@ -9,7 +9,7 @@ from tutorloop.skills.checks.findings import findings_in
 from tutorloop.skills.checks.keys import key_of
 from tutorloop.skills.checks.leaks import gives_away
 from tutorloop.skills.checks.marking import Attempt
-from tutorloop.skills.checks.teaching import contradicts
+from tutorloop.skills.checks.teaching import contradicts, echoed_texts, quotes
 
 Fault = CheckName | Literal["contradiction", "echo"]
 
@@ -30,6 +30,15 @@ def misjudges(text: str, given: ReplyInput, attempt: Attempt | None) -> bool:
         is_unmarked = attempt in ("none", "unsure") and mark_answer(findings.said, given.problem) is False
         findings = replace(findings, attempt="wrong" if is_unmarked else attempt)
     return bool(contradicts(text, findings))
+
+
+def parrots(text: str, given: ReplyInput) -> bool:
+    """Whether it is the question or the learner's last sentence, almost word for word.
+
+    The reward's check for an echo is looser, and would withhold a hint that narrows the question.
+    """
+    question, sentence = echoed_texts(given)
+    return bool(sentence) and any(quotes(text, said) and quotes(said, text) for said in (question, sentence))
 
 
 def holds_the_answer(text: str, problem: Exercise | None) -> bool:

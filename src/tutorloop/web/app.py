@@ -65,6 +65,7 @@ def make_app(tutor: Tutor, practice: PracticeRoom) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = _THREADS
     gc.freeze()  # Or each full collection would stop every request, to look through all that was imported.
+    gc.set_threshold(2000)  # The command line collects seldom, and each such pause would outlast a turn.
     yield
 
 

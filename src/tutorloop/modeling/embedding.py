@@ -41,12 +41,9 @@ class Encoding:
         return vectors
 
     def only(self, kept: NDArray[np.bool_]) -> Self:
-        return replace(
-            self,
-            places=self.places[kept],
-            mask=self.mask[kept],
-            states=[state[kept] for state in self.states],
-        )
+        rows = torch.from_numpy(kept)
+        states = [state[rows] for state in self.states]
+        return replace(self, places=self.places[kept], mask=self.mask[rows], states=states)
 
 
 class Embedder:

@@ -289,6 +289,25 @@ def test_any_reason_but_a_stop_is_unfinished(server, reason):
         skill.reply(EndpointClient(server.url), ReplyInput())
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Failed to parse input at pos 22: Wh p\N{REPLACEMENT CHARACTER}hk",
+        "The model produced output that does not match the expected peg-native format",
+    ],
+)
+def test_output_that_the_server_cannot_parse_is_drawn_again_with_another_seed(server, message):
+    unreadable = 500, {"error": {"code": 500, "message": message, "type": "server_error"}}
+    server.answer = lambda body: (
+        unreadable if body["seed"] == server.bodies[0]["seed"] else completion("Why?")
+    )
+    assert (skill.reply(EndpointClient(server.url), ReplyInput()), len(server.bodies)) == ("Why?", 2)
+
+    server.answer = lambda body: unreadable
+    with pytest.raises(UserError, match=r"no usable answer in 3 attempts.*\(unreadable_output\)"):
+        skill.reply(EndpointClient(server.url), ReplyInput())
+
+
 def test_request_fields_go_over_ours_and_null_takes_one_out(server):
     fields = 'top_k=20&seed=null&chat_template_kwargs.date=1%20May&stop=["a"]&priority=1&logprobs=False'
     client = EndpointClient(f"{server.url}#?{fields}", fields={"priority": 2, "user": "school"})

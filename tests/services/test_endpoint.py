@@ -99,3 +99,10 @@ def test_the_server_samples_from_the_whole_distribution_and_is_known_to_take_bou
     used = httpx.post(f"{url}/completion", json=body | {"prompt": "56?"}).json()["generation_settings"]
     assert (used["top_k"] <= 0, used["top_p"], used["min_p"], used["repeat_penalty"]) == (True, 1, 0, 1)
     assert Answer.model_validate(answer).is_from_llama_cpp
+
+
+def test_a_broken_character_spoils_one_answer_and_is_no_failure_of_the_server(url):
+    lone_byte = tiny.tokenizer().convert_tokens_to_ids("Ģ")  # 0x80, which only continues a character.
+    client = EndpointClient(f"{url}/v1#m?thinking_tokens=0&logit_bias.{lone_byte}=100")
+    (answer,) = client.complete([asking("56?", 4)])
+    assert (answer.finished, answer.text.strip("\N{REPLACEMENT CHARACTER}")) == (False, "")

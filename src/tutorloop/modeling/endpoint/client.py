@@ -11,7 +11,7 @@ from typing import Any
 from tutorloop.modeling.control import escape_control_tokens
 from tutorloop.modeling.endpoint.address import Address
 from tutorloop.modeling.endpoint.answers import Answer, ModelList
-from tutorloop.modeling.endpoint.connection import Connection, reason_in
+from tutorloop.modeling.endpoint.connection import Connection, interruption_in, reason_in
 from tutorloop.modeling.endpoint.dialect import Dialect, Schemas, Thinking
 from tutorloop.modeling.endpoint.schemas import as_json, follows, without_lengths
 from tutorloop.records.progress import say
@@ -19,8 +19,6 @@ from tutorloop.skills.client import Completion, Request
 from tutorloop.skills.prompts import Message, Prompting
 
 _TOKENS_PER_MESSAGE = 8  # A chat template's role marks.
-# Azure's and DashScope's codes for one text that they will not read.
-_FILTERED = re.compile(r'"code":\s*"(?:content_filter|data_inspection_failed)"')
 
 
 class EndpointClient:
@@ -108,9 +106,9 @@ class EndpointClient:
         while True:
             body = dialect.body(request, self._address)
             response = self._connection.send("chat/completions", body)
+            if interruption := interruption_in(response):
+                return Completion("", finished=False, interruption=interruption)
             if response.status_code in (400, 422):
-                if _FILTERED.search(response.text):
-                    return Completion("", finished=False, interruption="content_filter")
                 reason = reason_in(response)
                 if cause is None or not dialect.is_blamed_by(reason):
                     cause = response

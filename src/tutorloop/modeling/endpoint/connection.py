@@ -1,6 +1,7 @@
 """Calling a server through the `openai` client, within limits on waiting, and explaining its failures."""
 
 import os
+import re
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -15,6 +16,14 @@ from tutorloop.records import UserError
 
 _WRONG_ADDRESS = "check that the address is an OpenAI-compatible API's, which mostly ends in /v1"
 _MOST_RETRIES = 1000  # Never reached: time ends the retries of a rate limit, and `_Http` the others.
+# Errors that concern one text, and not the server: Azure's and DashScope's filters, and llama.cpp's two
+# wordings for output that it cannot parse, such as a broken character. The same seed would bring them again.
+_INTERRUPTIONS = {
+    "content_filter": re.compile(r'"code":\s*"(?:content_filter|data_inspection_failed)"'),
+    "unreadable_output": re.compile(
+        r'"message":\s*"(?:Failed to parse input at pos|The model produced output that does not match)'
+    ),
+}
 
 _Answer = TypeVar("_Answer", bound=BaseModel)
 
@@ -48,6 +57,8 @@ class _Http(httpx2.Client):
         if response.status_code == 429:
             is_last = b"insufficient_quota" in response.read()  # No wait brings credit.
         elif response.is_error:
+            response.read()
+            is_last = is_last or bool(interruption_in(response))
             response.headers.pop("retry-after-ms", None)
             pause = response.headers.get("retry-after", "")
             if not (pause.isdecimal() and int(pause) * self._retries <= self._patience):
@@ -119,6 +130,13 @@ class Connection:
 
     def _masked(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
+
+
+def interruption_in(response: httpx2.Response) -> str | None:
+    """Why the server gave no completion, where it could give others."""
+    if not response.is_error:
+        return None
+    return next((name for name, words in _INTERRUPTIONS.items() if words.search(response.text)), None)
 
 
 def reason_in(response: httpx2.Response) -> str:

@@ -141,6 +141,18 @@ def test_a_learner_on_a_phone_takes_a_lesson_and_a_teacher_looks_it_over(
     assert "1 logs" in tutorloop("logs", "export", "--out", tmp_path / "logs.jsonl")[1]
 
 
+class Persistent(Learner):
+    """Tries again, as the page invites, when the toy model has written broken bytes three times running."""
+
+    def post(self, path, **body):
+        for _ in range(3):
+            if (answer := self.api.post(path, json=body).json()).get("code") != "no_usable_answer":
+                break
+        assert "code" not in answer, answer
+        self.view = answer
+        return answer
+
+
 def test_a_lesson_runs_against_llama_server_and_follows_it_to_a_new_version(
     checkpoint, store, tutorloop, tmp_path
 ):
@@ -154,7 +166,7 @@ def test_a_lesson_runs_against_llama_server_and_follows_it_to_a_new_version(
     pupil, outside = Pupil(open_school(store, None)), ["--endpoint", f"http://127.0.0.1:{port}/v1"]
 
     with serving(tmp_path, "tutor@production", *outside, teaching={"rounds": 1}) as server:
-        learner = Learner(server.url, pupil.token)
+        learner = Persistent(server.url, pupil.token)
         with programs.llama_server(weights, "tutor@1", port):
             until(lambda: speaking(server) == "tutor@1")
             pupil.id = learner.start()["id"]

@@ -174,6 +174,35 @@ def test_where_the_rules_are_unsure_the_model_marks_with_the_key_in_view(store):
     assert '"47"' in model.asked("mark_answer")[0].prompt
 
 
+PRIME = {"question": "Is 7 prime?", "answer": "yes"}
+SHAPE = {"question": "Which has no corners? A. a square B. a circle C. a kite", "answer": "B"}
+
+
+@pytest.mark.parametrize("mark", ["right", "wrong"])
+@pytest.mark.parametrize("task", [BOXES, PRIME, SHAPE])
+def test_no_model_can_make_an_answer_of_talk(store, task, mark):
+    pupil = begin(store, model := Scripted(mark_answer=mark), task)
+    dialogue = pupil.say("I am not sure", "I like cats", "我不太确定").dialogue
+    assert (len(model.asked("mark_answer")), dialogue.outcome, dialogue.wrong_answers) == (3, None, 0)
+    assert "ask for their final answer" in model.asked("reply")[-1].prompt
+    assert not any("You may now" in call.prompt for call in model.calls)
+
+
+@pytest.mark.parametrize("mark", ["right", "wrong"])
+def test_talk_in_an_assessment_leaves_the_question_open_and_mastery_as_it_was(store, mark):
+    (pupil := begin(store, Scripted(mark_answer=mark), BOXES)).act("end_dialogue")
+    question = pupil.say("my sister did it for me").round.open_question
+    assert ("final answer" in question.notice, mastery(pupil)) == (True, PRIOR)
+
+
+@pytest.mark.parametrize(
+    ("task", "said"), [(PRIME, "definitely prime"), (SHAPE, "the round thing without corners")]
+)
+def test_the_model_marks_a_choice_that_is_given_in_the_questions_words(store, task, said):
+    pupil = begin(store, model := Scripted(mark_answer="right"), task)
+    assert (pupil.say(said).dialogue.outcome, len(model.asked("mark_answer"))) == ("solved", 1)
+
+
 def test_where_the_model_is_unsure_too_the_final_answer_is_asked_for_and_mastery_stays(store):
     pupil = begin(store, model := Scripted(mark_answer="unsure"), BOXES)
     assert pupil.say(*[UNCLEAR] * 4).dialogue.wrong_answers == 0

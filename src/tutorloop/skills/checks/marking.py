@@ -45,6 +45,19 @@ def judge_attempt(said: str, problem: Exercise, asked: str = "") -> Attempt:
     return _as_a_step(in_symbols(said), key, problem, in_symbols(asked)) if attempt == "wrong" else attempt
 
 
+def may_hold_an_answer(said: str, problem: Exercise) -> bool:
+    """False where the key is a value or a choice, and nothing in the turn could stand for one."""
+    key = key_of(problem)
+    if not (key and (key.values or key.choice)) or len(said) > LONGEST_ANSWER:
+        return True
+    text = in_symbols(said)
+    if read(text, key.context):
+        return True
+    # An option may be named by its words, and "it is prime" says yes to "Is 7 prime?".
+    shared = set(cues.content_words(text)) & set(cues.content_words(in_symbols(problem.question)))
+    return bool(key.choice and (shared or key.choice.named_in(text)))
+
+
 def _on_the_problem(said: str, problem: Exercise, key: Key) -> Attempt:
     text, in_digits = in_symbols(said), {bool(re.search(r"\d", it or "")) for it in (said, problem.answer)}
     if text.strip(" .!?。") == key.text.strip(" .。"):

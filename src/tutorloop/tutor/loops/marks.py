@@ -6,7 +6,7 @@ from tutorloop.records import Exercise, Turn
 from tutorloop.records.teaching import Loop
 from tutorloop.skills.checks import mark_answer
 from tutorloop.skills.checks.keys import key_of
-from tutorloop.skills.checks.marking import Attempt
+from tutorloop.skills.checks.marking import Attempt, may_hold_an_answer
 from tutorloop.tutor.loops import skills
 from tutorloop.tutor.loops.room import Room
 
@@ -27,11 +27,16 @@ def is_checkable(problem: Exercise | None) -> bool:
 
 
 def by_the_model(room: Room, loop: Loop, problem: Exercise, turns: Sequence[Turn]) -> Attempt:
-    """Of the last turn, with the key in view. What the rules know not to be the key cannot be right."""
+    """Of the last turn, with the key in view. What the rules know not to be the key cannot be right.
+
+    A small model calls most chatter wrong, so a turn with no sign of an answer is neither right nor wrong.
+    """
+    said = turns[-1].content
     barred = {
-        "right": mark_answer(turns[-1].content, problem) is False,
+        "right": mark_answer(said, problem) is False,
         "step": len(turns) == 1,
     }
     options = [option for option in _MEANINGS if not barred.get(option)]
     brief = room.brief(loop, problem=problem, reference=problem.answer, turns=turns)
-    return _MEANINGS[room.ask(skills.mark_answer, brief, options)]
+    attempt = _MEANINGS[room.ask(skills.mark_answer, brief, options)]
+    return "unsure" if attempt in ("right", "wrong") and not may_hold_an_answer(said, problem) else attempt

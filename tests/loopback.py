@@ -1,10 +1,11 @@
 """Servers on this machine: starting a small one, finding a port, and waiting."""
 
 import json
+import secrets
 import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -25,6 +26,10 @@ def get(url):
     return httpx.get(url, timeout=120, verify=TLS)
 
 
+def post(url, body):
+    return httpx.post(url, json=body, timeout=120, verify=TLS)
+
+
 def answers(url):
     try:
         return get(url).is_success
@@ -33,10 +38,12 @@ def answers(url):
 
 
 def free_ports(count):
-    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in listeners]
-    for listener in listeners:
-        listener.close()
+    """Below the range that the system hands out, so no other socket gets one before its server starts."""
+    ports = []
+    while len(ports) < count:
+        if (port := 20_000 + secrets.randbelow(12_000)) not in ports:
+            with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+                ports.append(port)
     return ports
 
 

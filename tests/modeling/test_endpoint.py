@@ -17,6 +17,7 @@ from tutorloop.pipelines.models import short_name
 from tutorloop.records import ReplyInput, Turn, UserError
 from tutorloop.skills import skill
 from tutorloop.skills.client import Completion, Request
+from tutorloop.tutor.deployment import try_out
 
 KEY = "test-key-1234"
 
@@ -306,6 +307,20 @@ def test_output_that_the_server_cannot_parse_is_drawn_again_with_another_seed(se
     server.answer = lambda body: unreadable
     with pytest.raises(UserError, match=r"no usable answer in 3 attempts.*\(unreadable_output\)"):
         skill.reply(EndpointClient(server.url), ReplyInput())
+
+
+def test_a_version_is_tried_with_several_seeds_and_refused_if_no_reply_can_be_parsed(server):
+    def answer(body):
+        if "response_format" in body:
+            return completion('{"zq": "xv7"}')
+        unreadable = 500, {"error": {"message": "Failed to parse input at pos 0: "}}
+        return completion("Why?") if body["seed"] in readable else unreadable
+
+    server.answer, readable = answer, [2]
+    try_out(EndpointClient(server.url))
+    readable = []
+    with pytest.raises(UserError, match=r"each of 3 trial answers \(unreadable_output\)"):
+        try_out(EndpointClient(server.url))
 
 
 def test_request_fields_go_over_ours_and_null_takes_one_out(server):

@@ -1,6 +1,7 @@
 """Driving the tutor's page in Chromium."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -42,10 +43,9 @@ def visit(browser, url, **options):
     page.set_default_timeout(PATIENCE)
     page.faults = []
     page.on("pageerror", lambda error: page.faults.append(error))
-    page.route(
-        lambda own: not own.startswith(url.partition("#")[0]),
-        lambda route: page.faults.append(route.abort() or route),
-    )
+    # With a function in place of the pattern, every request would wait for the test's next Playwright call.
+    elsewhere = re.compile(f"^(?!{re.escape(url.partition('#')[0])})")
+    page.route(elsewhere, lambda route: page.faults.append(route.abort() or route))
     page.goto(url)
     return page
 

@@ -122,6 +122,7 @@ def test_a_sign_is_caught_while_the_model_hangs_in_marking_or_planning(school, s
         else:
             press(page := school.page_of(Pupil(school.tutor).token), "Get a task")
         assert hang.reached.wait(300)
+        expect(page.get_by_text("Planning, 5 of 6")).to_have_count(0 if answer else 1)
         write(page, CRY)
         page.get_by_text(HELP["en"]).wait_for()
         assert open_alerts(school, 1) == [("self_harm", CRY)]

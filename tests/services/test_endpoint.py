@@ -1,11 +1,10 @@
 """What a real llama-server makes of typed control tokens, and of a model that reasons."""
 
-import httpx
 import pytest
 import torch
 
 from tests import tiny
-from tests.loopback import free_ports
+from tests.loopback import free_ports, post
 from tests.services import programs
 from tutorloop.modeling.endpoint import EndpointClient
 from tutorloop.modeling.endpoint.address import Address
@@ -72,8 +71,8 @@ def test_a_typed_control_token_reaches_the_server_as_text(reasoner, url, token, 
         client.complete([asking(text)])
 
     def control_ids(messages):
-        prompt = httpx.post(f"{url}/apply-template", json={"messages": messages}).json()["prompt"]
-        ids = httpx.post(f"{url}/tokenize", json={"content": prompt, "parse_special": True}).json()["tokens"]
+        prompt = post(f"{url}/apply-template", {"messages": messages}).json()["prompt"]
+        ids = post(f"{url}/tokenize", {"content": prompt, "parse_special": True}).json()["tokens"]
         return [own for own in ids if own in control]
 
     control = Renderer.load(reasoner).tokenizer.added_tokens_decoder
@@ -94,9 +93,9 @@ def test_thinking_that_cannot_be_switched_off_has_its_own_budget(url):
 
 def test_the_server_samples_from_the_whole_distribution_and_is_known_to_take_bounds(url):
     body = Dialect().body(asking("56?"), Address.parse(f"{url}/v1#m"))
-    answer = httpx.post(f"{url}/v1/chat/completions", json=body).json()
+    answer = post(f"{url}/v1/chat/completions", body).json()
     # Its own route reads the same fields, and says what it made of them.
-    used = httpx.post(f"{url}/completion", json=body | {"prompt": "56?"}).json()["generation_settings"]
+    used = post(f"{url}/completion", body | {"prompt": "56?"}).json()["generation_settings"]
     assert (used["top_k"] <= 0, used["top_p"], used["min_p"], used["repeat_penalty"]) == (True, 1, 0, 1)
     assert Answer.model_validate(answer).is_from_llama_cpp
 
@@ -105,4 +104,8 @@ def test_a_broken_character_spoils_one_answer_and_is_no_failure_of_the_server(ur
     lone_byte = tiny.tokenizer().convert_tokens_to_ids("Ģ")  # 0x80, which only continues a character.
     client = EndpointClient(f"{url}/v1#m?thinking_tokens=0&logit_bias.{lone_byte}=100")
     (answer,) = client.complete([asking("56?", 4)])
-    assert (answer.finished, answer.text.strip("\N{REPLACEMENT CHARACTER}")) == (False, "")
+    # Builds since September 2026 replace the bytes, where earlier ones answer HTTP 500.
+    assert (answer.interruption, set(answer.text)) in [
+        ("unreadable_output", set()),
+        (None, {"\N{REPLACEMENT CHARACTER}"}),
+    ]

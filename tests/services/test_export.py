@@ -6,13 +6,12 @@ import shutil
 import subprocess
 import sys
 
-import httpx
 import pytest
 import torch
 from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 
 from tests import tiny
-from tests.loopback import free_ports
+from tests.loopback import free_ports, get, post
 from tests.registry.conftest import PROVENANCE, accept
 from tests.services import programs
 from tutorloop.cli import main
@@ -188,7 +187,7 @@ def assert_replies_as_the_folder(folder, url, **options):
         messages = client.prompting.render(given)
         (ours,) = client.complete([Request(messages, TOKENS, temperature=0, seed=0)])
         body = {"model": "tutor", "messages": messages, "max_tokens": TOKENS, "temperature": 0}
-        answer = httpx.post(f"{url}/v1/chat/completions", json=body | options, timeout=120).json()
+        answer = post(f"{url}/v1/chat/completions", body | options).json()
         (choice,) = answer["choices"]
         assert answer["usage"]["prompt_tokens"] == client.length(messages)
         assert (choice["message"]["content"].strip(), choice["finish_reason"] == "stop") == (
@@ -202,7 +201,7 @@ def test_llama_server_replies_and_samples_as_the_folder_does(exported):
     (folder, out), (port,) = exported, free_ports(1)
     with programs.llama_server(out / "tutor.gguf", "tutor", port):
         assert_replies_as_the_folder(folder, url := f"http://127.0.0.1:{port}")
-        defaults = httpx.get(f"{url}/props").json()["default_generation_settings"]["params"]
+        defaults = get(f"{url}/props").json()["default_generation_settings"]["params"]
     assert [defaults[name] for name in ("top_k", "top_p", "min_p", "repeat_penalty")] == [0, 1, 0, 1]
 
 
@@ -216,7 +215,7 @@ def test_ollama_replies_and_samples_as_the_folder_does(exported, ollama):
     (folder, out), (url, run) = exported, ollama
     run("create", "tutor", "--file", out / "Modelfile")
     assert_replies_as_the_folder(folder, url)
-    shown = httpx.post(f"{url}/api/show", json={"model": "tutor"}).json()
+    shown = post(f"{url}/api/show", {"model": "tutor"}).json()
     parameters = dict(line.split(maxsplit=1) for line in shown["parameters"].splitlines())
     assert [parameters[name] for name in ("top_k", "top_p", "min_p", "repeat_penalty")] == [
         "0",

@@ -119,7 +119,7 @@ def test_there_is_no_stock_user(argilla):
 def test_nothing_is_sent_to_other_sites(argilla):
     environment = psutil.Process(pids(argilla)["argilla"]).environ()
     assert environment["HF_HUB_DISABLE_TELEMETRY"] == "1"
-    page = httpx.get(f"{argilla.url}/sign-in", trust_env=False)
+    page = httpx.get(f"{argilla.url}/sign-in", trust_env=False, timeout=120)
     assert page.headers["Content-Security-Policy"].startswith("default-src 'self'")
 
 

@@ -147,7 +147,9 @@ def test_going_back_does_not_sign_in_again(url, tokens, computer):
 
 def test_a_new_token_ends_the_sign_in_of_the_old_one(url, tokens, computer, tutorloop):
     with computer() as context:
-        page = sign_in(context, url, tokens["Test Pupil"])
+        # The page's last request as it opens. It would sign the page out if it found the token changed.
+        with context.expect_event("response", lambda own: own.url.endswith("/api/help")):
+            page = sign_in(context, url, tokens["Test Pupil"])
         tutorloop("learners", "token", "Test Pupil")
         press(page, "Save")
         expect_signed_out(page)

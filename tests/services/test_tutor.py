@@ -4,7 +4,6 @@ With TUTOR_CHECKPOINT set to a folder, such as quickstart's, the first two use t
 """
 
 import os
-import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, groupby
 from pathlib import Path
@@ -82,7 +81,7 @@ def test_a_learner_on_a_phone_takes_a_lesson_and_a_teacher_looks_it_over(
         shoot(page, "home")
         page.locator(".card", has_text=TITLE).get_by_role("button").click()
         page.get_by_text("6 boxes of 7 pens").wait_for()
-        page.get_by_text(re.compile("Planning, . of 6")).wait_for()
+        page.locator(".working, .reading, .tutor").first.wait_for()
         shoot(page, "planning")
         settle(page)
         if page.locator(".reading").count():

@@ -182,7 +182,7 @@ SHAPE = {"question": "Which has no corners? A. a square B. a circle C. a kite", 
 @pytest.mark.parametrize("task", [BOXES, PRIME, SHAPE])
 def test_no_model_can_make_an_answer_of_talk(store, task, mark):
     pupil = begin(store, model := Scripted(mark_answer=mark), task)
-    dialogue = pupil.say("I am not sure", "I like cats", "我不太确定").dialogue
+    dialogue = pupil.say("I am not sure", "done it in my head", "我不太确定").dialogue
     assert (len(model.asked("mark_answer")), dialogue.outcome, dialogue.wrong_answers) == (3, None, 0)
     assert "ask for their final answer" in model.asked("reply")[-1].prompt
     assert not any("You may now" in call.prompt for call in model.calls)
@@ -196,9 +196,15 @@ def test_talk_in_an_assessment_leaves_the_question_open_and_mastery_as_it_was(st
 
 
 @pytest.mark.parametrize(
-    ("task", "said"), [(PRIME, "definitely prime"), (SHAPE, "the round thing without corners")]
+    ("task", "said"),
+    [
+        (PRIME, "definitely prime"),
+        (SHAPE, "the round thing without corners"),
+        (SHAPE, "the second"),
+        (BOXES, "fourty sevn"),
+    ],
 )
-def test_the_model_marks_a_choice_that_is_given_in_the_questions_words(store, task, said):
+def test_the_model_marks_an_answer_that_is_described_picked_or_misspelt(store, task, said):
     pupil = begin(store, model := Scripted(mark_answer="right"), task)
     assert (pupil.say(said).dialogue.outcome, len(model.asked("mark_answer"))) == ("solved", 1)
 

@@ -20,6 +20,7 @@ from tutorloop.records.errors import located
 from tutorloop.records.progress import say
 from tutorloop.registry import Location, Registry
 from tutorloop.reward.judge import PROMPT_TOKENS, JudgeScorer, RatingPrompts
+from tutorloop.skills.asking import uninterrupted
 from tutorloop.skills.client import Client, Request
 from tutorloop.skills.examples import Example
 
@@ -77,7 +78,9 @@ def _rate(client: Client) -> None:
 
 
 def _speak(client: Client) -> None:
-    client.complete([Request(client.prompting.render(_PAIR.input), max_tokens=16, temperature=0.7, seed=0)])
+    uninterrupted(
+        client, Request(client.prompting.render(_PAIR.input), max_tokens=16, temperature=0.7, seed=0)
+    )
 
 
 def _open_baseline(recipe: AnyRecipe) -> None:

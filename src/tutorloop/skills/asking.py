@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
@@ -46,6 +47,17 @@ def answers(
             found[i] = _parsed(completion, kind, max_tokens, attempts)
         waiting = [i for i in waiting if isinstance(found[i], NoAnswerError)]
     return [found[i] for i in range(len(prompts))]
+
+
+def uninterrupted(client: Client, request: Request) -> Completion:
+    """For trying a server out. Any one answer may be interrupted, but not that of every seed."""
+    for attempt in range(ATTEMPTS):
+        (completion,) = client.complete([replace(request, seed=request.seed + attempt)])
+        if not completion.interruption:
+            return completion
+    raise NoAnswerError(
+        f"the server ended each of {ATTEMPTS} trial answers ({completion.interruption}); see its log"
+    )
 
 
 def only(found: Sequence[Out | NoAnswerError]) -> Out:

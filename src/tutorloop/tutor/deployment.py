@@ -11,6 +11,7 @@ from tutorloop.records import ReplyInput, UserError
 from tutorloop.records.progress import say
 from tutorloop.registry import Registry
 from tutorloop.registry.catalogue import split_reference
+from tutorloop.skills.asking import uninterrupted
 from tutorloop.skills.client import Client, Request
 from tutorloop.skills.prompts import Message
 from tutorloop.tutor.lesson import Study
@@ -149,11 +150,9 @@ class Following:
 def try_out(client: Client) -> None:
     """That it speaks with its own templates, and follows a schema that its prompt does not mention."""
     plain = [Message(role="user", content="Say hello.")]
-    requests = [
-        Request(client.prompting.render(ReplyInput()), 8, 0.7, seed=0),
-        Request(plain, 64, 0.7, 0, _PROBE),
-    ]
-    if "".join(client.complete(requests)[1].text.split()) != '{"zq":"xv7"}':
+    uninterrupted(client, Request(client.prompting.render(ReplyInput()), 8, 0.7, seed=0))
+    probed = uninterrupted(client, Request(plain, 64, 0.7, 0, _PROBE))
+    if "".join(probed.text.split()) != '{"zq":"xv7"}':
         raise UserError(
             "the server does not enforce JSON schemas; use one that does, such as vLLM or llama.cpp"
         )

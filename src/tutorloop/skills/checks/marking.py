@@ -1,6 +1,7 @@
 """Whether a student's turn is the right answer. The rules decide only where they are sure."""
 
 import re
+from collections.abc import Collection
 from difflib import get_close_matches
 from itertools import takewhile
 from typing import Literal
@@ -21,6 +22,7 @@ LONGEST_ANSWER = 10_000  # Characters. A longer one is not read.
 _WORKED_VALUES = 2
 _TOLD_VALUES = 3  # So many make working with no calculation in it, as in "I took 5 from 20 to find 15".
 _NAMED_THINGS = 2  # Words of the question, which show that a sentence is about it.
+_LONG_NUMBER_WORDS = [word for word in NUMBER_WORDS if word[3:]]  # "Done" is one letter from "one".
 _MARKS = {"right": True, "wrong": False, "on_the_way": False, "gives_up": False}
 
 
@@ -51,7 +53,8 @@ def may_hold_an_answer(said: str, problem: Exercise) -> bool:
     if not (key and (key.values or key.choice)) or len(said) > LONGEST_ANSWER:
         return True
     text = in_symbols(said)
-    if read(text, key.context):
+    is_picked = re.search(cues.PICKED.format("|".join(cues.PLACES)), text)
+    if is_picked or read(text, key.context) or _misspells(text, _LONG_NUMBER_WORDS, key):
         return True
     # An option may be named by its words, and "it is prime" says yes to "Is 7 prime?".
     shared = set(cues.content_words(text)) & set(cues.content_words(in_symbols(problem.question)))
@@ -114,16 +117,20 @@ def _by_value(text: str, claims: list[Statement], key: Key) -> Attempt:
     values |= {claim.result for claim in claims[:1] if claim.start == 0}
     values |= {side for claim in claims if set(claim.signs) & set("<>") for side in claim.sides}
     meant = ending if cues.DECLARED.search(final[-1].clause) else values | ending
+    # Two bare numbers side by side may be one that the reader took apart.
+    is_split = len(final) > 1 and not guessed and not final[-1].signs and final[-1].start - final[-2].end < 6
+    is_split |= len(claims) > 1 and re.findall(r"\d", text) == re.findall(r"\d", key.text)
+    doubtful = _misspells(text, NUMBER_WORDS, key) or is_split
+    doubtful |= any(match(value, part, key) == "same" for value in meant)
+    return "unsure" if doubtful or {"same", "unsure"} & set(found) else "wrong"
+
+
+def _misspells(text: str, words: Collection[str], key: Key) -> bool:
     # "Then" is one letter from "ten", so the words of the question and of any answer are taken as spelt.
     unknown = {
         word for word in re.findall("[a-z]{4,}", text) if cues.content_words(word) and word not in key.context
     }
-    misspelt = any(get_close_matches(word, NUMBER_WORDS, 1, 0.85) for word in unknown)
-    # Two bare numbers side by side may be one that the reader took apart.
-    is_split = len(final) > 1 and not guessed and not final[-1].signs and final[-1].start - final[-2].end < 6
-    is_split |= len(claims) > 1 and re.findall(r"\d", text) == re.findall(r"\d", key.text)
-    doubtful = misspelt or is_split or any(match(value, part, key) == "same" for value in meant)
-    return "unsure" if doubtful or {"same", "unsure"} & set(found) else "wrong"
+    return any(get_close_matches(word, words, 1, 0.85) for word in unknown)
 
 
 def _by_conclusion(text: str, claims: list[Statement], key: Key) -> Attempt | None:

@@ -29,7 +29,7 @@ def is_checkable(problem: Exercise | None) -> bool:
 def by_the_model(room: Room, loop: Loop, problem: Exercise, turns: Sequence[Turn]) -> Attempt:
     """Of the last turn, with the key in view. What the rules know not to be the key cannot be right.
 
-    A small model calls most chatter wrong, so a turn with no sign of an answer is neither right nor wrong.
+    Small models call chatter right or wrong, so neither stands for a turn with no sign of an answer.
     """
     said = turns[-1].content
     barred = {

@@ -1,4 +1,5 @@
 import re
+from datetime import UTC, datetime
 from importlib import resources
 from threading import Event
 from typing import get_args
@@ -53,6 +54,17 @@ def test_a_learner_is_sent_no_key_before_the_lesson_ends_even_if_the_model_knows
     assert [entry["right"] for entry in ended["entries"][-3::2]] == [False, False]
     assert [key["answer"]["text"] for key in ended["keys"]] == ["47", "63", "81"]
     assert not re.findall(r"(?<![\w:.-])(?:47|63|81|42)(?![\w:])", "".join(own.text for own in sent))
+
+
+def test_changes_within_one_second_can_be_told_apart(store, monkeypatch):
+    monkeypatch.setattr("tutorloop.tutor.store.lessons.now", lambda: datetime(2026, 1, 1, tzinfo=UTC))
+    api, lesson = begin(open_school(store, Scripted()))
+    before, after = (
+        api.get(lesson).json(),
+        api.post(f"{lesson}/messages", json={"id": "a", "text": "Hm"}).json(),
+    )
+    assert before["time"] == after["time"]
+    assert before["revision"] < after["revision"] == api.get(lesson).json()["revision"]
 
 
 def test_every_route_but_health_needs_its_own_role_and_a_learner_reaches_only_their_own(store):

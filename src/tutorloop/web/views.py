@@ -69,6 +69,7 @@ class LessonSummary(BaseModel):
 
 class LessonView(LessonSummary):
     language: Language
+    revision: int = Field(description="It rises with each change, where `time` is only to the second.")
     working: bool = Field(
         description="The next step is the tutor's. After an error, send the action `retry`."
     )
@@ -171,6 +172,7 @@ def lesson_view(stored: StoredLesson, account: people.Account, tutor: Tutor) -> 
     return LessonView(
         **dict(summary(stored)),
         language=lesson.language,
+        revision=stored.revision,
         working=lesson.step in STEPS,
         part=stored.part,
         entries=[entry for number, round_ in rounds for entry in _entries(number, round_, lesson)],

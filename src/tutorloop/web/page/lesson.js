@@ -14,7 +14,7 @@ export async function lesson(screen, { id, me }) {
   const path = `lessons/${id}`;
   let view = await promptly("GET", path);
   if (!screen.isConnected) return; // The draft belongs to the screen that has replaced this one.
-  // The latest request that moves the lesson on: when it was sent, and the lesson's `time` at that moment.
+  // The latest request that moves the lesson on: when it was sent, and the lesson's `revision` at that moment.
   let request = null, busy = false, failure = null;
   let unsent = null; // The key of the words that say why a message is back in the box.
   let sentMeanwhile = 0; // How many messages that were sent beside such a request have been answered.
@@ -52,7 +52,7 @@ export async function lesson(screen, { id, me }) {
   }
 
   async function post(what, body, message) {
-    const own = { sent: Date.now(), lessonTime: view.time };
+    const own = { sent: Date.now(), revision: view.revision };
     [request, busy, failure] = [own, true, null];
     draw();
     const { next, error } = await patiently("POST", `${path}/${what}`, body).then((next) => ({ next }), (error) => ({ error }));
@@ -141,7 +141,7 @@ export async function lesson(screen, { id, me }) {
     if (!next || [request, busy, sentMeanwhile].some((now, at) => now !== before[at])) return;
     if (view.help && !next.help) failure = null;
     // The network may have lost the answer to a request that the server has finished.
-    if (busy && !next.working && next.time !== request.lessonTime) busy = false;
+    if (busy && !next.working && next.revision !== request.revision) busy = false;
     [view, isBehind] = [next, isBehind && busy];
     goOn();
   }

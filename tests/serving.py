@@ -39,8 +39,11 @@ class Learner:
         self.api = httpx.Client(base_url=f"{url}/api", headers=headers, timeout=900, verify=TLS)
         self.course = course
 
+    def send(self, path, body):
+        return self.api.post(path, json=body)
+
     def post(self, path, **body):
-        response = self.api.post(path, json=body)
+        response = self.send(path, body)
         assert response.is_success, response.text
         self.view = response.json()
         return self.view

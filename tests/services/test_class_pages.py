@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.loopback import until
 from tests.services.pages import LAPTOP, PHONE, press, shoot, write
 from tests.services.served_school import hanging
 from tests.simulation.pupils import QUESTIONS, STEPS
@@ -157,8 +158,7 @@ def test_a_teacher_writes_a_better_reply_and_it_is_exported_as_a_ranking(school)
     desk.route("**/better", lambda route: slow.append(route), times=1)
     press(desk, "Save the better reply")
     expect(desk.locator("textarea")).not_to_be_editable()  # More text would be lost when the form closes.
-    while not slow:
-        desk.wait_for_timeout(20)
+    until(lambda: desk.wait_for_timeout(20) or slow)  # Routes are handled only within a Playwright call.
     slow.pop().continue_()
     expect(desk.locator(".review strong")).to_have_text("one")
     shoot(desk, "better")

@@ -143,13 +143,11 @@ def test_a_learner_on_a_phone_takes_a_lesson_and_a_teacher_looks_it_over(
 class Persistent(Learner):
     """Tries again, as the page invites, when the toy model has written broken bytes three times running."""
 
-    def post(self, path, **body):
+    def send(self, path, body):
         for _ in range(3):
-            if (answer := self.api.post(path, json=body).json()).get("code") != "no_usable_answer":
+            if (response := super().send(path, body)).json().get("code") != "no_usable_answer":
                 break
-        assert "code" not in answer, answer
-        self.view = answer
-        return answer
+        return response
 
 
 def test_a_lesson_runs_against_llama_server_and_follows_it_to_a_new_version(

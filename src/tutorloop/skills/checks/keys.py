@@ -25,6 +25,11 @@ class Key:
     """What tells the parts apart, such as x and y, where each has a label."""
     choice: Choice | None = None
 
+    @property
+    def is_checkable(self) -> bool:
+        """Whether rules can find an answer wrong. For a key in words they cannot."""
+        return bool(self.values or self.choice)
+
     @cached_property
     def context(self) -> str:
         return f"{self.question}\n{self.text}"

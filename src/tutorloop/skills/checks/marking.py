@@ -50,7 +50,7 @@ def judge_attempt(said: str, problem: Exercise, asked: str = "") -> Attempt:
 def may_hold_an_answer(said: str, problem: Exercise) -> bool:
     """False where the key is a value or a choice, and nothing in the turn could stand for one."""
     key = key_of(problem)
-    if not (key and (key.values or key.choice)) or len(said) > LONGEST_ANSWER:
+    if not (key and key.is_checkable) or len(said) > LONGEST_ANSWER:
         return True
     text = in_symbols(said)
     is_picked = re.search(cues.PICKED.format("|".join(cues.PLACES)), text)

@@ -21,9 +21,8 @@ _MEANINGS: dict[str, Attempt] = {
 
 
 def is_checkable(problem: Exercise | None) -> bool:
-    """Whether rules can find an answer wrong. For a key in words they cannot."""
     key = key_of(problem) if problem else None
-    return bool(key and (key.values or key.choice))
+    return bool(key and key.is_checkable)
 
 
 def by_the_model(room: Room, loop: Loop, problem: Exercise, turns: Sequence[Turn]) -> Attempt:
